@@ -22,7 +22,7 @@ from msgspec.structs import replace
 
 from picodex.entries import Copy
 from picodex.formats import read
-from picodex.formats.finishing import finished
+from picodex.formats.fields.finishing import finished
 from picodex.indexer.audit import cited
 from picodex.indexer.clustering import Cluster, Clusterer, Report
 from picodex.indexer.notes import Decisions

@@ -15,7 +15,7 @@ from picodex.engine.fields import Key
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry
 from picodex.errors import NotFoundError, PicodexError, UsageError
-from picodex.formats.identifiers import find_doi
+from picodex.formats.fields.identifiers import find_doi
 from picodex.query import diagnosis, explanation
 from picodex.query.completion import Completion
 from picodex.query.diagnosis import Account, Verdict

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from picodex.errors import PicodexError
-from picodex.formats.recognition import open_source, recognise
+from picodex.formats.readers.recognition import open_source, recognise
 from picodex.formats.replacing import UNFINISHED
 from picodex.formats.unpacking import STDIN, Workbook, decode, name_of, unpack
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from picodex.errors import PicodexError
 from picodex.formats.folders import is_companion
-from picodex.formats.recognition import open_source, recognise, xml_root
+from picodex.formats.readers.recognition import open_source, recognise, xml_root
 from picodex.formats.unpacking import Stream, Workbook, check_encoding, decode, name_of, unpack
 from picodex.records import Found, Reading
 
@@ -50,7 +50,7 @@ def read(
 
 def _read_part(part: Stream | Workbook, encoding: str | None) -> Iterator[Reading]:
     if isinstance(part, Workbook):
-        from picodex.formats import excel
+        from picodex.formats.readers import excel
 
         return excel.read(part)
     source = open_source(part.name, decode(part.blocks, encoding))

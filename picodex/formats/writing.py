@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from picodex.errors import PicodexError, UsageError
-from picodex.formats.layouts import Row, csv_lines, json_line, nbib_entry, ris_entry
 from picodex.formats.replacing import replacing
+from picodex.formats.writers.layouts import Row, csv_lines, json_line, nbib_entry, ris_entry
 
 __all__ = ["Format", "Row", "Written", "encode", "write"]
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from picodex.formats.finishing import finished
+from picodex.formats.fields.finishing import finished
 from picodex.indexer.citations import Citation
 from picodex.indexer.copies import PUBMED
 from picodex.indexer.matching import unrelated

@@ -7,7 +7,7 @@ from picodex.engine.fields import Key
 from picodex.engine.plan import EVERYTHING, Terms
 from picodex.entries import Copy, Entry
 from picodex.errors import NotFoundError, UsageError
-from picodex.formats.identifiers import find_doi
+from picodex.formats.fields.identifiers import find_doi
 from picodex.indexer.assembly import reports_of
 from picodex.indexer.clustering import barrier, pair
 from picodex.indexer.copies import NUMBERED_FILES, PUBMED, detached

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picodex.formats.abstracts import joined_sections, labelled_sections
-from picodex.formats.dates import iso_date
-from picodex.formats.identifiers import find_doi, registry_numbers
-from picodex.formats.notation import author_name, author_names
+from picodex.formats.fields.abstracts import joined_sections, labelled_sections
+from picodex.formats.fields.dates import iso_date
+from picodex.formats.fields.identifiers import find_doi, registry_numbers
+from picodex.formats.fields.notation import author_name, author_names
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from picodex.engine import open_engine
 from picodex.engine.catalogue import describe, read_manifest
 from picodex.engine.documents import Documenter
 from picodex.entries import Copy
-from picodex.formats.notation import parse_heading
+from picodex.formats.fields.notation import parse_heading
 from picodex.records import Substance
 from picodex.vocabulary import Vocabulary
 from tests.query.conftest import entry

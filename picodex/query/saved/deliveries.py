@@ -6,7 +6,7 @@ from picodex.engine.documents import decode_entry
 from picodex.engine.fields import Key
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry, Fate
-from picodex.formats.identifiers import find_doi
+from picodex.formats.fields.identifiers import find_doi
 from picodex.query.saved.history import Alert, Delivered, Run
 from picodex.query.search import batched
 

@@ -12,7 +12,7 @@ from typing import ClassVar, NoReturn
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from picodex.engine.fields import Field, Key, Number, Text
-from picodex.formats.notation import language_code
+from picodex.formats.fields.notation import language_code
 from picodex.query.strategy import filters
 from picodex.query.strategy.dates import span_of
 from picodex.query.strategy.naming import Namer, type_id

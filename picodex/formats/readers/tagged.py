@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from picodex.formats import field_tables
-from picodex.formats.assembly import assemble
-from picodex.formats.field_tables import Table, column_key
-from picodex.formats.recognition import is_first_line
+from picodex.formats.mapping import tags
+from picodex.formats.mapping.assembly import assemble
+from picodex.formats.mapping.columns import COLUMNS
+from picodex.formats.mapping.table import Table, column_key
+from picodex.formats.readers.recognition import is_first_line
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
 from picodex.records import Found, Reading, Rejection
 
@@ -26,8 +27,8 @@ class Draft:
         self._tag = ""
         self.fields: dict[str, list[list[str]]] = {}
 
-    def has(self, *tags: str) -> bool:
-        return not self.fields.keys().isdisjoint(tags)
+    def has(self, *wanted: str) -> bool:
+        return not self.fields.keys().isdisjoint(wanted)
 
     def add(self, tag: str, text: str, line: int) -> None:
         self._line = self._line or line
@@ -123,37 +124,35 @@ class Dialect:
 
 MEDLINE = Dialect(
     re.compile(r"([A-Z][A-Z0-9]{1,3}) {0,2}[-–—]((?: |\d+ *$|$).*)"),
-    field_tables.MEDLINE,
+    tags.MEDLINE,
     ("PMID",),
     last_tags=("SO", "BTI"),
 )
 OVID = Dialect(
     re.compile(r"([A-Z][A-Z0-9]|[a-z_]{3,30}) {1,2}-(?: |$)(.*)"),
-    field_tables.OVID,
+    tags.OVID,
     ("VN",),
     lists=frozenset({"MH", "SH", "KW", "KF", "PT", "AU", "FA"}),
 )
 OVID_LABELLED = Dialect(
     re.compile(r"([A-Z][\w /()&-]{1,50}?)(?:: +(?=http)|\s*$)(.*)"),
-    field_tables.COLUMNS,
+    COLUMNS,
     lists=frozenset({"meshsubjectheadings", "subjectheadings", "keywordheading", "publicationtype", "authorsfullname"}),
     key=column_key,
 )
 ENDNOTE_TAGGED = Dialect(
     re.compile(r"(%\S)(?: |$)(.*)"),
-    field_tables.ENDNOTE_TAGGED,
+    tags.ENDNOTE_TAGGED,
     ("%0",),
     lists=frozenset({"%K", "%+", "%U", "%Z", "%~"}),
 )
 WEB_OF_SCIENCE = Dialect(
     re.compile(r"([A-Z][A-Z0-9])(?: |$)(.*)"),
-    field_tables.WEB_OF_SCIENCE,
+    tags.WEB_OF_SCIENCE,
     ("PT",),
     last_tags=("ER",),
     lists=frozenset({"AU", "AF", "CA", "C1"}),
 )
-REFWORKS = Dialect(re.compile(r"([A-Z][A-Z0-9]|PMID|PMCID) (.*)"), field_tables.REFWORKS, ("RT",))
-COCHRANE_TEXT = Dialect(re.compile(r"([A-Z]{2,3}): (.*)"), field_tables.COCHRANE_TEXT)
-EU_REGISTER = Dialect(
-    re.compile(r"([A-Z][A-Za-z ]{2,30}):(.*)"), field_tables.COLUMNS, ("eudractnumber",), key=column_key
-)
+REFWORKS = Dialect(re.compile(r"([A-Z][A-Z0-9]|PMID|PMCID) (.*)"), tags.REFWORKS, ("RT",))
+COCHRANE_TEXT = Dialect(re.compile(r"([A-Z]{2,3}): (.*)"), tags.COCHRANE_TEXT)
+EU_REGISTER = Dialect(re.compile(r"([A-Z][A-Za-z ]{2,30}):(.*)"), COLUMNS, ("eudractnumber",), key=column_key)

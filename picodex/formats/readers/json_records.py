@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from picodex.formats.dates import iso_date, year_of
-from picodex.formats.identifiers import as_pmid, find_doi, registry_numbers
-from picodex.formats.layouts import KEYWORDS_FIELD
-from picodex.formats.notation import author_names, language_code, parse_heading, parse_substance
+from picodex.formats.fields.dates import iso_date, year_of
+from picodex.formats.fields.identifiers import as_pmid, find_doi, registry_numbers
+from picodex.formats.fields.marks import KEYWORDS_FIELD
+from picodex.formats.fields.notation import author_names, language_code, parse_heading, parse_substance
 from picodex.formats.source import BadRecordError
 from picodex.records import Record
 

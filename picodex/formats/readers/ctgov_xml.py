@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from picodex.formats.assembly import assemble
-from picodex.formats.field_tables import CTGOV_XML
+from picodex.formats.mapping.assembly import assemble
+from picodex.formats.mapping.tags import CTGOV_XML
+from picodex.formats.readers.xml_records import Element, read_records, text_of
 from picodex.formats.source import Source
-from picodex.formats.xml_records import Element, read_records, text_of
 from picodex.records import Reading
 
 

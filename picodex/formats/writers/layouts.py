@@ -9,20 +9,15 @@ from itertools import chain
 
 import msgspec
 
-from picodex.formats.abstracts import squeezed
-from picodex.formats.dates import MONTHS
-from picodex.formats.notation import heading_text
+from picodex.formats.fields.abstracts import squeezed
+from picodex.formats.fields.dates import MONTHS
+from picodex.formats.fields.marks import FORMULA_STARTS, KEYWORDS_FIELD, REGISTRATION_TYPE, RETRACTED_MARK
+from picodex.formats.fields.notation import heading_text
 from picodex.records import Kind, Record
-
-# Screeners see a title and little else.
-RETRACTED_MARK = "[RETRACTED] "
-KEYWORDS_FIELD = "pico_keywords"
-FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]")
 _NBIB_LINE = re.compile(r"\S.{0,80}(?= |$)|\S+")
 _RIS_TYPES = {Kind.ARTICLE: "JOUR", Kind.BOOK: "CHAP", Kind.REGISTRATION: "JOUR"}
-REGISTRATION_TYPE = "Trial registry record"
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from picodex.errors import PicodexError
-from picodex.formats.field_tables import WEB_OF_SCIENCE
+from picodex.formats.mapping.tags import WEB_OF_SCIENCE
+from picodex.formats.readers.tables import HEADER_ROWS, Header, PlacedRow, find_header, read_rows
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
-from picodex.formats.tables import HEADER_ROWS, Header, PlacedRow, find_header, read_rows
 from picodex.records import Reading, Rejection
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from picodex.formats.abstracts import joined_sections
-from picodex.formats.dates import iso_date, year_of
-from picodex.formats.identifiers import registry_numbers
-from picodex.formats.layouts import REGISTRATION_TYPE
-from picodex.formats.values import Values, distinct
+from picodex.formats.fields.abstracts import joined_sections
+from picodex.formats.fields.dates import iso_date, year_of
+from picodex.formats.fields.identifiers import registry_numbers
+from picodex.formats.fields.marks import REGISTRATION_TYPE
+from picodex.formats.mapping.values import Values, distinct
 from picodex.records import Kind, Record, Registration, Section
 
 _AGE = re.compile(r"(\d{1,4}(?:\.\d{1,3})?)\s?\(?(mo|w|d|h|mi)?", re.I)

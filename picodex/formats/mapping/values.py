@@ -4,8 +4,8 @@ import html
 import re
 from collections.abc import Callable, Iterable
 
-from picodex.formats.abstracts import squeezed
-from picodex.formats.field_tables import Table
+from picodex.formats.fields.abstracts import squeezed
+from picodex.formats.mapping.table import Table
 
 _ATTRIBUTES = r"""(?: [\w:-]{1,30}=(?:"[^"<>]{0,300}"|'[^'<>]{0,300}')){0,9} ?/?"""
 _INLINE_TAG = re.compile(

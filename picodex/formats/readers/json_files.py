@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import msgspec
 
 from picodex.errors import PicodexError
-from picodex.formats import ctgov
-from picodex.formats.json_records import record_from
+from picodex.formats.readers import ctgov
+from picodex.formats.readers.json_records import record_from
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source, Window
 from picodex.records import Reading
 

@@ -78,7 +78,7 @@ def recognise(head: str) -> Reader | None:
     # Ovid prints its search above the records, and ".ab,ti,kw." reads like a header.
     may_be_table = name not in ("ris", "ovid", "ovid_labelled") or before.count('"') % 2
     if before.strip() and may_be_table:
-        from picodex.formats.delimited import layout_of
+        from picodex.formats.readers.delimited import layout_of
 
         if layout_of(before):
             return _load("delimited")
@@ -95,5 +95,5 @@ def is_first_line(line: str) -> bool:
 
 
 def _load(module: str, function: str = "read") -> Reader:
-    reader: Reader = getattr(import_module(f"picodex.formats.{module}"), function)
+    reader: Reader = getattr(import_module(f"{__package__}.{module}"), function)
     return reader

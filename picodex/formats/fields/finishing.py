@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from picodex.formats.abstracts import labelled_sections, squeezed
-from picodex.formats.identifiers import registry_numbers
-from picodex.formats.notation import heading_text
+from picodex.formats.fields.abstracts import labelled_sections, squeezed
+from picodex.formats.fields.identifiers import registry_numbers
+from picodex.formats.fields.notation import heading_text
 from picodex.records import Kind, Record
 
 _RETRACTED_TYPES = frozenset({"retracted publication", "retracted", "retracted article"})

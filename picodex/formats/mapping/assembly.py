@@ -1,19 +1,19 @@
-"""From tags or columns to a record. Every format that has a table in `field_tables` ends here."""
+"""From tags or columns to a record. Every format that has a table ends here."""
 
 import re
 from typing import Any
 
 from msgspec.structs import replace
 
-from picodex.formats.dates import iso_date, year_of
-from picodex.formats.field_tables import Table
-from picodex.formats.identifiers import find_doi, find_pmcid, registry_numbers
-from picodex.formats.layouts import REGISTRATION_TYPE, RETRACTED_MARK
-from picodex.formats.notation import author_name, author_names, language_code, parse_heading, parse_substance
-from picodex.formats.provenance import database_of, pmid_of
-from picodex.formats.registrations import own_number_of, with_registration
+from picodex.formats.fields.dates import iso_date, year_of
+from picodex.formats.fields.identifiers import find_doi, find_pmcid, registry_numbers
+from picodex.formats.fields.marks import REGISTRATION_TYPE, RETRACTED_MARK
+from picodex.formats.fields.notation import author_name, author_names, language_code, parse_heading, parse_substance
+from picodex.formats.mapping.provenance import database_of, pmid_of
+from picodex.formats.mapping.registrations import own_number_of, with_registration
+from picodex.formats.mapping.table import Table
+from picodex.formats.mapping.values import Values, distinct
 from picodex.formats.source import TOO_LARGE, Source
-from picodex.formats.values import Values, distinct
 from picodex.records import MAX_RECORD_BYTES, Found, Kind, Record, Rejection
 
 _BOOK_TYPE = re.compile(r"(?:e|ed|in|edited )?book(?: ?section| chapter|, \w+)?|e?chap(?:ter)?|incollection", re.I)

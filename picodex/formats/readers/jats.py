@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from picodex.formats.abstracts import joined_sections, squeezed
-from picodex.formats.dates import iso_date, year_of
-from picodex.formats.identifiers import as_pmid, find_doi, find_pmcid
-from picodex.formats.notation import language_code
+from picodex.formats.fields.abstracts import joined_sections, squeezed
+from picodex.formats.fields.dates import iso_date, year_of
+from picodex.formats.fields.identifiers import as_pmid, find_doi, find_pmcid
+from picodex.formats.fields.notation import language_code
+from picodex.formats.mapping.values import distinct
+from picodex.formats.readers.xml_records import Element, read_records, text_of
 from picodex.formats.source import BadRecordError, Source
-from picodex.formats.values import distinct
-from picodex.formats.xml_records import Element, read_records, text_of
 from picodex.records import Reading, Record
 
 # Tables, figures and formula sources would land in the middle of a sentence.

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from picodex.formats.field_tables import RIS
-from picodex.formats.recognition import is_first_line
+from picodex.formats.mapping.tags import RIS
+from picodex.formats.readers.recognition import is_first_line
+from picodex.formats.readers.tagged import Draft
 from picodex.formats.source import Source
-from picodex.formats.tagged import Draft
 from picodex.records import Reading
 
 _LINE = re.compile(r"[ \t]{0,4}(?:([A-Z][A-Z0-9])([ \t\xa0]{1,3})|(DOI|PMID|PMC|[A-Z]{3,20}(?=  -)) {0,2})[-–—](.*)")

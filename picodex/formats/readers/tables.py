@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from picodex.formats import field_tables
-from picodex.formats.assembly import assemble
-from picodex.formats.field_tables import COLUMNS, Table, column_key
-from picodex.formats.layouts import FORMULA_STARTS
+from picodex.formats.fields.marks import FORMULA_STARTS
+from picodex.formats.mapping.assembly import assemble
+from picodex.formats.mapping.columns import COLUMNS
+from picodex.formats.mapping.table import Table, column_key
+from picodex.formats.mapping.tags import OVID, RIS, WEB_OF_SCIENCE
 from picodex.formats.source import Source
 from picodex.records import Reading, Rejection
 
@@ -16,9 +17,9 @@ HEADER_ROWS = 60
 
 # A table of tags, and the tags that show it to be the one in use.
 _TAG_TABLES = (
-    (field_tables.OVID, {"ORN", "VN", "UI"}),
-    (field_tables.WEB_OF_SCIENCE, {"UT", "SO"}),
-    (field_tables.RIS, {"TI", "T1"}),
+    (OVID, {"ORN", "VN", "UI"}),
+    (WEB_OF_SCIENCE, {"UT", "SO"}),
+    (RIS, {"TI", "T1"}),
 )
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')  # How EBSCO stops Excel from reading an ISSN as a number.
 _EXPONENT = re.compile(r"(\d)\.(\d+)E\+(\d+)")

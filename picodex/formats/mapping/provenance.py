@@ -5,9 +5,9 @@ A wrong PMID would join two different papers, so a bare number counts only where
 
 import re
 
-from picodex.formats.field_tables import SIGNATURE_COLUMNS
-from picodex.formats.identifiers import as_pmid
-from picodex.formats.values import Values
+from picodex.formats.fields.identifiers import as_pmid
+from picodex.formats.mapping.columns import SIGNATURE_COLUMNS
+from picodex.formats.mapping.values import Values
 
 # A database, how exports name it, and what its accession numbers or links look like.
 _DATABASES = (

@@ -12,8 +12,8 @@ from typing import TypeAlias
 from lxml import etree
 
 from picodex.errors import PicodexError
-from picodex.formats.abstracts import squeezed
-from picodex.formats.recognition import xml_root
+from picodex.formats.fields.abstracts import squeezed
+from picodex.formats.readers.recognition import xml_root
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source, Window
 from picodex.records import Reading, Rejection
 

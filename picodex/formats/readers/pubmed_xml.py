@@ -6,11 +6,11 @@ Every field is read by its exact path, because comments and references hold othe
 import re
 from collections.abc import Iterable, Iterator
 
-from picodex.formats.abstracts import joined_sections
-from picodex.formats.dates import iso_date, year_of
-from picodex.formats.identifiers import as_pmid, find_doi, find_pmcid, registry_numbers
+from picodex.formats.fields.abstracts import joined_sections
+from picodex.formats.fields.dates import iso_date, year_of
+from picodex.formats.fields.identifiers import as_pmid, find_doi, find_pmcid, registry_numbers
+from picodex.formats.readers.xml_records import Element, parse, read_records, text_of
 from picodex.formats.source import BadRecordError, Source
-from picodex.formats.xml_records import Element, parse, read_records, text_of
 from picodex.records import Deletion, Heading, Kind, Qualifier, Reading, Record, Substance
 
 _TAGS = ("PubmedArticle", "PubmedBookArticle", "MedlineCitation", "DeleteCitation", "DeleteDocument")

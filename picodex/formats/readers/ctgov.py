@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from picodex.formats.abstracts import squeezed
-from picodex.formats.dates import iso_date, year_of
-from picodex.formats.identifiers import registry_numbers
-from picodex.formats.registrations import abstract_of, age_in_years, enrollment_of, plain_words, sex_of
+from picodex.formats.fields.abstracts import squeezed
+from picodex.formats.fields.dates import iso_date, year_of
+from picodex.formats.fields.identifiers import registry_numbers
+from picodex.formats.mapping.registrations import abstract_of, age_in_years, enrollment_of, plain_words, sex_of
 from picodex.formats.source import BadRecordError
 from picodex.records import Heading, Kind, Record, Registration
 

@@ -1,0 +1,118 @@
+"""The tables of formats whose keys are names, in any case and with any punctuation."""
+
+from picodex.formats.mapping.table import of_columns
+
+BIBTEX = of_columns(
+    title="title",
+    abstract="abstract",
+    authors="author",
+    affiliations="affiliation, affiliations",
+    year="year",
+    date="date",
+    journal="journal, journaltitle, booktitle",
+    journal_abbreviation="shortjournal, abbrev source title, journal-iso",
+    volume="volume",
+    issue="number, issue",
+    pages="pages",
+    issn="issn",
+    publisher="publisher, school, institution",
+    doi="doi",
+    pmid="pmid, pubmed id",
+    pmcid="pmcid, pmc",
+    accession="unique-id, accession number",
+    notes="note, annote",
+    url="url",
+    keywords="author keywords, keywords, keyword, keywords-plus",
+    languages="language, langid",
+    reference_type="entry type",
+    publication_types="document type, type",
+    database="source, database",
+)
+
+COLUMNS = of_columns(
+    title="title, article title, document title, item title, primary title, paper title, study title, public title, "
+    "brief title, title of the trial, trial title, display name, full title, scientific title, official title, "
+    "titles, título, titulo, titre, titel",
+    original_title="original title, article title - foreign, translated title",
+    abstract="abstract, abstract note, abstract text, abstracts, notes abstract, original abstract, summary, "
+    "resumen, resumo, résumé",
+    authors="author full names, authors full name, authors, author, author names, author(s), first authors, "
+    "contributors, creator, authorships.author.display_name, autores, first author",
+    group_authors="group authors, corporate author",
+    affiliations="affiliations, author affiliations, author addresses, addresses, author address, institution",
+    year="year, publication year, published year, pub year, year published, year of publication, ano, año",
+    date="publication date, date of publication, date published, pubdate, published, cover date, date, "
+    "first publication date",
+    journal="journal, source title, journal title, publication title, journal/book, journal name, pubtitle, "
+    "source title/anthology title, secondary title, periodical, publication, parent title, venue, "
+    "primary_location.source.display_name, anthology title, proceedings title",
+    citation="citation, source",
+    journal_abbreviation="journal abbreviation, abbreviated source title, journal iso abbreviation, "
+    "abbreviated source, alternate title",
+    book_title="book title",
+    volume="volume, journal volume, volume number, vol",
+    issue="issue, issue number, journal issue, number",
+    pages="pages, pagination, page start, start page, first page, page",
+    last_page="page end, end page, last page",
+    issn="issn, issns, eissn, isbn/issn",
+    publisher="publisher, book publisher",
+    doi="doi, item doi, doi link, doi url, digital object identifier",
+    pmid="pmid, pubmed id, medline pmid, pubmed, ids.pmid",
+    pmcid="pmcid, pmc id, pmc",
+    accession="central id, pui, eid, ut (unique wos id), ut (unique id), lens id, publication id, store id, "
+    "accession number, unique identifier, an, embase accession id",
+    trial_numbers="registry ids, clinical trial numbers, ctgov id, ictrp id, secondary id, other ids, "
+    "clinicaltrials.gov number, trial registration, registration number",
+    notes="notes, extra, note",
+    url="url, study url, web address, link, plink, embase link, document url, dimensions url, article url, "
+    "fulltext url, pdf link, external url, source urls, full text link, link to the ovid full text or citation",
+    keywords="keywords, keyword, author keywords, index keywords, keywords plus, key words, subjects, subject terms, "
+    "descriptor(s), manual tags, automatic tags, ieee terms, identifier keywords, keyword heading, subject headings, "
+    "emtree drug index terms (major focus), emtree drug index terms, emtree medical index terms (major focus), "
+    "emtree medical index terms, acronym, trial acronym",
+    headings="mesh, mesh terms, mesh headings, mesh subject headings",
+    substances="chemicals, substances",
+    languages="language, languages, article language, language of original document",
+    reference_type="item type, reference type, ref type",
+    publication_types="publication types, document type, publication type, doctype, pubtype, content type, type",
+    retraction="retracted, is retracted",
+    database="database, database name, name of database, archive, library catalog, longdbname, source",
+    # Registries: ClinicalTrials.gov, WHO ICTRP, ISRCTN, ANZCTR, the EU's two.
+    own_number="nct number, nct id, trial id, isrctn, isrctn number, actrn, trial number, eudract number, main id",
+    official_title="scientific title, official title",
+    summary="brief summary, study hypothesis, study objectives, plain english summary",
+    conditions="conditions, condition, condition(s), medical condition, medical conditions, health condition, "
+    "health condition(s) or problem(s) studied",
+    interventions="interventions, intervention, intervention(s), drug/device/biological/vaccine name(s), product",
+    outcomes="primary outcome measures, primary outcome measure, primary outcome, primary outcome(s), "
+    "primary endpoint, secondary outcome measures, secondary outcome, secondary outcome(s), secondary endpoints, "
+    "other outcome measures, outcome measures",
+    eligibility="inclusion criteria, participant inclusion criteria, key inclusion criteria, exclusion criteria, "
+    "participant exclusion criteria, key exclusion criteria",
+    design="study type, primary study design, secondary study design, study design, study designs",
+    phase="phases, phase, trial phase",
+    status="study status, recruitment status, overall trial status, overall study status, status",
+    sex="sex, gender, inclusion gender",
+    min_age="inclusion agemin, minimum age, lower age limit",
+    max_age="inclusion agemax, maximum age, upper age limit",
+    enrollment="enrollment, target size, target number of participants, target sample size",
+    sponsor="sponsor, primary sponsor, sponsor name, sponsor/collaborators, sponsor/co-sponsors",
+    started="start date, date enrollement, date of first enrolment, recruitment start date, overall trial start date, "
+    "overall study start date",
+    created="first posted, date registration3, date registration, date assigned, registration date, create date",
+    revised="last update posted, last refreshed on, last edited, last updated",
+)
+
+# A column that only one database's tables have.
+SIGNATURE_COLUMNS = {
+    "nihmsid": "PubMed",
+    "journalbook": "PubMed",
+    "pui": "Embase",
+    "medlinepmid": "Embase",
+    "lensid": "Lens",
+    "dimensionsurl": "Dimensions",
+    "ieeeterms": "IEEE Xplore",
+    "itemdoi": "Springer Link",
+    "storeid": "ProQuest",
+    "sourceregister": "WHO ICTRP",
+}

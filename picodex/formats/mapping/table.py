@@ -1,0 +1,28 @@
+"""Which tags or columns give which field. For each field, an earlier key is preferred to a later one.
+
+A key that some databases use for something else, such as C5, is read by `assembly` with that in mind.
+"""
+
+
+class Table(dict[str, tuple[str, ...]]):
+    """The keys of each field."""
+
+    def __init__(self, fields: dict[str, tuple[str, ...]]) -> None:
+        super().__init__(fields)
+        self.uses: dict[str, list[tuple[str, int]]] = {}  # For each key, its fields and its rank in each.
+        for field, keys in fields.items():
+            for rank, key in enumerate(dict.fromkeys(keys)):
+                self.uses.setdefault(key, []).append((field, rank))
+
+
+def column_key(name: str) -> str:
+    """A column's name without its case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, name[:100])).lower()
+
+
+def of_tags(**fields: str) -> Table:
+    return Table({field: tuple(tags.split()) for field, tags in fields.items()})
+
+
+def of_columns(**fields: str) -> Table:
+    return Table({field: tuple(map(column_key, names.split(","))) for field, names in fields.items()})

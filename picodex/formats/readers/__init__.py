@@ -1,0 +1,1 @@
+"""A reader for each format. `recognition` chooses one, and loads it only then."""

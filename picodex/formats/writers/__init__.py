@@ -1,0 +1,1 @@
+"""One record as the bytes of each format."""
