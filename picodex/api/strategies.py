@@ -14,20 +14,20 @@ from picodex.errors import NotFoundError, UsageError
 from picodex.formats import Row
 from picodex.query.question import Question
 from picodex.query.strategy import filters, running
-from picodex.query.strategy.files import seed_ids as seed_ids
-from picodex.query.strategy.files import strategy_text as strategy_text
+from picodex.query.strategy.advice.seeds import Recall, recall
 from picodex.query.strategy.notices import Notice, in_order
-from picodex.query.strategy.parsing import parse
 from picodex.query.strategy.planning import Planner
+from picodex.query.strategy.reading.files import seed_ids as seed_ids
+from picodex.query.strategy.reading.files import strategy_text as strategy_text
+from picodex.query.strategy.reading.parsing import parse
 from picodex.query.strategy.renamings import READ_BY_CHECK
 from picodex.query.strategy.running import LineCount, Outcome
-from picodex.query.strategy.seeds import Recall, recall
-from picodex.query.strategy.translating import Translation, translate
+from picodex.query.strategy.translation.translating import Translation, translate
 from picodex.query.strategy.tree import Strategy, Syntax
 from picodex.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from picodex.query.strategy.suggesting import Suggestion
+    from picodex.query.strategy.advice.suggesting import Suggestion
 
 MAX_SEEDS = 5_000
 
@@ -110,8 +110,8 @@ class StrategySearch:
         return (row(decode_entry(m.entry)) for m in self.view.snapshot.search(plan, entries=True) if m.entry)
 
     def review(self, seeds: Iterable[str] = ()) -> StrategyReview:
-        from picodex.query.strategy import checking, wording
-        from picodex.query.strategy.lexicon import Lexicon
+        from picodex.query.strategy.advice import checking, wording
+        from picodex.query.strategy.advice.lexicon import Lexicon
 
         view, ran = self.view, running.run(self._planner, most_read=READ_BY_CHECK)
         entries, absent = _seed_entries(view, seeds)
@@ -185,7 +185,7 @@ def suggest_strategy(
     Looser combinations of the concepts are added while the result stays within `widen_to` records: by default
     240, or one in 200 of a smaller index.
     """
-    from picodex.query.strategy.suggesting import suggest
+    from picodex.query.strategy.advice.suggesting import suggest
 
     with _viewing(index) as view:
         entries, absent = _seed_entries(view, seeds)

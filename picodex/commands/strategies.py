@@ -15,8 +15,8 @@ from picodex.query.question import Question
 if TYPE_CHECKING:
     from picodex.api.strategies import StrategyReview
     from picodex.formats import Row
+    from picodex.query.strategy.advice.seeds import Recall
     from picodex.query.strategy.running import LineCount
-    from picodex.query.strategy.seeds import Recall
 
 app = typer.Typer()
 group = typer.Typer(no_args_is_help=True)

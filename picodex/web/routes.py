@@ -12,7 +12,7 @@ from picodex.query.completion import Completion
 from picodex.query.diagnosis import Verdict
 from picodex.query.neighbourhood import Neighbourhood
 from picodex.query.overview import EvidenceMap
-from picodex.query.strategy.suggesting import Suggestion
+from picodex.query.strategy.advice.suggesting import Suggestion
 from picodex.records import Record
 from picodex.web import jobs, parameters, replies
 from picodex.web.backend import Backend

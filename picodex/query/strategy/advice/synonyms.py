@@ -8,11 +8,11 @@ from itertools import pairwise
 from rapidfuzz.distance import Prefix
 
 from picodex.query.linking import Linker
-from picodex.query.strategy.lexicon import Lexicon
+from picodex.query.strategy.advice.lexicon import Lexicon
+from picodex.query.strategy.advice.wording import strays
 from picodex.query.strategy.notices import Place
 from picodex.query.strategy.tags import TIAB
 from picodex.query.strategy.tree import Heading, Near, Node, Substance, Words, either
-from picodex.query.strategy.wording import strays
 from picodex.query.terms import Term
 from picodex.query.wording import QUALIFIERS, all_among
 from picodex.text import STOP_WORDS, american, stem, words

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from picodex.query.strategy.building import Builder, Context
-from picodex.query.strategy.cochrane import CochraneBuilder
-from picodex.query.strategy.layout import Page
 from picodex.query.strategy.naming import Namer
 from picodex.query.strategy.notices import Notice, Place, Topic, in_order, listed
-from picodex.query.strategy.ovid import OvidBuilder
-from picodex.query.strategy.pubmed import PubMedBuilder
-from picodex.query.strategy.recognition import recognise
+from picodex.query.strategy.reading.building import Builder, Context
+from picodex.query.strategy.reading.cochrane import CochraneBuilder
+from picodex.query.strategy.reading.layout import Page
+from picodex.query.strategy.reading.ovid import OvidBuilder
+from picodex.query.strategy.reading.pubmed import PubMedBuilder
+from picodex.query.strategy.reading.recognition import recognise
 from picodex.query.strategy.tree import Line, Node, Strategy, Syntax
 from picodex.vocabulary import Vocabulary
 

@@ -4,7 +4,7 @@ import pytest
 
 from picodex.api.strategies import run_strategy, translate_strategy
 from picodex.query.strategy.tree import Syntax
-from tests.strategy import shelf
+from tests.query.strategy import shelf
 
 UNINDEXED = "fresh side-effect attack apart split hyphen"
 UNDATED = "fresh hyphen"

@@ -6,12 +6,12 @@ from dataclasses import replace
 from lark import Token
 
 from picodex.engine.fields import Key, Number, Text
-from picodex.query.strategy.building import Builder, Parse, Scope, start, subtree, tokens
 from picodex.query.strategy.dates import LATEST
 from picodex.query.strategy.naming import is_publication_type
 from picodex.query.strategy.notices import Topic, excerpt
 from picodex.query.strategy.patterns import first_letters, has_wildcard, pattern_words
-from picodex.query.strategy.recognition import MARKS
+from picodex.query.strategy.reading.building import Builder, Parse, Scope, start, subtree, tokens
+from picodex.query.strategy.reading.recognition import MARKS
 from picodex.query.strategy.tags import ALL_FIELDS, TAGS, TIAB, Lookup, Targets
 from picodex.query.strategy.tree import (
     Cluster,

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from picodex.engine import plan as plans
 from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
+from picodex.query.strategy.advice.structure import Structure
 from picodex.query.strategy.notices import Notice, Topic, excerpt, listed
 from picodex.query.strategy.patterns import pattern_words
 from picodex.query.strategy.planning import Planner
 from picodex.query.strategy.running import Outcome
-from picodex.query.strategy.structure import Structure
 from picodex.query.strategy.tree import (
     Heading,
     Near,

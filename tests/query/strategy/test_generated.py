@@ -15,7 +15,7 @@ from picodex.query.strategy.tree import Syntax
 from picodex.vocabulary import Vocabulary
 from tests.locations import fresh_location
 from tests.obvious import matching_ids
-from tests.strategy import shelf
+from tests.query.strategy import shelf
 
 WORDS = ["pain", "pains", "painful", "heart", "hearth", "tumor", "tumour", "knee"]
 PATTERNS = [*WORDS, "pain*", "hear*", "tumo*r"]

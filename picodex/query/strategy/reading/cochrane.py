@@ -5,11 +5,20 @@ import re
 from lark import Token
 
 from picodex.engine.fields import Number
-from picodex.query.strategy.building import Builder, Parse, Scope, combined, operator_name, start, subtree, tokens
 from picodex.query.strategy.dates import LATEST
 from picodex.query.strategy.notices import Topic, excerpt
 from picodex.query.strategy.patterns import has_wildcard, letters, pattern_words
-from picodex.query.strategy.recognition import MARKS
+from picodex.query.strategy.reading.building import (
+    Builder,
+    Parse,
+    Scope,
+    combined,
+    operator_name,
+    start,
+    subtree,
+    tokens,
+)
+from picodex.query.strategy.reading.recognition import MARKS
 from picodex.query.strategy.tags import ALL_FIELDS
 from picodex.query.strategy.tree import Node, Syntax, both
 

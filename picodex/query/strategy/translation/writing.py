@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, assert_never
 
-from picodex.engine.fields import Key, Text
-from picodex.query.strategy.building import RUN_TOGETHER
+from picodex.engine.fields import Key, Number, Text
 from picodex.query.strategy.filters import CLASSIFIER
-from picodex.query.strategy.notices import excerpt
+from picodex.query.strategy.notices import excerpt, listed
 from picodex.query.strategy.patterns import pattern_words
+from picodex.query.strategy.reading.building import RUN_TOGETHER
 from picodex.query.strategy.tags import ROLES, TAGS, WORDS_OF
 from picodex.query.strategy.tree import (
     ANYWHERE_LATER,
@@ -42,6 +42,7 @@ _RESERVED = re.compile(
     r"\b(?:or|and|not|(?:adj|near|next)\d*|exp|explode|limit|search|with|in|filters?)\b|^[\d\W]+$|^\d\d? ", re.I
 )
 _MANY_FIELDS = 6
+_SHORTEST_RANGE = 4
 _FIELD_NAMES: dict[Text | Key, str] = {
     Text.KEYWORD_WORDS: "words in keywords",
     Key.KEYWORD: "whole keywords",
@@ -202,6 +203,24 @@ class Writer(ABC):
         field = frozenset({Text.SUBSTANCE_WORDS})
         return self.joined("or", [self.words(Words(re.sub("[*?#]", " ", name), field, at=node.at)) for name in names])
 
+    def as_years(self, node: Dates) -> tuple[int, int]:
+        if node.field is not Number.YEAR:
+            self.changes.append("A range of publication dates became whole years of the printed issue.")
+        return node.low // 10_000, node.high // 10_000
+
+    def line_runs(self, node: Node) -> str:
+        """Such as "1-5,7", for a line that only combines several earlier ones."""
+        if not isinstance(node, And | Or) or len(node.parts) < _SHORTEST_RANGE:
+            return ""
+        lines = [part.line for part in node.parts if isinstance(part, Reference) and part.line in self.numbers]
+        numbers = sorted({self.numbers[line] for line in lines})
+        return listed(numbers).replace(" ", "") if len(lines) == len(node.parts) else ""
+
+    def without_left_truncation(self, text: str) -> str:
+        if (kept := re.sub(r"(?<![^\W_])(?<![*?#])[*?#]+", "", text)) != text:
+            self.changes.append(f"{self.syntax.platform} cannot truncate on the left, so {excerpt(text)} finds less.")
+        return kept
+
     def codes(self, qualifiers: tuple[str, ...]) -> list[str]:
         known = {name: self.vocabulary.qualifier(name) for name in qualifiers}
         for name in (name for name, qualifier in known.items() if not qualifier):
@@ -232,6 +251,10 @@ class Writer(ABC):
 
 def _field_name(field: Text | Key) -> str:
     return _FIELD_NAMES.get(field, field.replace("_", " "))
+
+
+def is_publication_date(node: Node) -> bool:
+    return isinstance(node, Dates) and node.field in (Number.YEAR, Number.PUBLISHED)
 
 
 def safe(text: str) -> str:

@@ -9,7 +9,7 @@ from picodex.entries import Entry, Fate
 from picodex.errors import NotFoundError, PicodexError, UsageError
 from picodex.query.question import Question
 from picodex.records import Record
-from tests.strategy import shelf
+from tests.query.strategy import shelf
 
 
 def trial(name, aliases=(), **fields):

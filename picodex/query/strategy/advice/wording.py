@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from picodex.engine.fields import Text
 from picodex.engine.plan import Wildcard
 from picodex.engine.tokens import fits
-from picodex.query.strategy.lexicon import Lexicon
+from picodex.query.strategy.advice.lexicon import Lexicon
 from picodex.query.strategy.notices import Notice, Place, Topic
 from picodex.query.strategy.patterns import first_letters, has_wildcard, pattern_words
 from picodex.query.strategy.tree import Strategy, Words, typed, walk

@@ -2,7 +2,7 @@ import pytest
 
 from picodex.api.reading import open_index
 from tests.locations import fresh_location
-from tests.strategy import shelf
+from tests.query.strategy import shelf
 
 
 @pytest.fixture(scope="session", params=["folder", "server"])

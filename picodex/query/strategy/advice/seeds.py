@@ -11,13 +11,13 @@ from picodex.engine.plan import Plan, Terms
 from picodex.entries import Entry
 from picodex.query.linking import Linker
 from picodex.query.strategy import filters
+from picodex.query.strategy.advice.structure import Requirement, Structure
 from picodex.query.strategy.naming import heading_id
 from picodex.query.strategy.notices import Place
 from picodex.query.strategy.planning import Planner, needed_field
-from picodex.query.strategy.structure import Requirement, Structure
 from picodex.query.strategy.tags import TIAB
+from picodex.query.strategy.translation.translating import WRITERS
 from picodex.query.strategy.tree import And, Filter, Heading, Node, Not, Or, PublicationType, Substance, Words
-from picodex.query.strategy.writers import WRITERS
 from picodex.query.wording import FILLERS
 from picodex.text import american, words
 

@@ -8,7 +8,7 @@ from picodex.api.strategies import check_strategy, read_strategy, run_strategy, 
 from picodex.errors import UsageError
 from picodex.query.strategy.notices import StrategyError
 from picodex.query.strategy.tree import Syntax
-from tests.strategy.test_rules import RULES
+from tests.query.strategy.test_rules import RULES
 
 OVID = ["exp Asthma/", '("heart attack" or type 2).tw.', "1 or 2"]
 PUBMED = ["Asthma[mh]", '"heart attack"[tiab] OR type 2[tiab]', "#1 OR #2"]

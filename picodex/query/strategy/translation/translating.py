@@ -3,9 +3,14 @@
 from msgspec import Struct
 
 from picodex.query.strategy.notices import Notice, StrategyError, listed
+from picodex.query.strategy.translation.cochrane import CochraneWriter
+from picodex.query.strategy.translation.ovid import OvidWriter
+from picodex.query.strategy.translation.pubmed import PubMedWriter
+from picodex.query.strategy.translation.writing import Writer
 from picodex.query.strategy.tree import Strategy, Syntax
-from picodex.query.strategy.writers import WRITERS
 from picodex.vocabulary import Vocabulary
+
+WRITERS: dict[Syntax, type[Writer]] = {writer.syntax: writer for writer in (OvidWriter, PubMedWriter, CochraneWriter)}
 
 
 class Remark(Struct, frozen=True):

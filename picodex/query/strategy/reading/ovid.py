@@ -6,11 +6,11 @@ from itertools import pairwise
 from lark import Token
 
 from picodex.engine.fields import Number
-from picodex.query.strategy.building import Builder, Parse, Scope, start, subtree, tokens
 from picodex.query.strategy.dates import LATEST
 from picodex.query.strategy.notices import Topic, excerpt
 from picodex.query.strategy.patterns import pattern_words
-from picodex.query.strategy.recognition import MARKS
+from picodex.query.strategy.reading.building import Builder, Parse, Scope, start, subtree, tokens
+from picodex.query.strategy.reading.recognition import MARKS
 from picodex.query.strategy.tags import TAGS
 from picodex.query.strategy.tree import ANYWHERE_LATER, And, Mapped, Near, Node, Syntax, Words, alternatives, either
 

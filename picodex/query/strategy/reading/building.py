@@ -18,7 +18,7 @@ from picodex.query.strategy.dates import span_of
 from picodex.query.strategy.naming import Namer, type_id
 from picodex.query.strategy.notices import Notice, Place, StrategyError, Topic, excerpt
 from picodex.query.strategy.patterns import has_wildcard, letters, pattern_words
-from picodex.query.strategy.recognition import foreign_mark
+from picodex.query.strategy.reading.recognition import foreign_mark
 from picodex.query.strategy.tags import TAGS, WORDS_OF, Lookup, Target, Targets
 from picodex.query.strategy.tree import (
     And,

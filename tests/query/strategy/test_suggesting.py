@@ -6,7 +6,7 @@ from picodex.errors import UsageError
 from picodex.query.question import Question
 from picodex.query.strategy.tree import Syntax
 from tests.locations import fresh_location
-from tests.strategy import shelf
+from tests.query.strategy import shelf
 
 ASKED = Question(question="ACE inhibitors for oesophageal tumours")
 FOUND = {

@@ -19,13 +19,13 @@ from picodex.query.linking import Kind
 from picodex.query.question import Slot
 from picodex.query.search import Search
 from picodex.query.strategy import filters
-from picodex.query.strategy.lexicon import Lexicon
+from picodex.query.strategy.advice.lexicon import Lexicon
+from picodex.query.strategy.advice.seeds import Recall, Tracer, recall
+from picodex.query.strategy.advice.synonyms import NOWHERE, Thesaurus
 from picodex.query.strategy.notices import excerpt
-from picodex.query.strategy.parsing import parse
 from picodex.query.strategy.planning import Planner
-from picodex.query.strategy.seeds import Recall, Tracer, recall
-from picodex.query.strategy.synonyms import NOWHERE, Thesaurus
-from picodex.query.strategy.translating import translate
+from picodex.query.strategy.reading.parsing import parse
+from picodex.query.strategy.translation.translating import translate
 from picodex.query.strategy.tree import Line, Node, Not, Reference, Strategy, Syntax, both, either
 from picodex.query.terms import Term, Use
 from picodex.query.wording import PEOPLE, QUALIFIERS, all_among

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from picodex.query.strategy.notices import Notice, Place, StrategyError, Topic, excerpt
-from picodex.query.strategy.recognition import has_marks
+from picodex.query.strategy.reading.recognition import has_marks
 from picodex.query.strategy.tree import Syntax
 
 MAX_LINES = 2_000

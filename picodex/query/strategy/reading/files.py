@@ -9,7 +9,7 @@ from pathlib import Path
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import read
 from picodex.formats.unpacking import decode
-from picodex.query.strategy.layout import MAX_BYTES
+from picodex.query.strategy.reading.layout import MAX_BYTES
 from picodex.records import Found, Rejection
 
 _LABELS = re.compile(

@@ -1,0 +1,1 @@
+"""Help with a strategy: checking it, tracing the seeds that it misses, and drafting one."""
