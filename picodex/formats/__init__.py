@@ -2,6 +2,7 @@
 
 from picodex.formats.folders import input_files
 from picodex.formats.reading import NoRecordsError, read
-from picodex.formats.writing import Format, Row, Written, encode, write
+from picodex.formats.writers.rows import Row
+from picodex.formats.writing import Format, Written, encode, write
 
 __all__ = ["Format", "NoRecordsError", "Row", "Written", "encode", "input_files", "read", "write"]

@@ -10,9 +10,9 @@ from typing import Literal, get_args
 
 from picodex.errors import PicodexError, UsageError
 from picodex.formats.replacing import replacing
-from picodex.formats.writers.layouts import Row, csv_lines, json_line, nbib_entry, ris_entry
-
-__all__ = ["Format", "Row", "Written", "encode", "write"]
+from picodex.formats.writers.delimited import csv_lines
+from picodex.formats.writers.rows import Row, json_line
+from picodex.formats.writers.tagged import nbib_entry, ris_entry
 
 Format = Literal["jsonl", "csv", "ris", "nbib"]
 

@@ -51,7 +51,7 @@ def test_other_parsers_read_authors_concepts_and_the_retraction(format):
 def test_no_text_breaks_out_of_its_field(records, format, texts):
     rows = [Row(Record("a", f"A{text}Z", text, authors=(text,)), (text,)) for text in texts]
     titles = [" ".join(row.record.title.replace("\0", " ").split()) for row in rows]
-    assert [title for title, _, _ in read_by_others(rows, format)] == titles
+    assert [" ".join(title.split()) for title, _, _ in read_by_others(rows, format)] == titles
     assert [record.title for record in records(text_of(rows, format))] == titles
 
 

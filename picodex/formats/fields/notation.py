@@ -68,8 +68,10 @@ def _qualifier(text: str) -> Qualifier:
 
 
 def heading_text(heading: Heading) -> str:
-    parts: tuple[Heading | Qualifier, ...] = (heading, *heading.qualifiers)
-    return "/".join("*" * part.major + part.name for part in parts)
+    text = "*" + heading.name if heading.major else heading.name
+    for qualifier in heading.qualifiers:
+        text += f"/*{qualifier.name}" if qualifier.major else f"/{qualifier.name}"
+    return text
 
 
 def parse_substance(text: str) -> Substance:

@@ -1,0 +1,51 @@
+"""A record to write, and what every format says of it."""
+
+import re
+from collections.abc import Mapping
+
+import msgspec
+
+from picodex.formats.fields.abstracts import squeezed
+from picodex.formats.fields.marks import KEYWORDS_FIELD, REGISTRATION_TYPE, RETRACTED_MARK
+from picodex.records import Frozen, Kind, Record
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]")
+
+
+class Row(Frozen, frozen=True):
+    """A record to write, with its PICO concepts as `keywords` and further JSON fields or CSV `columns`."""
+
+    record: Record
+    keywords: tuple[str, ...] = ()
+    columns: Mapping[str, object] = {}
+
+    def as_json(self) -> dict[str, object]:
+        record = self.record
+        always = {"id": record.id, "title": record.title, "abstract": record.abstract, "year": record.year}
+        keywords = {KEYWORDS_FIELD: self.keywords} if self.keywords else {}
+        return {**always, **msgspec.to_builtins(record), **keywords, **self.columns}
+
+
+def json_line(row: Row) -> bytes:
+    line = msgspec.json.encode(row.as_json())
+    if not line.isascii():  # Python's splitlines, among others, breaks a line at these.
+        line = line.replace(b"\xc2\x85", rb"\u0085")
+        line = line.replace(b"\xe2\x80\xa8", rb"\u2028").replace(b"\xe2\x80\xa9", rb"\u2029")
+    return line + b"\n"
+
+
+def one_line(text: str) -> str:
+    return text if text.isprintable() else squeezed(_CONTROLS.sub(" ", text))
+
+
+def title_of(record: Record) -> str:
+    return RETRACTED_MARK + record.title if record.retracted else record.title
+
+
+def types_of(record: Record) -> tuple[str, ...]:
+    implied = ("Retracted Publication",) * record.retracted + (REGISTRATION_TYPE,) * (record.kind == Kind.REGISTRATION)
+    return tuple(dict.fromkeys(record.publication_types + implied)) if implied else record.publication_types
+
+
+def url_of(record: Record) -> str:
+    return record.url or (f"https://pubmed.ncbi.nlm.nih.gov/{record.pmid}/" if record.pmid else "")

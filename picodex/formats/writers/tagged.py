@@ -1,0 +1,141 @@
+"""A record as RIS or as MEDLINE text."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from picodex.formats.fields.dates import MONTHS
+from picodex.formats.fields.notation import heading_text
+from picodex.formats.writers.rows import Row, one_line, title_of, types_of, url_of
+from picodex.records import Kind, Record
+
+_TAG_WIDTH = len("TI  - ")
+_NBIB_WIDTH = 81
+_NBIB_LINE = re.compile(rf"[^ ].{{0,{_NBIB_WIDTH - 1}}} |[^ ]+ ", re.S)
+_RIS_TYPES = {Kind.ARTICLE: "JOUR", Kind.BOOK: "CHAP", Kind.REGISTRATION: "JOUR"}
+
+
+def _lines(fields: Iterable[tuple[str, str | Iterable[str]]]) -> list[str]:
+    """A line for each value that is not empty."""
+    lines = []
+    for tag, value in fields:
+        if value:
+            if isinstance(value, str):
+                lines.append(tag + value)
+            else:
+                for text in value:
+                    if text:
+                        lines.append(tag + text)
+    if all(map(str.isprintable, lines)):
+        return lines
+    return [line[:_TAG_WIDTH] + text for line in lines if (text := one_line(line[_TAG_WIDTH:]))]
+
+
+def ris_entry(row: Row) -> bytes:
+    record = row.record
+    first_page, _, last_page = record.pages.partition("-")
+    is_whole_book = record.kind == Kind.BOOK and record.book_title in ("", record.title)
+    fields = (
+        ("TY  - ", "BOOK" if is_whole_book else _RIS_TYPES[record.kind]),
+        ("ID  - ", record.id),
+        ("TI  - ", title_of(record)),
+        ("TT  - ", record.original_title),
+        ("AU  - ", record.authors),
+        ("AD  - ", record.affiliations),
+        ("PY  - ", str(record.year or "")),
+        ("DA  - ", record.published.replace("-", "/") if "-" in record.published else ""),
+        ("T2  - ", record.journal or record.book_title or record.journal_abbreviation),
+        ("J2  - ", record.journal_abbreviation),
+        ("VL  - ", record.volume),
+        ("IS  - ", record.issue),
+        ("SP  - ", first_page),
+        ("EP  - ", last_page),
+        ("SN  - ", record.issn),
+        ("PB  - ", record.publisher),
+        ("AB  - ", record.abstract or record.other_abstract),
+        ("KW  - ", dict.fromkeys([*record.keywords, *row.keywords, *map(heading_text, record.headings)])),
+        ("LA  - ", "; ".join(record.languages)),
+        ("M3  - ", "; ".join(types_of(record))),
+        ("DO  - ", record.doi),
+        ("AN  - ", record.pmid or record.accession),
+        ("C2  - ", record.pmcid),
+        ("UR  - ", url_of(record)),
+        ("N1  - PMID: ", record.pmid),
+        ("N1  - Trial registration: ", record.registry_ids),
+    )
+    return "\r\n".join([*_lines(fields), "ER  - \r\n\r\n"]).encode()
+
+
+def nbib_entry(row: Row) -> bytes:
+    """A record without a PMID starts at its owner, as in ERIC's files. A blank or invented PMID would do harm."""
+    record = row.record
+    date = _printed_date(record.published or str(record.year or ""))
+    fields: list[tuple[str, str | Iterable[str]]] = [
+        ("PMID- ", record.pmid),
+        ("OWN - ", "NLM" if record.pmid else "picodex"),
+        ("OID - ", record.id if record.id != record.pmid else ""),
+        ("STAT- ", record.citation_status),
+        ("DCOM- ", record.completed.replace("-", "")),
+        ("LR  - ", record.revised.replace("-", "")),
+        ("IS  - ", record.issn and f"{record.issn} (Linking)"),
+        ("VI  - ", record.volume),
+        ("IP  - ", record.issue),
+        ("DP  - ", record.date_text if record.date_text[:4] == str(record.year) else date),
+        ("TI  - ", title_of(record)),
+        ("BTI - ", record.book_title),
+        ("PB  - ", record.publisher),
+        ("PG  - ", record.pages),
+        ("AB  - ", record.abstract),
+    ]
+    for author in record.authors:
+        family, _, given = author.partition(", ")
+        fields += ("FAU - ", author), ("AU  - ", f"{family} {_initials(given)}" if given else family)
+    fields += (
+        ("AD  - ", record.affiliations if record.authors else ()),
+        ("LA  - ", record.languages),
+        ("SI  - ", record.registry_ids),
+        ("PT  - ", types_of(record)),
+        ("TT  - ", record.original_title),
+        ("DEP - ", record.published_online.replace("-", "") if len(record.published_online) == 10 else ""),
+        ("TA  - ", record.journal_abbreviation),
+        ("JT  - ", record.journal),
+        ("RN  - ", [f"{substance.registry_number or 0} ({substance.name})" for substance in record.substances]),
+        ("SB  - ", record.subsets),
+        ("MH  - ", map(heading_text, record.headings)),
+        ("PMC - ", record.pmcid),
+        ("OAB - ", record.other_abstract),
+        ("OT  - ", dict.fromkeys(record.keywords + row.keywords)),
+        ("EDAT- ", _midnight(record.entered)),
+        ("MHDA- ", _midnight(record.indexed)),
+        ("CRDT- ", _midnight(record.created)),
+        ("AID - ", record.doi and f"{record.doi} [doi]"),
+        ("SO  - ", _source_line(record, date)),
+    )
+    lines = [line if len(line) <= _TAG_WIDTH + _NBIB_WIDTH else _wrapped(line) for line in _lines(fields)]
+    return "\n".join([*lines, "\n"]).encode()
+
+
+def _wrapped(line: str) -> str:
+    return line[:_TAG_WIDTH] + "\n      ".join(_NBIB_LINE.findall(line + " ", _TAG_WIDTH)).rstrip()
+
+
+@lru_cache(maxsize=1 << 14)
+def _initials(given: str) -> str:
+    return "".join(filter(str.isupper, given))
+
+
+@lru_cache(maxsize=1 << 14)
+def _printed_date(iso: str) -> str:
+    year, *rest = iso.split("-")
+    return " ".join([year, *(MONTHS[int(month) - 1] for month in rest[:1]), *(day.lstrip("0") for day in rest[1:])])
+
+
+def _midnight(iso: str) -> str:
+    return f"{iso.replace('-', '/')} 00:00" if len(iso) == 10 else ""
+
+
+def _source_line(record: Record, date: str) -> str:
+    where = record.volume + (record.issue and f"({record.issue})") + (record.pages and f":{record.pages}")
+    when_and_where = f"{date};{where}" if date and where else date or where
+    name = record.journal_abbreviation or record.journal or record.book_title
+    return f"{name}. {when_and_where}." if name and when_and_where else f"{name or when_and_where}."
