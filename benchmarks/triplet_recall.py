@@ -21,7 +21,6 @@ from pathlib import Path
 import numpy as np
 
 from picodex.vectors import ConceptSpace, TripletIndex, neighbours
-from picodex.vectors.triplets import FILE
 from picodex.vocabulary import Matcher, Vocabulary
 
 QUERIES = 300
@@ -75,7 +74,7 @@ def main() -> None:
             opened = time.process_time()
             found = [index.search(query[None], K)[0] for query in queries]
             each = (time.process_time() - opened) / QUERIES
-            file_bytes = (Path(folder) / FILE).stat().st_size
+            file_bytes = sum(file.stat().st_size for file in Path(folder).iterdir())
         # Many triplets tie, so a hit is right if its exact similarity reaches that of the exact index's last.
         right = [
             np.sum(space.triplet_vectors([key for key, _ in hits]) @ query >= bar - 1e-5)

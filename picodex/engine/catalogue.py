@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
+from picodex.engine.fields import Key, Number
+from picodex.engine.plan import And, Exists, Range
 from picodex.engine.protocol import Engine, Snapshot, Writer
 from picodex.errors import PicodexError
 
@@ -21,6 +23,8 @@ if TYPE_CHECKING:  # `status` reads the manifest, and must not wait for NumPy.
 FORMAT = 1
 MANIFEST_NOTE = "manifest"
 VOCABULARY_NOTE = "vocabulary"
+
+_CHANGES_AT_ONCE = 250_000  # Bounds the memory of catching up, and what a kill loses of it.
 
 # These become folder names, and a shared server's notes are not ours to trust.
 _Token = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+$")]
@@ -98,9 +102,10 @@ def caught_up_triplets(
     manifest = read_manifest(snapshot)
     folder = engine.cache / f"triplets-{manifest.generation if manifest else 'empty'}"
     triplets, sequence = TripletIndex(folder, space, device), snapshot.sequence()
-    if triplets.position < sequence:
-        changed = (decode_features(match.features) for match in snapshot.changes(triplets.position) if match.features)
-        triplets.add(sorted({key for features in changed for key in features.triplets}), sequence)
+    while triplets.position < sequence:
+        until = min(triplets.position + _CHANGES_AT_ONCE, sequence)
+        trials = snapshot.search(And((Exists(Key.TRIPLET), Range(Number.SEQUENCE, triplets.position + 1, until))))
+        triplets.add((key for trial in trials for key in decode_features(trial.features).triplets), until)
         with suppress(OSError):  # A reader of a read-only index catches up in memory.
             triplets.save()
             for earlier in set(engine.cache.glob("triplets-*")) - {folder}:

@@ -40,6 +40,8 @@ class ConceptSpace:
         self._device = device
         self._graph_map = np.load(vocabulary.folder / GRAPH_MAP)
         self.dimensions = int(self._graph_map.shape[1])
+        # One row of `vectors`, for callers that ask for the same few concepts again and again.
+        self.vector: Callable[[str], Vectors] = lru_cache(1 << 13)(lambda concept: self.vectors([concept])[0])
 
     @cached_property
     def _encoder(self) -> StaticEncoder:

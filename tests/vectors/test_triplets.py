@@ -1,4 +1,5 @@
 import random
+from unittest import mock
 
 import faiss
 import numpy as np
@@ -6,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picodex.vectors import ConceptSpace, TripletIndex
+from picodex.vectors import ConceptSpace, TripletIndex, triplets
 from picodex.vectors.neighbours import EXACT_LIMIT
-from picodex.vectors.triplets import FILE
 from picodex.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary.bundled()
 SPACE = ConceptSpace(VOCABULARY)
+FILE = "triplets-0.index"
 
 
 def invented_keys(count):
@@ -31,6 +32,7 @@ def nearest(index, key, k=1):
     return [found for found, _ in index.search(SPACE.triplet_vectors([key]), k)[0]]
 
 
+@mock.patch.object(triplets, "PART_SIZE", 4)
 @given(
     st.lists(st.tuples(st.lists(st.sampled_from([*KEYS[:12], "D001249||", "|C000591245|"])), st.booleans()), max_size=5)
 )
@@ -46,6 +48,31 @@ def test_holds_each_key_once_through_any_adding_and_reopening(tmp_path_factory, 
     assert index.position == len(batches)
     assert sorted(nearest(index, KEYS[0], 100)) == sorted(added)
     assert all(nearest(index, key) == [key] for key in added)
+
+
+@mock.patch.object(triplets, "PART_SIZE", 4)
+def test_adding_leaves_full_parts_as_they_are(tmp_path):
+    files = []
+    for position, keys in enumerate((KEYS[:9], KEYS[:11]), 1):
+        index = TripletIndex(tmp_path, SPACE)
+        index.add(keys, position)
+        index.save()
+        files.append({path.name: path.stat().st_ino for path in tmp_path.iterdir()})
+    assert [name for name in files[1] if files[0][name] != files[1][name]] == ["triplets-2.index"]
+
+
+@mock.patch.object(triplets, "PART_SIZE", 4)
+def test_parts_that_two_savers_mixed_never_claim_keys_that_they_lack(tmp_path):
+    ours, theirs = (TripletIndex(tmp_path / name, SPACE) for name in ("ours", "theirs"))
+    ours.add(KEYS[:3], 1)
+    ours.add(KEYS[3:6], 2)
+    theirs.add(KEYS[2:6], 0)
+    theirs.add(KEYS[:2], 2)
+    for index in (ours, theirs):
+        index.save()
+    (tmp_path / "theirs/triplets-1.index").replace(tmp_path / "ours/triplets-1.index")
+    mixed = TripletIndex(tmp_path / "ours", SPACE)
+    assert (mixed.position, len(mixed)) == (1, 4)
 
 
 @pytest.fixture(scope="module")
