@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain, repeat
 from math import ceil
 
 import msgspec
@@ -83,9 +84,10 @@ class Documenter:
             return Document(entry.id, entry.sequence, stored, keys=_distinct(keys), deleted=True)
 
         keys |= {Key.STUDY: list(entry.study_ids), **_names(record), **self._indexing(record)}
-        keys |= self._concepts(annotation, [*keys[Key.HEADING], *keys[Key.SUBSTANCE]])
         keys |= {Key.DESIGN: [annotation.traits.design or ""], Key.SEX: [annotation.traits.sex or ""]}
         keys[Key.HAS].append("trial" * (annotation.trial_probability >= 0.5))
+        keys = _distinct(keys)
+        keys |= self._concepts(annotation, [*keys.get(Key.HEADING, ()), *keys.get(Key.SUBSTANCE, ())])
         tokens = _tokens(record, annotation)
         selected = {facet: {c.id: c.score for c in concepts} for facet, concepts in annotation.concepts.items()}
         features = Features(
@@ -102,7 +104,7 @@ class Documenter:
             stored,
             encode_features(features),
             {field: values for field, values in texts.items() if values},
-            _distinct(keys),
+            {field: values for field, values in keys.items() if values},
             _numbers(record, annotation),
         )
 
@@ -136,7 +138,7 @@ class Documenter:
 
     def _concepts(self, annotation: Annotation, assigned: list[str]) -> dict[Key, list[str]]:
         likely = annotation.trial_probability >= _LIKELY_TRIAL
-        keys = {Key.TRIPLET: [triplet.key for triplet in annotation.triplets[:_TRIPLETS_KEPT] if likely]}
+        keys = {Key.TRIPLET: list({triplet.key: None for triplet in annotation.triplets[:_TRIPLETS_KEPT] if likely})}
         mentioned = {*annotation.mentions, *(concept for concept in assigned if concept in self._vocabulary)}
         for facet in Facet:
             selected = [concept.id for concept in annotation.concepts[facet]]
@@ -145,17 +147,17 @@ class Documenter:
         return {**keys, Key.MENTIONED: sorted(mentioned), Key.MENTIONED_UNDER: self._under(mentioned)}
 
     def _under(self, concepts: Iterable[str]) -> list[str]:
-        return sorted(frozenset[str]().union(*map(self._vocabulary.covering, concepts)))
+        return list(set[str]().union(*map(self._vocabulary.covering, concepts)))
 
     def _atoms(self, record: Record, annotation: Annotation, tokens: Tokens, mentioned: list[str]) -> bytes:
-        counts = Counter(stem for value in tokens[Text.STEMS] for stem in value)
+        counts = Counter(chain.from_iterable(tokens[Text.STEMS]))
         marks = dict.fromkeys(tokens[Text.TITLE_STEMS][0], IN_TITLE) | dict.fromkeys(mentioned, ITSELF)
         for concept in mentioned:
             count = annotation.mentions.get(concept, 1)
             for above in self._vocabulary.covering(concept):
                 counts[above] = counts.get(above, 0) + count
         for facet, shift in ROLE_SHIFT.items():
-            levels = Counter(stem for value in tokens[ROLE_STEMS[facet]] for stem in value)
+            levels = Counter(chain.from_iterable(tokens[ROLE_STEMS[facet]]))
             for selected in reversed(annotation.concepts[facet]):  # The surest is written last.
                 titled = any(start < len(record.title) for start, _ in selected.spans)
                 for above in self._vocabulary.covering(selected.id):
@@ -164,9 +166,9 @@ class Documenter:
             for name, level in levels.items():
                 marks[name] = marks.get(name, 0) | min(level, ROLE_LEVELS) << shift
         atoms = np.empty(len(counts), ATOM)
-        atoms["key"] = list(map(atom_key, counts))
-        atoms["count"] = np.minimum(list(counts.values()), 255)
-        atoms["marks"] = [marks.get(name, 0) for name in counts]
+        atoms["key"] = np.fromiter(map(atom_key, counts), np.uint32, len(counts))
+        atoms["count"] = np.fromiter(counts.values(), int, len(counts)).clip(max=255)
+        atoms["marks"] = np.fromiter(map(marks.get, counts, repeat(0)), np.uint8, len(counts))
         return atoms.tobytes()
 
 

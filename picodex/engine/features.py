@@ -44,7 +44,7 @@ def gist(space: ConceptSpace, title: str, concepts: Mapping[Facet, Mapping[str, 
     rows[0] = space.encode([title])[0]
     for row, facet in enumerate(Facet, 1):
         if weights := concepts[facet]:
-            rows[row] = np.array(list(weights.values()), np.float32) @ space.vectors(list(weights))
+            rows[row] = np.array(list(weights.values()), np.float32) @ np.array(list(map(space.vector, weights)))
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
     return rows
 

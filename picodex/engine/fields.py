@@ -97,3 +97,11 @@ class Number(StrEnum):
 
 
 Field = Text | Key | Number
+
+# The keys that can be tallied. Each costs a column, which slows writing.
+TALLIED = frozenset(
+    (
+        *(Key.POPULATION, Key.INTERVENTION, Key.OUTCOME, Key.MENTIONED),
+        *(Key.SOURCE, Key.DUPLICATE_KEY, Key.PUBLICATION_TYPE, Key.DESIGN),
+    )
+)

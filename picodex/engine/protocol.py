@@ -19,7 +19,7 @@ class Document(Struct, frozen=True):
     entry: bytes  # JSON.
     features: bytes = b""  # The little that reranking reads.
     texts: dict[Text, list[str]] = {}  # Each value is its tokens, joined by single spaces.
-    keys: dict[Key, list[str]] = {}
+    keys: dict[Key, list[str]] = {}  # Without repeats.
     numbers: dict[Number, int] = {}
     deleted: bool = False
 
@@ -61,7 +61,7 @@ class Snapshot(Protocol):
         """The entries that have any of these keys, tombstones included, in any order."""
 
     def tally(self, plan: Plan, field: Key | Number, limit: int) -> dict[str, int]:
-        """The field's commonest values among the matches, with exact counts, commonest first."""
+        """The field's commonest values among the matches, with exact counts, commonest first. See TALLIED."""
 
     def expansions(self, field: Text, wildcard: Wildcard, limit: int) -> dict[str, int]:
         """The commonest indexed words that fit, with about how many records have each."""

@@ -41,7 +41,12 @@ def _shortened(value: str) -> str:
 
 def indexed_keys(document: Document) -> dict[Key, list[str]]:
     keys = {**document.keys, Key.ID: [document.id]}
-    return {field: [term(value) for value in dict.fromkeys(values)] for field, values in keys.items() if values}
+    return {field: _terms(values) for field, values in keys.items() if values}
+
+
+def _terms(values: list[str]) -> list[str]:
+    joined = "".join(values)  # A record has hundreds of keys, and nearly always they can be checked at once.
+    return values if term(joined) is joined else list(map(term, values))
 
 
 def fixed_start(word: Word) -> str:

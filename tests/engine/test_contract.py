@@ -51,7 +51,7 @@ def test_an_empty_index_answers_everything(engine):
         assert snapshot.sequence() == 0
         assert snapshot.note("none") is None
         assert snapshot.note_names("") == snapshot.get(["1"]) == list(snapshot.changes(0)) == []
-        assert snapshot.tally(EVERYTHING, Key.HEADING, 5) == snapshot.expansions(Text.TITLE, Wildcard("a*"), 5) == {}
+        assert snapshot.tally(EVERYTHING, Key.SOURCE, 5) == snapshot.expansions(Text.TITLE, Wildcard("a*"), 5) == {}
         assert list(snapshot.search(EVERYTHING, limit=5, sort=Number.YEAR)) == list(snapshot.search(None)) == []
 
 
@@ -113,11 +113,14 @@ def test_scores_are_bm25_plus_boosts_and_ties_go_by_id(engine):
 def test_a_limit_cuts_ties_the_same_way_whatever_the_order_of_writing(engine):
     names = [f"NCT000{n:05}" for n in range(400)]
     shuffled = random.Random(0).sample(names, len(names))
-    documents = [document(name, n, "same", numbers={Number.YEAR: 2000}) for n, name in enumerate(shuffled)]
+    documents = [
+        document(name, n, "same", numbers={Number.YEAR: 2000}, keys={Key.SOURCE: [name]})
+        for n, name in enumerate(shuffled)
+    ]
     for half in (documents[:200], documents[200:]):
         write(engine, half)
     with engine.snapshot() as snapshot:
-        assert list(snapshot.tally(EVERYTHING, Key.ID, 3)) == names[:3]
+        assert list(snapshot.tally(EVERYTHING, Key.SOURCE, 3)) == names[:3]
         for options in ({}, {"scoring": (Boost(phrase("same"), 1),)}, {"sort": Number.YEAR}):
             assert [match.id for match in snapshot.search(EVERYTHING, limit=3, **options)] == names[:3]
 
@@ -132,7 +135,7 @@ def test_sorting_tallies_and_expansions(engine):
                 n,
                 text,
                 numbers={} if year is None else {Number.YEAR: year},
-                keys={Key.KEYWORD: text.split() * 2},
+                keys={Key.SOURCE: text.split()},
             )
             for n, (id_, year, text) in enumerate(rows)
         ],
@@ -142,8 +145,8 @@ def test_sorting_tallies_and_expansions(engine):
         scored = snapshot.search(EVERYTHING, (Boost(Not(phrase("trials")), 2),), sort=Number.YEAR, limit=3)
         assert [(match.id, match.score) for match in scored] == [("c", 2), ("d", 2), ("a", 0)]
         assert list(snapshot.tally(EVERYTHING, Number.YEAR, 9).items()) == [("2001", 2), ("0", 1), ("2010", 1)]
-        assert list(snapshot.tally(EVERYTHING, Key.KEYWORD, 2).items()) == [("trial", 3), ("triad", 1)]
-        assert snapshot.tally(Range(Number.YEAR, 2005), Key.KEYWORD, 9) == {"triad": 1}
+        assert list(snapshot.tally(EVERYTHING, Key.SOURCE, 2).items()) == [("trial", 3), ("triad", 1)]
+        assert snapshot.tally(Range(Number.YEAR, 2005), Key.SOURCE, 9) == {"triad": 1}
         found = snapshot.expansions(Text.ABSTRACT, Wildcard("tria*"), 9)
         assert list(found.items()) == [("trial", 3), ("triad", 1), ("trials", 1)]
         assert snapshot.expansions(Text.ABSTRACT, Wildcard("*"), 1) == {"trial": 3}

@@ -41,10 +41,10 @@ def use_every_operation(location):
     engine = open_engine(location)
     with engine.writer() as writer, writer.next_generation() as new:
         for n, text in enumerate(["mild asthma in adults", "asthma that is mild", "severe asthmatics", "none"]):
-            new.put([document(str(n), n + 1, text, keys={Key.SEX: ["both"]}, numbers={Number.YEAR: 2000 + n})])
+            new.put([document(str(n), n + 1, text, keys={Key.DESIGN: ["cohort"]}, numbers={Number.YEAR: 2000 + n})])
         new.put_note("note", b"value")
     near = Near((phrase("mild"), phrase("very sever?")), (phrase("asthma*"),), 2)
-    plans = [near, Near((near,), (phrase("adult#"),), 1), And((Not(Range(Number.YEAR, 2001)), Exists(Key.SEX)))]
+    plans = [near, Near((near,), (phrase("adult#"),), 1), And((Not(Range(Number.YEAR, 2001)), Exists(Key.DESIGN)))]
     with engine.snapshot() as snapshot:
         scored = list(snapshot.search(None, (Boost(phrase("mild asthma"), 2), Relevance(Text.ABSTRACT, "asthma"))))
         answers = [
@@ -53,7 +53,7 @@ def use_every_operation(location):
             [match.id for match in scored],
             list(snapshot.search(EVERYTHING, sort=Number.YEAR, limit=2, entries=True)),
             snapshot.get(["1"]),
-            snapshot.tally(EVERYTHING, Key.SEX, 5),
+            snapshot.tally(EVERYTHING, Key.DESIGN, 5),
             snapshot.expansions(Text.ABSTRACT, Wildcard("a*"), 5),
             list(snapshot.changes(2)),
             (snapshot.sequence(), snapshot.note("note"), snapshot.note_names("n")),

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from tantivy import FieldType, Occur, Query
 
-from picodex.engine.embedded.schema import LIVE, SCHEMA
-from picodex.engine.fields import Field, Text
+from picodex.engine.embedded.schema import PRESENT, SCHEMA
+from picodex.engine.fields import Field, Key, Text
 from picodex.engine.plan import Word
 from picodex.engine.tokens import BLANK, fixed_start, regex, term
 
@@ -14,7 +14,7 @@ _FEW_TERMS = 4  # For more, one pass over the dictionary beats a look-up for eac
 
 
 def everything() -> Query:
-    return terms(LIVE, [LIVE])
+    return exists(Key.ID)
 
 
 def union(queries: Sequence[Query]) -> Query:
@@ -39,7 +39,7 @@ def between(field: str, low: int | None, high: int | None) -> Query:
 
 
 def exists(field: Field) -> Query:
-    return intersection([], [terms(field, [BLANK])]) if isinstance(field, Text) else Query.exists_query(field)
+    return intersection([], [terms(field, [BLANK])]) if isinstance(field, Text) else terms(PRESENT, [field])
 
 
 def phrase(field: Text, words: Sequence[Word]) -> Query:

@@ -1,16 +1,15 @@
 """What a document and a note look like in tantivy."""
 
-import zlib
-
 import msgspec
 import tantivy
+from isal import isal_zlib as zlib  # The same format, written five times as fast.
 
-from picodex.engine.fields import Key, Number, Text
+from picodex.engine.fields import TALLIED, Key, Number, Text
 from picodex.engine.protocol import Document
 from picodex.engine.tokens import VALUE_GAP, indexed_keys, indexed_texts, term
 
 # Only a live record has the searchable fields, so only a negation needs to leave out tombstones and notes.
-LIVE = "_live"
+PRESENT = "_present"  # The names of a live record's keys and numbers.
 REPLACES = "_replaces"  # The id, of a tombstone too.
 BURIED = "_buried"  # A tombstone's keys.
 CHANGE = "_change"  # The sequence number, of a tombstone too.
@@ -31,10 +30,10 @@ def _schema() -> tantivy.Schema:
     for text in Text:
         builder.add_text_field(text, tokenizer_name=_ANALYZER)
     for key in Key:
-        builder.add_text_field(key, fast=True, tokenizer_name="raw", index_option="basic")
+        builder.add_text_field(key, fast=key in TALLIED, tokenizer_name="raw", index_option="basic")
     for name in (*Number, CHANGE, ID_HEAD, ID_TAIL):
         builder.add_unsigned_field(name, fast=True)
-    for name in (LIVE, REPLACES, BURIED):
+    for name in (PRESENT, REPLACES, BURIED):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     for name in (NOTE, NOTE_FILE):
         builder.add_text_field(name, stored=True, tokenizer_name="raw", index_option="basic")
@@ -56,27 +55,25 @@ def buried(field: Key, value: str) -> str:
 
 
 def to_tantivy(document: Document) -> tantivy.Document:
-    result = tantivy.Document()
-    packed = _packed_id(document.id)
-    result.add_unsigned(ID_HEAD, int.from_bytes(packed[:8]))
-    result.add_unsigned(ID_TAIL, int.from_bytes(packed[8:]))
-    result.add_bytes(FULL_ID, document.id.encode())
-    result.add_text(REPLACES, term(document.id))
-    result.add_unsigned(CHANGE, document.sequence)
-    result.add_bytes(FEATURES, document.features)
-    result.add_bytes(ENTRY, zlib.compress(document.entry, 1))
-    for key, values in indexed_keys(document).items():
-        for value in values:
-            result.add_text(*((BURIED, buried(key, value)) if document.deleted else (key, value)))
-    if not document.deleted:
-        result.add_text(LIVE, LIVE)
-        texts = indexed_texts(document)
-        for text, values in texts.items():
-            result.add_text(text, _BETWEEN_VALUES.join(values))
-        result.add_bytes(WORDS, zlib.compress(msgspec.msgpack.encode({t: texts[t] for t in document.texts}), 1))
-        for name, number in {**document.numbers, Number.SEQUENCE: document.sequence}.items():
-            result.add_unsigned(name, number)
-    return result
+    packed, keys = _packed_id(document.id), indexed_keys(document)
+    fields: dict[str, object] = {
+        ID_HEAD: int.from_bytes(packed[:8]),
+        ID_TAIL: int.from_bytes(packed[8:]),
+        FULL_ID: document.id.encode(),
+        REPLACES: term(document.id),
+        CHANGE: document.sequence,
+        FEATURES: document.features,
+        ENTRY: zlib.compress(document.entry, 1),
+    }
+    if document.deleted:
+        fields[BURIED] = [buried(key, value) for key, values in keys.items() for value in values]
+    else:
+        texts, numbers = indexed_texts(document), {**document.numbers, Number.SEQUENCE: document.sequence}
+        fields.update((text, _BETWEEN_VALUES.join(values)) for text, values in texts.items())
+        fields.update((*keys.items(), *numbers.items()))
+        fields[PRESENT] = [*keys, *numbers]
+        fields[WORDS] = zlib.compress(msgspec.msgpack.encode({text: texts[text] for text in document.texts}), 1)
+    return tantivy.Document.from_dict(fields, SCHEMA)
 
 
 def stored_entry(document: tantivy.Document) -> bytes:

@@ -1,6 +1,6 @@
 """What a generation of the index looks like on a server: its settings, its fields and its documents."""
 
-from picodex.engine.fields import Key, Number, Text
+from picodex.engine.fields import TALLIED, Key, Number, Text
 from picodex.engine.protocol import Document
 from picodex.engine.server.clients import Json
 from picodex.engine.server.settings import Settings
@@ -42,7 +42,8 @@ def generation_body(settings: Settings) -> Json:
             "_source": {"excludes": [FEATURES]},
             "properties": {
                 **{field.value: words for field in Text},
-                **{str(field): {"type": "keyword"} for field in (*Key, STATE, NOTE, PIECE_OF)},
+                **{key.value: {"type": "keyword", "doc_values": key in TALLIED or key is Key.ID} for key in Key},
+                **{field: {"type": "keyword"} for field in (STATE, NOTE, PIECE_OF)},
                 **{field.value: {"type": "long"} for field in Number},
                 # Doc values are read without unpacking the stored document.
                 **{field: {"type": "binary", "doc_values": True} for field in (FEATURES, LONG_ID)},
