@@ -8,11 +8,11 @@ from .api.audit import doubtful_pairs as doubtful_pairs
 from .api.audit import left_out as left_out
 from .api.audit import merged_records as merged_records
 from .api.audit import source_counts as source_counts
-from .api.converting import Conversion as Conversion
 from .api.converting import convert as convert
 from .api.converting import read_records as read_records
 from .api.duplicates import merge_records as merge_records
 from .api.duplicates import split_record as split_record
+from .api.freshness import check_freshness as check_freshness
 from .api.indexing import IncompleteError as IncompleteError
 from .api.indexing import Progress as Progress
 from .api.indexing import Setup as Setup

@@ -8,11 +8,13 @@ import typer
 from picodex.commands import (
     browsing,
     converting,
+    duplicates,
     indexing,
     models,
     saved,
     searching,
     serving,
+    status,
     strategies,
     sync,
     vocabularies,
@@ -21,9 +23,17 @@ from picodex.commands.terminal import warn
 from picodex.errors import PicodexError
 
 # Plain help starts a tenth of a second sooner than Rich's.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
-for _commands in (searching, browsing, indexing, sync, converting, models, strategies, saved, vocabularies, serving):
+_SEARCHING = searching, browsing, serving, strategies, saved
+_KEEPING = indexing, sync, status, duplicates, converting, models, vocabularies
+for _commands in (*_SEARCHING, *_KEEPING):
     app.add_typer(_commands.app)
 
 
@@ -42,7 +52,7 @@ def picodex(
     """Find clinical trials by population, intervention, comparator and outcome.
 
     \b
-    Example:
+    Examples:
       picodex index pubmed.nbib embase.ris
       picodex search -p "high blood pressure" -i "beta blockers" -o "heart rate"
     """

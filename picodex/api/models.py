@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from picodex.annotations import Annotation
+from picodex.indexer.setup import BUNDLED
 from picodex.records import Record
 from picodex.selector.settings import Plan
 from picodex.vocabulary import Vocabulary
@@ -16,7 +17,13 @@ if TYPE_CHECKING:
 _RECORDS_AT_ONCE = {"cpu": 64, "cuda": 512}
 
 
-def open_vocabulary(folder: Path | str | None) -> Vocabulary:
+def folder_unless_bundled(given: Path | str | None) -> Path | None:
+    """A model or a vocabulary is named in the same way with an index and without."""
+    return None if given is None or given == BUNDLED else Path(given)
+
+
+def open_vocabulary(given: Path | str | None) -> Vocabulary:
+    folder = folder_unless_bundled(given)
     return Vocabulary.bundled() if folder is None else Vocabulary.open(folder)
 
 
@@ -26,7 +33,7 @@ def load_annotator(
     """Loading takes a few seconds, so keep the annotator if records come in several lots."""
     from picodex.selector import Annotator
 
-    return Annotator.load(None if model is None else Path(model), open_vocabulary(vocabulary), device)
+    return Annotator.load(folder_unless_bundled(model), open_vocabulary(vocabulary), device)
 
 
 def annotate(

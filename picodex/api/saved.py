@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 from platformdirs import user_data_path
 
+from picodex.api.destinations import Destination, destination
 from picodex.api.exporting import row
 from picodex.api.reading import Index, View
 from picodex.api.status import coverage
@@ -18,7 +20,7 @@ from picodex.api.strategies import StrategySearch, read_strategy
 from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
 from picodex.errors import NotFoundError, UsageError
-from picodex.formats import Row, write
+from picodex.formats import Row
 from picodex.query.diagnosis import account
 from picodex.query.question import Question
 from picodex.query.saved import describing
@@ -26,6 +28,16 @@ from picodex.query.saved.deliveries import Deliveries, entries
 from picodex.query.saved.history import Comparison, IndexState, Run, SavedSearch, SourceHeld, compare
 from picodex.query.saved.report import report
 from picodex.query.saved.store import Store
+
+
+class Listed(Struct, frozen=True):
+    """A saved search with its latest run, if it has one."""
+
+    name: str
+    kind: str  # A strategy's syntax, or "pico".
+    runs: int = 0
+    last_run: str | None = None
+    count: int | None = None
 
 
 @dataclass(frozen=True)
@@ -78,10 +90,15 @@ class SavedSearches:
             self._store.put_search(saved)
         return saved
 
-    def searches(self) -> list[tuple[SavedSearch, Run | None]]:
-        """Each search with its latest run."""
-        names = self._store.names()
-        return [(self._store.search(n), self.past(n) if self._store.run_numbers(n) else None) for n in names]
+    def searches(self) -> list[Listed]:
+        return list(map(self._listed, self._store.names()))
+
+    def _listed(self, name: str) -> Listed:
+        kind = self._store.search(name).syntax or "pico"
+        if not self._store.run_numbers(name):
+            return Listed(name, kind)
+        run = self.past(name)
+        return Listed(name, kind, run.number, run.date, len(run.ids))
 
     def past(self, name: str, number: int | None = None) -> Run:
         """A run as it was; by default the latest."""
@@ -96,8 +113,22 @@ class SavedSearches:
         return (self._store.run(name, earlier) for earlier in self._store.run_numbers(name) if earlier < number)
 
     @contextmanager
-    def running(self, name: str, index: Index, *, only_new: bool = False, dry_run: bool = False) -> Iterator[Delivery]:
-        """The run is recorded, and its records count as delivered, only if the block ends without an error."""
+    def running(
+        self,
+        name: str,
+        index: Index,
+        to: Destination | None = None,
+        *,
+        only_new: bool = False,
+        overwrite: bool = False,
+        dry_run: bool = False,
+    ) -> Iterator[Delivery]:
+        """The run is recorded, and its records count as delivered, only if the block ends without an error.
+
+        `to` is where the block will write them, so that it can be refused if it holds an earlier delivery.
+        """
+        if only_new and to and to.output and not overwrite:
+            _check_unused(to.output, to.split)
         self._store.search(name)
         with self._store.locked(name), index.view() as view:
             search, number = self._store.search(name), max(self._store.run_numbers(name), default=0) + 1
@@ -122,16 +153,15 @@ class SavedSearches:
         name: str,
         index: Index,
         output: str | Path,
-        format: str = "ris",
+        format: str | None = None,
         *,
         only_new: bool = False,
         overwrite: bool = False,
     ) -> Run:
-        """Run a search and write its records. If the writing fails, nothing is used up."""
-        if only_new and not overwrite:
-            check_unused(Path(output))
-        with self.running(name, index, only_new=only_new) as delivery:
-            write(delivery.rows(), format, Path(output))
+        """Run a search and write its records, by default as the file's ending says. A failure uses nothing up."""
+        to = destination(format, output, default="ris")
+        with self.running(name, index, to, only_new=only_new, overwrite=overwrite) as delivery:
+            to.write_rows(delivery.rows())
         return delivery.run
 
     @contextmanager
@@ -154,7 +184,7 @@ class SavedSearches:
         return report(run, list(self._runs_before(name, run.number)))
 
 
-def check_unused(output: Path, split: bool = False) -> None:
+def _check_unused(output: Path, split: bool) -> None:
     """New records are delivered once, so a file that holds the last ones must not give way to the next."""
     for file in [output, *[output.parent / f"{output.stem}-1{output.suffix}"] * split]:
         if file.is_file() and file.stat().st_size:

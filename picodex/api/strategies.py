@@ -174,27 +174,27 @@ def translate_strategy(text: str, to: str, syntax: str | None = None, *, index: 
 def suggest_strategy(
     index: Source,
     question: Question,
-    syntax: str = "ovid",
+    syntax: str | None = None,
     *,
     seeds: Iterable[str] = (),
     trial_filter: str | None = None,
     widen_to: int | None = None,
 ) -> "Suggestion":
-    """Draft a strategy, widened until it finds the seeds. `trial_filter` is sensitive, precise or classifier.
+    """Draft a strategy, by default in Ovid's syntax, widened until it finds the seeds.
 
-    Looser combinations of the concepts are added while the result stays within `widen_to` records: by default
-    240, or one in 200 of a smaller index.
+    `trial_filter` is sensitive, precise or classifier. Looser combinations of the concepts are added while the result
+    stays within `widen_to` records: by default 240, or one in 200 of a smaller index.
     """
     from picodex.query.strategy.advice.suggesting import suggest
 
     with _viewing(index) as view:
         entries, absent = _seed_entries(view, seeds)
-        return suggest(view.search(question), _syntax(syntax), entries, absent, trial_filter, widen_to)
+        return suggest(view.search(question), _syntax(syntax or Syntax.OVID), entries, absent, trial_filter, widen_to)
 
 
-def trial_filters(syntax: str = "ovid") -> list[TrialFilter]:
+def trial_filters(syntax: str | None = None) -> list[TrialFilter]:
     """The filters for randomised trials that any strategy can name, each written out."""
-    target, found = _syntax(syntax), []
+    target, found = _syntax(syntax or Syntax.OVID), []
     for name, known in filters.TRIAL_FILTERS.items():
         term = filters.subset_terms(name)[target]
         text = translate_strategy(term, target, target).text

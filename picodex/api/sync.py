@@ -1,5 +1,6 @@
 """Keeping an index up to date with PubMed and ClinicalTrials.gov."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -41,12 +42,15 @@ def sync_pubmed(
         texts = texts or remembered
         if with_files and texts and base_url and not eutils_url:
             raise UsageError("This run needs both PubMed's files and E-utilities; give --eutils-url beside --base-url.")
+        if with_files and not (everything or run.sources.feed):
+            _warn_of_whole_service(run, PUBMED)
         if with_files:
-            service = Service(base_url or pubmed_files.BASE_URL, pubmed_files.INTERVAL, patience)
+            service = Service(base_url or _mirror("PUBMED") or pubmed_files.BASE_URL, pubmed_files.INTERVAL, patience)
             with closing(service), _noting_failure(run):
                 pubmed_files.sync_files(run, service, max_files, reread=reread)
         if texts:
-            with closing(Service(eutils_url or base_url or esearch.BASE_URL, esearch.interval(), patience)) as service:
+            address = eutils_url or base_url or _mirror("EUTILS") or esearch.BASE_URL
+            with closing(Service(address, esearch.interval(), patience)) as service:
                 for text in texts:
                     with _noting_failure(run):
                         pubmed_query.sync_query(run, service, text, reread=reread)
@@ -65,9 +69,11 @@ def sync_ctgov(
 ) -> Summary:
     """Like `sync_pubmed`, for ClinicalTrials.gov. A query is what its site takes under "Other terms"."""
     texts = [*_texts(queries), *([""] if everything else [])]
-    service = Service(base_url or ctgov.BASE_URL, ctgov.INTERVAL, patience or Patience())
+    service = Service(base_url or _mirror("CTGOV") or ctgov.BASE_URL, ctgov.INTERVAL, patience or Patience())
     with closing(service), running(location, setup or Setup(), keep_rejects=True) as run:
-        for text in texts or [query.text for query in run.sources.followed(ctgov.NAME)] or [""]:
+        if not (texts := texts or [query.text for query in run.sources.followed(ctgov.NAME)]):
+            _warn_of_whole_service(run, ctgov.NAME)
+        for text in texts or [""]:
             with _noting_failure(run):
                 ctgov.sync_registry(run, service, text, reread=reread)
     return run.summary.completed()
@@ -80,6 +86,15 @@ def stop_following(location: str | Path, text: str) -> None:
             raise NotFoundError(f'The index follows no search "{text}"; `picodex status` lists those that it does.')
         for query in known:
             upkeep.forget(run, query)
+
+
+def _mirror(service: str) -> str | None:
+    return os.environ.get(f"PICODEX_{service}_URL")
+
+
+def _warn_of_whole_service(run: Run, service: str) -> None:
+    """A mistyped --index in a cron line would otherwise begin a download of days without a word."""
+    run.setup.on_warning(f"The index follows no {service} search, so all of {service} is fetched; --query narrows it.")
 
 
 def _texts(queries: Iterable[str] | str) -> list[str]:

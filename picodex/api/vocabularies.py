@@ -1,5 +1,6 @@
 """Making a vocabulary from NLM's current MeSH, or from MeSH or UMLS files."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -66,7 +67,8 @@ def update_vocabulary(
     """As `build_vocabulary`, from this year's MeSH at NLM or at a mirror of its folder `projects/mesh`."""
     with _new_folder(Path(output)) as folder:
         with tempfile.TemporaryDirectory(dir=folder.parent) as downloads:
-            year, paths = download_mesh(Path(downloads), year, url or NLM, on_step)
+            address = url or os.environ.get("PICODEX_MESH_URL") or NLM
+            year, paths = download_mesh(Path(downloads), year, address, on_step)
             drafts, qualifiers, _ = _read(paths, on_step)
         _write(folder, f"MeSH {year}", drafts, qualifiers, encoder, device, on_step)
     return _described(Path(output))

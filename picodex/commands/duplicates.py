@@ -5,21 +5,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from picodex.commands.terminal import DEFAULT_INDEX, IndexOption, Report, ReportOption, print_json, printable, warn
+from picodex.commands import options
+from picodex.commands.terminal import (
+    print_json,
+    say,
+    warn,
+)
 
 if TYPE_CHECKING:
     from picodex.api.audit import Cited
 
-app = typer.Typer()
-group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(group, name="duplicates")
+app = typer.Typer(name="duplicates", no_args_is_help=True)
 
-SourceOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only the records that this source has.")]
+Source = Annotated[str | None, options.source("Only its records are listed.")]
 
 
-@group.callback()
+@app.callback()
 def duplicates() -> None:
-    """Check and correct how records from several databases were merged.
+    """Check and correct how records were merged.
 
     \b
     Example:
@@ -31,12 +34,12 @@ def _show(heading: str, records: Iterable["Cited"], notes: Iterable[str] = ()) -
     lines = [heading]
     for record in records:
         lines += (f"  {record.id} ({', '.join(record.sources)}): {record.title}", f"      {record.citation}")
-    typer.echo(printable("\n".join(filter(str.strip, (*lines, *notes)))) + "\n")
+    say("\n".join(filter(str.strip, (*lines, *notes))) + "\n")
 
 
-@group.command("list")
+@app.command("list")
 def list_merges(
-    location: IndexOption = DEFAULT_INDEX, source: SourceOption = None, format: ReportOption = Report.TEXT
+    source: Source = None, format: options.ListFormat = "text", index: options.Index = options.DEFAULT_INDEX
 ) -> None:
     """List each merged record, with its copies and the reasons.
 
@@ -47,9 +50,9 @@ def list_merges(
     from picodex.api.audit import merged_records
 
     count = 0
-    for merged in merged_records(location, source):
+    for merged in merged_records(index, source):
         count += 1
-        if format == Report.JSON:
+        if format == "jsonl":
             print_json(merged)
         else:
             reasons = [f"  Why {merge.id} = {merge.other}: {merge.reason}" for merge in merged.reasons]
@@ -57,31 +60,31 @@ def list_merges(
     warn(f"Merged records: {count:,}. `picodex duplicates split ID` undoes a merge.")
 
 
-@group.command()
+@app.command()
 def review(
-    location: IndexOption = DEFAULT_INDEX, source: SourceOption = None, format: ReportOption = Report.TEXT
+    source: Source = None, format: options.ListFormat = "text", index: options.Index = options.DEFAULT_INDEX
 ) -> None:
     """List the doubtful pairs, which were kept apart.
 
     \b
     Example:
-      picodex duplicates review --format json > pairs.jsonl
+      picodex duplicates review --format jsonl > pairs.jsonl
     """
     from picodex.api.audit import doubtful_pairs
 
     count = 0
-    for doubt in doubtful_pairs(location, source):
+    for doubt in doubtful_pairs(index, source):
         count += 1
-        if format == Report.JSON:
+        if format == "jsonl":
             print_json(doubt)
         else:
             _show(f"Pair {count}: {doubt.reason}", (doubt.one, doubt.other))
     warn(f"Doubtful pairs: {count:,}. Settle one with `picodex duplicates merge ID ID` or `split ID ID`.")
 
 
-@group.command()
-def counts(location: IndexOption = DEFAULT_INDEX, format: ReportOption = Report.TEXT) -> None:
-    """Count each source's records before and after merging, for a PRISMA diagram.
+@app.command()
+def counts(format: options.ReportFormat = "text", index: options.Index = options.DEFAULT_INDEX) -> None:
+    """Count each source's records, for a PRISMA diagram.
 
     \b
     Example:
@@ -89,8 +92,8 @@ def counts(location: IndexOption = DEFAULT_INDEX, format: ReportOption = Report.
     """
     from picodex.api.audit import source_counts
 
-    counted = source_counts(location)
-    if format == Report.JSON:
+    counted = source_counts(index)
+    if format == "json":
         print_json(counted)
         return
     width = max([len("Source"), *(len(source.name) for source in counted.sources)])
@@ -104,17 +107,17 @@ def counts(location: IndexOption = DEFAULT_INDEX, format: ReportOption = Report.
         f"Merged as duplicates: {counted.merged:,}",
         f"Records: {counted.records:,}",
     )
-    typer.echo(printable("\n".join(lines)))
+    say("\n".join(lines))
 
 
-@group.command()
+@app.command()
 def split(
     name: Annotated[str, typer.Argument(metavar="ID", help="The report to take out of its record.")],
     other: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="A report or record that differs from it.")
     ] = None,
-    source: Annotated[str | None, typer.Option(metavar="NAME", help="Take out this source's copies instead.")] = None,
-    location: IndexOption = DEFAULT_INDEX,
+    source: Annotated[str | None, options.source("Its copies are taken out instead.")] = None,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
     """Undo a merge, or settle a doubtful pair as different. Later imports respect it.
 
@@ -125,14 +128,14 @@ def split(
     """
     from picodex.api.duplicates import split_record
 
-    _show("These are now apart:", split_record(location, name, other, source=source))
+    _show("These are now apart:", split_record(index, name, other, source=source))
 
 
-@group.command()
+@app.command()
 def merge(
-    one: Annotated[str, typer.Argument(metavar="ID")],
-    other: Annotated[str, typer.Argument(metavar="ID")],
-    location: IndexOption = DEFAULT_INDEX,
+    one: Annotated[str, typer.Argument(metavar="ID", help="One of the pair.")],
+    other: Annotated[str, typer.Argument(metavar="ID", help="The other.")],
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
     """Settle a doubtful pair as the same report.
 
@@ -142,4 +145,4 @@ def merge(
     """
     from picodex.api.duplicates import merge_records
 
-    _show("These are now one record:", merge_records(location, one, other))
+    _show("These are now one record:", merge_records(index, one, other))

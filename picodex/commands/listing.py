@@ -1,6 +1,6 @@
 """Search results for a terminal. Everything is built as Text, so a record's brackets are never read as markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -8,6 +8,7 @@ from rich.text import Text
 
 from picodex.annotations import Annotation
 from picodex.commands import wording
+from picodex.commands.marking import marked
 from picodex.commands.terminal import printable
 from picodex.query.diagnosis import Reach, Verdict
 from picodex.query.hits import Hit, Reason
@@ -34,6 +35,15 @@ def columns(*styles: str) -> Table:
     table = Table.grid(padding=(0, 2))
     for style in styles:
         table.add_column(style=style, overflow="fold")
+    return table
+
+
+def labelled(rows: Mapping[str, str], style: str = "bold") -> Table:
+    """Each value that is not empty, beside its label."""
+    table = columns(style, "")
+    for label, value in rows.items():
+        if value:
+            table.add_row(label, plain(value))
     return table
 
 
@@ -73,6 +83,22 @@ def facts(record: Record, annotation: Annotation) -> list[str]:
 
 def retraction(record: Record) -> Text:
     return Text("RETRACTED " * record.retracted, "bold red")
+
+
+def annotated(record: Record, annotation: Annotation, further: Mapping[str, str]) -> RenderableType:
+    """One whole record: its marked text, and what the annotator found."""
+    traits = annotation.traits
+    ages = {"from": traits.min_age, "to": traits.max_age}
+    rows = {
+        facet.capitalize(): "; ".join(f"{c.name} ({c.id}, {c.score:.2f})" for c in concepts) or "none"
+        for facet, concepts in annotation.concepts.items()
+    } | {
+        "Sex": traits.sex or "",
+        "Age": " ".join(f"{word} {years:g}" for word, years in ages.items() if years is not None),
+        "Randomised trial": f"probability {annotation.trial_probability:.2f}",
+    }
+    heading = retraction(record) + plain(" · ".join([record.id, *facts(record, annotation)]), "bold")
+    return Group(heading, marked(record.text, annotation), labelled({**rows, **further}))
 
 
 def hit(rank: int, found: Hit, reasons: Sequence[Reason] | None, explain: bool) -> RenderableType:

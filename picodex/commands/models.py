@@ -1,104 +1,52 @@
 """`picodex annotate`, `train` and `evaluate`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import asdict
 
-from picodex.commands.terminal import (
-    SOME_REJECTED,
-    Device,
-    DeviceOption,
-    Report,
-    ReportOption,
-    console,
-    print_json,
-    printable,
-    warn,
-)
+from picodex.commands import options
+from picodex.commands.terminal import console, print_json, telling_rejections, warn
 from picodex.selector.settings import ConceptVectors, Coupling, Plan, Selection
 
 if TYPE_CHECKING:
-    from picodex.annotations import Annotation
     from picodex.evaluation import Evaluation
-    from picodex.records import Record, Rejection
 
 app = typer.Typer()
-
-ModelOption = Annotated[
-    Path | None,
-    typer.Option("--model", metavar="FOLDER", help="A model from `picodex train`. Default: the bundled one."),
-]
-VocabularyOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--vocabulary", metavar="FOLDER", help="A vocabulary from `picodex vocabulary`. Default: the bundled MeSH."
-    ),
-]
-
-
-class Layout(StrEnum):
-    TEXT = "text"
-    JSONL = "jsonl"
 
 
 @app.command()
 def annotate(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders; - is standard input.")],
-    format: Annotated[Layout, typer.Option(case_sensitive=False, help="For people or for programs.")] = Layout.TEXT,
-    model: ModelOption = None,
-    vocabulary: VocabularyOption = None,
-    device: DeviceOption = Device.AUTO,
+    files: options.Files,
+    encoding: options.Encoding = None,
+    model: options.Model = None,
+    vocabulary: options.Vocabulary = None,
+    device: options.Device = "auto",
+    format: options.ListFormat = "text",
 ) -> None:
-    """Show each record's concepts, keywords and key sentences, without an index.
+    """Show what the annotator finds in files, without an index.
 
     \b
     Example:
       picodex annotate pubmed.nbib --format jsonl > annotations.jsonl
     """
-    import msgspec
-
     from picodex.api import converting, models
 
-    rejected = 0
+    with telling_rejections() as reject:
+        records = converting.read_records(files, reject, encoding=encoding)
+        for record, annotation in models.annotate(records, model, vocabulary=vocabulary, device=device):
+            if format == "jsonl":
+                print_json({"id": record.id, "text": record.text, **asdict(annotation)})
+            else:
+                from picodex.commands.listing import annotated
 
-    def reject(rejection: "Rejection") -> None:
-        nonlocal rejected
-        rejected += 1
-        warn(f"Rejected: {rejection}.")
-
-    records = converting.read_records(files, reject)
-    for record, annotation in models.annotate(records, model, vocabulary=vocabulary, device=device):
-        if format == Layout.JSONL:
-            print_json({"id": record.id, "text": record.text, **msgspec.structs.asdict(annotation)})
-        else:
-            _show(record, annotation)
-    if rejected:
-        raise typer.Exit(SOME_REJECTED)
-
-
-def _show(record: "Record", annotation: "Annotation") -> None:
-    import msgspec
-    from rich.table import Table
-    from rich.text import Text
-
-    from picodex.commands.marking import marked
-
-    facts = Table.grid(padding=(0, 2))
-    facts.add_column(style="bold")
-    for facet, concepts in annotation.concepts.items():
-        facts.add_row(facet.capitalize(), printable("; ".join(f"{c.name} {c.score:.2f}" for c in concepts)) or "none")
-    facts.add_row("Randomised trial", f"probability {annotation.trial_probability:.2f}")
-    for name, value in msgspec.to_builtins(annotation.traits).items():
-        facts.add_row(name.replace("_", " ").capitalize(), f"{value:g}" if isinstance(value, float) else str(value))
-    console().rule(Text(printable(record.id)), align="left")
-    console().print(marked(record.text, annotation), "", facts, "")
+                console().print(annotated(record, annotation, {}), "")
 
 
 @app.command()
 def train(
-    output: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the model goes. A rerun resumes.")],
+    output: options.OutputFolder,
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Labelled JSON Lines.")] = None,
     corpora: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="The public corpora. Without --base, all is learnt afresh.")
@@ -106,9 +54,7 @@ def train(
     base: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="The model to adjust. Default: the bundled one.")
     ] = None,
-    encoder: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A Hugging Face or sentence-transformers encoder, or its folder.")
-    ] = None,
+    encoder: options.Encoder = None,
     coupling: Annotated[
         Coupling | None, typer.Option(help="How sentence and keyword classes inform each other.")
     ] = None,
@@ -119,12 +65,19 @@ def train(
     concept_vectors: Annotated[
         ConceptVectors | None, typer.Option(help="What stands beside the names' vectors.")
     ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="The encoder's passes over the labels.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same model on one machine.")] = 0,
-    vocabulary: VocabularyOption = None,
-    device: DeviceOption = Device.AUTO,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The encoder's passes over the labels.")
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same model on one machine.")
+    ] = 0,
+    vocabulary: options.Vocabulary = None,
+    device: options.Device = "auto",
 ) -> None:
-    """Train an annotator on your own labels, on the public corpora, or on both.
+    """Train an annotator.
+
+    It learns from your own labels, the public corpora or both. A rerun resumes. --encoder takes a Hugging Face or
+    sentence-transformers model.
 
     \b
     Examples:
@@ -150,13 +103,15 @@ def train(
 @app.command()
 def evaluate(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
-    model: ModelOption = None,
-    hops: Annotated[int, typer.Option(help="Also count a concept this many links from the right one.")] = 2,
-    format: ReportOption = Report.TEXT,
-    vocabulary: VocabularyOption = None,
-    device: DeviceOption = Device.AUTO,
+    model: options.Model = None,
+    hops: options.Hops = 2,
+    format: options.ReportFormat = "text",
+    vocabulary: options.Vocabulary = None,
+    device: options.Device = "auto",
 ) -> None:
-    """Score a model on labelled records: micro precision, recall and F1.
+    """Score a model on labelled records.
+
+    The scores are micro precision, recall and F1. Concepts are scored exactly, and again within --hops.
 
     \b
     Example:
@@ -165,7 +120,7 @@ def evaluate(
     from picodex import evaluation
 
     found = evaluation.evaluate(files, model, hops=hops, vocabulary=vocabulary, device=device)
-    if format == Report.JSON:
+    if format == "json":
         print_json(found)
     else:
         _show_scores(found)

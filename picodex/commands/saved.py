@@ -4,29 +4,36 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from msgspec.structs import replace as changed
 
-from picodex.annotations import Design
-from picodex.commands import strategies as shared
-from picodex.commands.searching import Output, Split
-from picodex.commands.strategies import RunFormat, say, warn_of
-from picodex.commands.terminal import DEFAULT_INDEX, IndexOption, Report, ReportOption, print_json, warn
+from picodex.commands import options, questions, run_reports
+from picodex.commands.terminal import (
+    print_json,
+    say,
+    tell_written,
+    warn,
+    warn_of,
+)
 from picodex.errors import UsageError
-from picodex.query.question import Question, Slot
+from picodex.query.question import Question
 
 if TYPE_CHECKING:
+    from picodex.api.destinations import Destination
     from picodex.api.saved import SavedSearches
     from picodex.query.saved.history import Run
 
-app = typer.Typer()
-group = typer.Typer(no_args_is_help=True)
-app.add_typer(group, name="saved")
+app = typer.Typer(name="saved", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The saved search.")]
 Folder = Annotated[
     Path | None,
-    typer.Option(envvar="PICODEX_SAVED", help="Where searches are kept. Default: picodex/saved in your data folder."),
+    typer.Option(
+        "--folder",
+        envvar="PICODEX_SAVED",
+        metavar="FOLDER",
+        help="Where searches are kept. Default: picodex/saved in your data folder.",
+    ),
 ]
+New = Annotated[bool, typer.Option("--new", help="Only the records that no earlier run delivered.")]
 RunNumber = Annotated[int | None, typer.Option("--run", metavar="N", help="Which run. Default: the latest.")]
 
 
@@ -36,7 +43,7 @@ def _opened(folder: Path | None) -> "SavedSearches":
     return SavedSearches(folder)
 
 
-@group.callback()
+@app.callback()
 def saved() -> None:
     """Keep searches, deliver what is new, and report them.
 
@@ -46,23 +53,14 @@ def saved() -> None:
     """
 
 
-@group.command()
+@app.command()
+@options.with_options(asked=questions.filtered)
 def add(
     name: Name,
-    question: shared.Whole = None,
+    asked: Question,
     strategy: Annotated[Path | None, typer.Option(metavar="FILE", help="A Boolean strategy to save.")] = None,
-    syntax: shared.SyntaxOption = None,
-    predicted: shared.Predicted = False,
-    population: shared.Population = None,
-    intervention: shared.Intervention = None,
-    comparator: shared.Comparator = None,
-    outcome: shared.Outcome = None,
-    hops: Annotated[int, typer.Option(metavar="R", help="As in `picodex search`, like the next five.")] = 0,
-    require: Annotated[list[Slot] | None, typer.Option(case_sensitive=False)] = None,
-    strict: Annotated[bool, typer.Option("--strict")] = False,
-    since: Annotated[int | None, typer.Option(metavar="YEAR")] = None,
-    until: Annotated[int | None, typer.Option(metavar="YEAR")] = None,
-    design: Annotated[list[Design] | None, typer.Option(case_sensitive=False, metavar="NAME")] = None,
+    syntax: options.Syntax = None,
+    predicted: options.Predicted = False,
     replace: Annotated[bool, typer.Option("--replace", help="Change a saved search, and keep its runs.")] = False,
     folder: Folder = None,
 ) -> None:
@@ -75,26 +73,17 @@ def add(
     """
     from picodex.api.strategies import strategy_text
 
-    asked = changed(
-        shared.question_of(question, population, intervention, comparator, outcome),
-        hops=hops,
-        require=tuple(require or ()),
-        strict=strict,
-        since=since,
-        until=until,
-        designs=tuple(design or ()),
-    )
     if (asked != Question()) if strategy else (syntax or predicted):
         raise UsageError("Give either --strategy with its options, or a question with its own.")
-    if question and len(asked.question) < 250 and Path(asked.question).is_file():
+    if len(asked.question) < 250 and Path(asked.question).is_file():
         raise UsageError(f"{asked.question} is a file; to save the strategy in it, put --strategy before it.")
     searches = _opened(folder)
     searches.add(name, strategy_text(strategy) if strategy else asked, syntax, predicted=predicted, replace=replace)
     warn(f"Saved in {searches.folder / name}.")
 
 
-@group.command("list")
-def list_searches(format: ReportOption = Report.TEXT, folder: Folder = None) -> None:
+@app.command("list")
+def list_searches(format: options.ReportFormat = "text", folder: Folder = None) -> None:
     """List the saved searches, each with its latest run.
 
     \b
@@ -102,37 +91,28 @@ def list_searches(format: ReportOption = Report.TEXT, folder: Folder = None) -> 
       picodex saved list
     """
     searches = _opened(folder)
-    rows = [
-        {
-            "name": search.name,
-            "kind": search.syntax or "pico",
-            "runs": run.number if run else 0,
-            "last_run": run and run.date,
-            "count": run and len(run.ids),
-        }
-        for search, run in searches.searches()
-    ]
-    if format is Report.JSON:
-        print_json(rows)
+    listed = searches.searches()
+    if format == "json":
+        print_json(listed)
         return
-    for row in rows:
-        latest = f"run {row['runs']} on {row['last_run']}, matching {row['count']}" if row["runs"] else "never run"
-        say(f"{row['name']}  ({row['kind']})  {latest}")
-    if not rows:
+    for search in listed:
+        latest = f"run {search.runs} on {search.last_run}, matching {search.count}" if search.runs else "never run"
+        say(f"{search.name}  ({search.kind})  {latest}")
+    if not listed:
         warn(f"No search is saved in {searches.folder}; see `picodex saved add --help`.")
 
 
-@group.command()
+@app.command()
 def run(
     name: Name,
-    new: Annotated[bool, typer.Option("--new", help="Only the records that no earlier run delivered.")] = False,
+    new: New = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="With --new, replace a file that exists.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Record nothing, so that nothing is used up.")] = False,
-    format: shared.FormatOption = None,
-    output: Output = None,
-    split: Split = False,
+    format: options.RunFormat = None,
+    output: options.Output = None,
+    split: options.Split = False,
     folder: Folder = None,
-    index: IndexOption = DEFAULT_INDEX,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
     """Run a saved search and record the run. If the export fails, nothing is used up.
 
@@ -141,31 +121,31 @@ def run(
       picodex saved run asthma --new --output "new-$(date +%F).ris"
     """
     from picodex.api.reading import open_index
-    from picodex.api.saved import check_unused
 
-    chosen = shared.chosen_format(format, output, split)
-    if new and output and not overwrite:
-        check_unused(output, split)
-    with open_index(index) as opened, _opened(folder).running(name, opened, only_new=new, dry_run=dry_run) as delivery:
-        if chosen.exports:
-            shared.export(delivery.rows(), chosen, output, split)
-        _print_run(delivery.run, chosen)
+    to = run_reports.destination(format, output, split)
+    with (
+        open_index(index) as opened,
+        _opened(folder).running(name, opened, to, only_new=new, overwrite=overwrite, dry_run=dry_run) as delivery,
+    ):
+        if to.holds_records:
+            tell_written(to.write_rows(delivery.rows()))
+        _print_run(delivery.run, to)
     if dry_run:
         warn("This was a dry run, and nothing was recorded.")
-    elif chosen is RunFormat.TABLE and delivery.run.new:
+    elif to.format == "table" and delivery.run.new:
         warn(f"These now count as delivered. To export them: picodex saved show {name!r} --new --output FILE.ris")
 
 
-@group.command()
+@app.command()
 def show(
     name: Name,
     number: RunNumber = None,
-    new: Annotated[bool, typer.Option("--new", help="Export only the records that were new in that run.")] = False,
-    format: shared.FormatOption = None,
-    output: Output = None,
-    split: Split = False,
+    new: New = False,
+    format: options.RunFormat = None,
+    output: options.Output = None,
+    split: options.Split = False,
     folder: Folder = None,
-    index: IndexOption = DEFAULT_INDEX,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
     """Show a past run as it was, or export its records again.
 
@@ -175,23 +155,25 @@ def show(
     """
     from picodex.api.reading import open_index
 
-    chosen, searches = shared.chosen_format(format, output, split), _opened(folder)
-    if chosen.exports:
+    to, searches = run_reports.destination(format, output, split), _opened(folder)
+    if to.holds_records:
         with open_index(index) as opened, searches.redelivering(name, opened, number) as delivery:
             ids = [record.id for record in delivery.run.new] if new else delivery.run.ids
-            shared.export(delivery.rows(ids), chosen, output, split)
+            tell_written(to.write_rows(delivery.rows(ids)))
         if delivery.gone:
             warn(f"Warning: no longer in the index, and so not written: {', '.join(delivery.gone)}.")
     else:
-        _print_run(searches.past(name, number), chosen)
+        _print_run(searches.past(name, number), to)
 
 
-@group.command()
+@app.command()
 def compare(
     name: Name,
-    earlier: Annotated[int | None, typer.Argument(help="A run's number. Default: the one before.")] = None,
-    later: Annotated[int | None, typer.Argument(help="Default: the latest.")] = None,
-    format: ReportOption = Report.TEXT,
+    earlier: Annotated[
+        int | None, typer.Argument(metavar="[EARLIER]", help="A run's number. Default: the one before.")
+    ] = None,
+    later: Annotated[int | None, typer.Argument(metavar="[LATER]", help="Default: the latest.")] = None,
+    format: options.ReportFormat = "text",
     folder: Folder = None,
 ) -> None:
     """List the ids that one run added and dropped against another.
@@ -201,7 +183,7 @@ def compare(
       picodex saved compare asthma 1 4
     """
     found = _opened(folder).compare(name, earlier, later)
-    if format is Report.JSON:
+    if format == "json":
         print_json(found)
         return
     counts = f"{len(found.added):,} added, {len(found.dropped):,} dropped, {found.kept:,} in both"
@@ -210,28 +192,30 @@ def compare(
     say("\n".join([f"From run {found.earlier} to run {found.later}: {counts}.{causes}", *ids]))
 
 
-@group.command()
-def report(name: Name, number: RunNumber = None, folder: Folder = None) -> None:
+@app.command()
+def report(name: Name, number: RunNumber = None, output: options.Output = None, folder: Folder = None) -> None:
     """Report a run as PRISMA-S asks, in Markdown.
 
     \b
     Example:
-      picodex saved report asthma > search-report.md
+      picodex saved report asthma --output search-report.md
     """
-    say(_opened(folder).report(name, number).rstrip())
+    from picodex.api.destinations import Destination
+
+    say(_opened(folder).report(name, number).rstrip(), Destination("text", output))
 
 
-def _print_run(ran: "Run", format: RunFormat) -> None:
-    if format is RunFormat.JSON:
-        print_json(ran)
+def _print_run(ran: "Run", to: "Destination") -> None:
+    if to.format == "json":
+        print_json(ran, to)
         return
     index = ran.index
     summary = [
         f"Run {ran.number} of {ran.search.name}, {ran.date}, with {index.vocabulary} and model {index.model}.",
-        *(shared.hits_table(ran.lines) if ran.lines else ran.terms),
+        *(run_reports.hits_table(ran.lines) if ran.lines else ran.terms),
         f"Matching: {len(ran.ids):,} of {index.records:,} records. New: {len(ran.new):,}.",
     ]
-    if format.exports:
+    if to.holds_records:
         warn("\n".join(summary))
     else:
         listing = (f"  {r.id}  {r.year or '----'}  {'RETRACTED: ' * r.retracted}{r.title}" for r in ran.new)

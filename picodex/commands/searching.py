@@ -1,18 +1,20 @@
 """`picodex search` and `picodex similar`."""
 
-from collections.abc import Iterable, Iterator
-from enum import StrEnum
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import replace
 
-from picodex.annotations import Design, Sex
-from picodex.commands.terminal import DEFAULT_INDEX, IndexOption, console, print_json, warn
+from picodex.commands import options, questions
+from picodex.commands.terminal import console, print_json, tell_written, warn
 from picodex.errors import UsageError
-from picodex.query.question import AgeGroup, Question, Slot, Sort, parse_readings
+from picodex.query.question import Question, Sort
 
 if TYPE_CHECKING:
+    from picodex.api.destinations import Destination
     from picodex.api.reading import View
     from picodex.formats import Row
     from picodex.query.search import Search
@@ -21,64 +23,30 @@ app = typer.Typer()
 
 _DEFAULT_LIMIT = 20
 
-
-class ResultFormat(StrEnum):
-    TABLE = "table"
-    JSONL = "jsonl"
-    CSV = "csv"
-    RIS = "ris"
-    NBIB = "nbib"
-    TREC = "trec"
-
-
-def _part(*names: str, what: str) -> object:
-    return typer.Option(*names, metavar="TEXT", help=f"{what} Repeat it for alternatives.")
-
-
-Format = Annotated[
-    ResultFormat | None, typer.Option(case_sensitive=False, help="Default: by the ending of --output, else table.")
+Limit = Annotated[
+    int | None, typer.Option("--limit", min=1, max=10**9, metavar="N", help=f"The best N. Default: {_DEFAULT_LIMIT}.")
 ]
-Output = Annotated[Path | None, typer.Option(help="A file to write in place of standard output.")]
-Split = Annotated[bool, typer.Option("--split", help="Keep each file within Covidence's 15,000 records and 50 MB.")]
-Limit = Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="The best N. Default: 20.")]
 
 
 @app.command()
+@options.with_options(asked=questions.filtered)
 def search(
-    question: Annotated[list[str] | None, typer.Argument(help="A whole question or a review's title.")] = None,
-    population: Annotated[list[str] | None, _part("--population", "-p", what="Who was studied.")] = None,
-    intervention: Annotated[list[str] | None, _part("--intervention", "-i", what="What they were given.")] = None,
-    comparator: Annotated[list[str] | None, _part("--comparator", "-c", what="The other arm; it ranks.")] = None,
-    outcome: Annotated[list[str] | None, _part("--outcome", "-o", what="What was measured; it ranks.")] = None,
+    asked: Question,
     topics: Annotated[Path | None, typer.Option(metavar="FILE", help="Many searches, one to a JSON line.")] = None,
-    read: Annotated[
-        list[str] | None, typer.Option(metavar="TERM=ID", help="Read a term as this concept; TERM= for words alone.")
-    ] = None,
-    hops: Annotated[int, typer.Option(metavar="R", help="Add concepts within R links in the vocabulary.")] = 0,
-    require: Annotated[list[Slot] | None, typer.Option(case_sensitive=False, help="Make this part filter.")] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Only records with each term in its role.")] = False,
-    since: Annotated[int | None, typer.Option(metavar="YEAR", help="Published in or after this year.")] = None,
-    until: Annotated[int | None, typer.Option(metavar="YEAR", help="Published in or before this year.")] = None,
-    design: Annotated[
-        list[Design] | None, typer.Option(case_sensitive=False, metavar="NAME", help=f"Any of: {', '.join(Design)}.")
-    ] = None,
-    sex: Annotated[Sex | None, typer.Option(case_sensitive=False, help="Studies that included this sex.")] = None,
-    age: Annotated[list[AgeGroup] | None, typer.Option(case_sensitive=False, help="Any of these ages.")] = None,
-    min_sample_size: Annotated[int | None, typer.Option(metavar="N", help="At least N participants.")] = None,
-    max_sample_size: Annotated[int | None, typer.Option(metavar="N", help="At most N participants.")] = None,
     sort: Annotated[Sort, typer.Option(case_sensitive=False, help="Best, newest or strongest first.")] = Sort.RELEVANCE,
     limit: Limit = None,
     everything: Annotated[bool, typer.Option("--all", help="Every full and possible match, with no cap.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Say how each hit meets each term.")] = False,
     why_not: Annotated[str | None, typer.Option(metavar="ID", help="Say what lost a known trial.")] = None,
-    format: Format = None,
-    output: Output = None,
-    split: Split = False,
-    index: IndexOption = DEFAULT_INDEX,
+    format: options.HitFormat = None,
+    output: options.Output = None,
+    split: options.Split = False,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
-    """Find trials by population, intervention, comparator and outcome.
+    """Find trials by a PICO question.
 
-    A filter keeps the records whose value is unknown, and says how many they are.
+    Population and intervention filter; comparator and outcome only rank, unless required. A filter such as --since
+    keeps the records whose value is unknown, and says how many they are.
 
     \b
     Examples:
@@ -86,49 +54,38 @@ def search(
       picodex search "Inhaled steroids for asthma in children" --all --output asthma.ris
     """
     from picodex.api.reading import open_index
+    from picodex.api.topics import search_topics
     from picodex.query.topics import read_topics
 
     if everything and limit:
         raise UsageError("Give --limit or --all, not both.")
-    if why_not and (output or format not in (None, ResultFormat.TABLE, ResultFormat.JSONL)):
+    if why_not and (output or format not in (None, "table", "jsonl")):
         raise UsageError("--why-not prints a table or jsonl; leave out --output and other formats.")
-    if topics and (question or population or intervention or comparator or outcome or why_not):
+    if topics and any((asked.question, asked.population, asked.intervention, asked.comparator, asked.outcome, why_not)):
         raise UsageError("--topics takes its questions from the file; leave out the question, its parts and --why-not.")
-    asked = Question(
-        question=" ".join(question or ()),
-        population=tuple(population or ()),
-        intervention=tuple(intervention or ()),
-        comparator=tuple(comparator or ()),
-        outcome=tuple(outcome or ()),
-        readings=parse_readings(read or ()),
-        hops=hops,
-        require=tuple(require or ()),
-        strict=strict,
-        sort=sort,
-        since=since,
-        until=until,
-        designs=tuple(design or ()),
-        sex=sex,
-        ages=tuple(age or ()),
-        min_sample_size=min_sample_size,
-        max_sample_size=max_sample_size,
-    )
-    questions = read_topics(topics, asked) if topics else {"": asked.checked()}
-    chosen, most = _chosen_format(format, output, split), None if everything else limit or _DEFAULT_LIMIT
+    asked = replace(asked, sort=sort)
+    all_asked = read_topics(topics, asked) if topics else {"": asked.checked()}
+    to, most = _destination(format, output, split, topics), None if everything else limit or _DEFAULT_LIMIT
     with open_index(index) as opened, opened.view() as view:
         if why_not:
-            _print_verdict(view, asked, why_not, chosen)
+            _print_verdict(view, asked, why_not, to)
+        elif to.format == "table":
+            for topic, found in search_topics(view, all_asked).items():
+                _print_table(topic, found, most, explain)
+        elif to.format == "trec":
+            _write_trec(view, search_topics(view, all_asked), most, to)
         else:
-            _print_searches(view, questions, most, explain, chosen, output, split)
+            tell_written(to.write_rows(_rows(search_topics(view, all_asked), most, explain)))
 
 
 @app.command()
 def similar(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids or DOIs of known trials.")],
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, former ids or DOIs of known trials.")],
     limit: Limit = None,
-    format: Format = None,
-    output: Output = None,
-    index: IndexOption = DEFAULT_INDEX,
+    format: options.HitFormat = None,
+    output: options.Output = None,
+    split: options.Split = False,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
     """Find trials like these.
 
@@ -138,88 +95,37 @@ def similar(
     """
     from picodex.api.exporting import hit_row, trec_run
     from picodex.api.reading import open_index
-    from picodex.commands import listing
 
-    chosen = _chosen_format(format, output, split=False)
+    to = _destination(format, output, split)
     with open_index(index) as opened, opened.view() as view:
         hits = view.similar(ids, limit or _DEFAULT_LIMIT)
-        if chosen is ResultFormat.TREC:
-            _write_trec(trec_run(view.snapshot, [("1", (hit.id for hit in hits))]), output)
-        elif chosen is not ResultFormat.TABLE:
-            _write_rows(map(hit_row, hits), chosen, output, split=False)
+        if to.format == "trec":
+            to.write_bytes(trec_run(view.snapshot, [("1", (hit.id for hit in hits))]))
+        elif to.holds_records:
+            tell_written(to.write_rows(map(hit_row, hits)))
         else:
+            from picodex.commands import listing
+
             for rank, hit in enumerate(hits, 1):
                 console().print(listing.hit(rank, hit, None, explain=False))
     if not hits:
         warn("No other record is like these.")
 
 
-def _chosen_format(format: ResultFormat | None, output: Path | None, split: bool) -> ResultFormat:
-    ending = output.suffix[1:].lower() if output else ""
-    chosen = format or next((known for known in ResultFormat if known == ending), ResultFormat.TABLE)
-    if chosen is ResultFormat.TABLE and output:
-        raise UsageError(f"Say what to write to {output}: --format jsonl, csv, ris, nbib or trec.")
-    if split and chosen in (ResultFormat.TABLE, ResultFormat.TREC):
-        raise UsageError("--split is for jsonl, csv, ris and nbib files.")
-    return chosen
+def _destination(format: str | None, output: Path | None, split: bool, topics: Path | None = None) -> "Destination":
+    from picodex.api.destinations import RECORD_FORMATS, destination
+
+    return destination(format, output, split, default="table", offered=(*RECORD_FORMATS, "trec"), inputs=[topics])
 
 
-def _print_verdict(view: "View", asked: Question, name: str, format: ResultFormat) -> None:
+def _print_verdict(view: "View", asked: Question, name: str, to: "Destination") -> None:
     from picodex.commands import listing
 
     verdict = view.why_not(asked, name)
-    if format is ResultFormat.JSONL:
+    if to.format == "jsonl":
         print_json(verdict)
     else:
         console().print(listing.understood(view.search(asked).understanding.terms, ()), listing.verdict(verdict))
-
-
-def _print_searches(
-    view: "View",
-    questions: dict[str, Question],
-    limit: int | None,
-    explain: bool,
-    format: ResultFormat,
-    output: Path | None,
-    split: bool,
-) -> None:
-    from picodex.api.exporting import search_rows, trec_run
-
-    searches = list(_searches(view, questions))  # A bad topic must stop the run before anything is written.
-    for topic, found in () if format is ResultFormat.TABLE else searches:
-        _tell(topic, found, limit, format)
-    if format is ResultFormat.TABLE:
-        for topic, found in searches:
-            _print_table(topic, found, limit, explain)
-    elif format is ResultFormat.TREC:
-        rankings = ((topic or "1", (record for record, _ in found.ranked(limit))) for topic, found in searches)
-        _write_trec(trec_run(view.snapshot, rankings), output)
-    else:
-        rows = (
-            row
-            for topic, found in searches
-            for row in search_rows(found, limit, explain=explain, **({"topic": topic} if topic else {}))
-        )
-        _write_rows(rows, format, output, split)
-
-
-def _searches(view: "View", questions: dict[str, Question]) -> Iterator[tuple[str, "Search"]]:
-    for topic, question in questions.items():
-        try:
-            yield topic, view.search(question)
-        except UsageError as error:
-            raise UsageError(f"Topic {topic}: {error}") if topic else error from None
-
-
-def _tell(topic: str, found: "Search", limit: int | None, format: ResultFormat) -> None:
-    """When standard output is for a program, the account of a search goes to standard error."""
-    from picodex.commands import wording
-    from picodex.query.diagnosis import account
-
-    warn(f"{topic or 'Understood as'}: {wording.in_one_line(found.understanding.terms)}")
-    if not (topic and format is ResultFormat.TREC):  # A run of topics is scored, not screened.
-        told = account(found)
-        warn("\n".join([*told.notes, wording.tally(told, limit)]))
 
 
 def _print_table(topic: str, found: "Search", limit: int | None, explain: bool) -> None:
@@ -227,7 +133,7 @@ def _print_table(topic: str, found: "Search", limit: int | None, explain: bool) 
     from picodex.query.diagnosis import account
     from picodex.query.explanation import reasons
 
-    told = account(found)
+    told, kinds = account(found), Counter[object]()
     if topic:
         console().rule(listing.plain(topic))
     console().print(listing.understood(told.terms, told.reach))
@@ -235,22 +141,37 @@ def _print_table(topic: str, found: "Search", limit: int | None, explain: bool) 
         console().print(listing.plain(note, "yellow"))
     console().print(listing.plain(wording.tally(told, limit) + "\n", "bold"))
     for rank, hit in enumerate(found.hits(limit), 1):
+        kinds[hit.match] += 1
         console().print(listing.hit(rank, hit, reasons(found, hit.record, hit.annotation), explain))
+    if note := wording.partial_note(told, kinds):
+        console().print(listing.plain(note, "yellow"))
 
 
-def _write_rows(rows: Iterable["Row"], format: ResultFormat, output: Path | None, split: bool) -> None:
-    from picodex.formats import write
+def _rows(searches: dict[str, "Search"], limit: int | None, explain: bool) -> Iterator["Row"]:
+    """Standard output is for a program, so the account of each search goes to standard error."""
+    from picodex.api.exporting import search_rows
+    from picodex.commands import wording
+    from picodex.query.diagnosis import account
 
-    written = write(rows, format, output, split)
-    if written.files:
-        warn(f"Records written to {', '.join(map(str, written.files))}: {written.count:,}.")
+    for topic, found in searches.items():
+        told, kinds = account(found), Counter[object]()
+        warn("\n".join([wording.in_one_line(topic, told.terms), *told.notes, wording.tally(told, limit)]))
+        for row in search_rows(found, limit, explain=explain, **({"topic": topic} if topic else {})):
+            kinds[row.columns["match"]] += 1
+            yield row
+        if note := wording.partial_note(told, kinds):
+            warn(note)
 
 
-def _write_trec(lines: Iterable[bytes], output: Path | None) -> None:
-    from contextlib import nullcontext
+def _write_trec(view: "View", searches: dict[str, "Search"], limit: int | None, to: "Destination") -> None:
+    from picodex.api.exporting import trec_run
+    from picodex.commands import wording
+    from picodex.query.diagnosis import account
 
-    from picodex.formats.replacing import replacing
-
-    with replacing(output) if output else nullcontext(typer.get_binary_stream("stdout")) as file:
-        file.writelines(lines)
-        file.flush()
+    for topic, found in searches.items():
+        warn(wording.in_one_line(topic, found.understanding.terms))
+        if not topic:  # A run of topics is scored, not screened.
+            told = account(found)
+            warn("\n".join([*told.notes, wording.tally(told, limit)]))
+    rankings = ((topic or "1", (record for record, _ in found.ranked(limit))) for topic, found in searches.items())
+    to.write_bytes(trec_run(view.snapshot, rankings))

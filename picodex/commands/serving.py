@@ -2,12 +2,14 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from picodex.commands.terminal import DEFAULT_INDEX, IndexOption, warn
+from picodex.commands import options
+from picodex.commands.terminal import (
+    warn,
+)
 
 app = typer.Typer()
 
@@ -23,18 +25,20 @@ def serve(
     time_limit: Annotated[
         float, typer.Option(min=0.1, max=86400, metavar="SECONDS", help="A request that takes longer is stopped.")
     ] = 30,
-    model: Annotated[Path | None, typer.Option(metavar="FOLDER", help="The model for /api/annotate.")] = None,
-    index: IndexOption = DEFAULT_INDEX,
+    model: options.Model = None,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
     """Serve the search page and a read-only JSON API.
 
-    If PICODEX_TOKEN is set, clients must send it as a bearer token, and the page asks for it.
+    If PICODEX_TOKEN is set, clients must send it as a bearer token, and the page asks for it. --model serves
+    /api/annotate alone, and is the bundled one by default.
 
     \b
     Examples:
       picodex serve
       PICODEX_TOKEN=$(cat token.txt) picodex serve --host 0.0.0.0 --allow-host trials.example.org
     """
+    from picodex.api.models import folder_unless_bundled
     from picodex.web import server
 
     with suppress(KeyboardInterrupt):
@@ -45,6 +49,6 @@ def serve(
             token=os.environ.get("PICODEX_TOKEN"),
             allowed_hosts=allow_host or (),
             time_limit=time_limit,
-            model=model,
+            model=folder_unless_bundled(model),
             on_ready=lambda address: warn(f"Serving at {address} (Ctrl-C stops it)"),
         )

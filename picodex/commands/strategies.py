@@ -1,75 +1,31 @@
 """`picodex strategy run`, `check`, `translate`, `suggest` and `filters`."""
 
-from collections.abc import Iterable, Sequence
-from enum import StrEnum
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from picodex.commands.searching import Output, Split
-from picodex.commands.terminal import DEFAULT_INDEX, IndexOption, Report, ReportOption, print_json, printable, warn
-from picodex.errors import UsageError
+from picodex.commands import options, questions, run_reports
+from picodex.commands.terminal import print_json, say, tell_written, warn, warn_of
 from picodex.query.question import Question
 
 if TYPE_CHECKING:
+    from picodex.api.destinations import Destination
     from picodex.api.strategies import StrategyReview
-    from picodex.formats import Row
     from picodex.query.strategy.advice.seeds import Recall
-    from picodex.query.strategy.running import LineCount
+    from picodex.query.strategy.notices import Notice
 
-app = typer.Typer()
-group = typer.Typer(no_args_is_help=True)
-app.add_typer(group, name="strategy")
-
-
-class SyntaxName(StrEnum):
-    OVID = "ovid"
-    PUBMED = "pubmed"
-    COCHRANE = "cochrane"
-
-
-class TrialFilter(StrEnum):
-    SENSITIVE = "sensitive"
-    PRECISE = "precise"
-    CLASSIFIER = "classifier"
-
-
-class RunFormat(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    JSONL = "jsonl"
-    CSV = "csv"
-    RIS = "ris"
-    NBIB = "nbib"
-
-    @property
-    def exports(self) -> bool:
-        return self not in (RunFormat.TABLE, RunFormat.JSON)
-
+app = typer.Typer(name="strategy", no_args_is_help=True)
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The strategy, as pasted; - is standard input.")]
-SyntaxOption = Annotated[SyntaxName | None, typer.Option(case_sensitive=False, help="Recognised when left out.")]
-WrittenSyntax = Annotated[SyntaxName, typer.Option(case_sensitive=False, help="The syntax to write.")]
-Predicted = Annotated[
-    bool, typer.Option("--predicted", help="Let annotations stand in for the MeSH headings that records lack.")
-]
 Seeds = Annotated[
     list[str] | None,
     typer.Option(metavar="IDS|FILE", help="Known relevant records: ids or DOIs with commas, or a file of them."),
 ]
-FormatOption = Annotated[
-    RunFormat | None,
-    typer.Option(case_sensitive=False, help="Counts (table, json) or records. Default: by the ending of --output."),
-]
-Whole = Annotated[list[str] | None, typer.Argument(metavar="[QUESTION]", help="A whole question or a review's title.")]
-Population = Annotated[list[str] | None, typer.Option("--population", "-p", metavar="TEXT", help="Who was studied.")]
-Intervention = Annotated[list[str] | None, typer.Option("--intervention", "-i", metavar="TEXT", help="What they got.")]
-Comparator = Annotated[list[str] | None, typer.Option("--comparator", "-c", metavar="TEXT", help="The other arm.")]
-Outcome = Annotated[list[str] | None, typer.Option("--outcome", "-o", metavar="TEXT", help="What was measured.")]
 
 
-@group.callback()
+@app.callback()
 def strategy() -> None:
     """Run, check, translate and draft Boolean strategies.
 
@@ -79,18 +35,21 @@ def strategy() -> None:
     """
 
 
-@group.command()
+@app.command()
 def run(
     file: File,
-    syntax: SyntaxOption = None,
+    syntax: options.Syntax = None,
     line: Annotated[int | None, typer.Option(metavar="N", help="Give this line's records, not the last's.")] = None,
-    predicted: Predicted = False,
-    format: FormatOption = None,
-    output: Output = None,
-    split: Split = False,
-    index: IndexOption = DEFAULT_INDEX,
+    predicted: options.Predicted = False,
+    format: options.RunFormat = None,
+    output: options.Output = None,
+    split: options.Split = False,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
-    """Run an Ovid MEDLINE, PubMed or Cochrane Library strategy, with hits for each line.
+    """Run a strategy, with hits for each line.
+
+    It may be in Ovid MEDLINE, PubMed or Cochrane Library syntax. table and json give the counts, and the other formats
+    the records.
 
     \b
     Examples:
@@ -100,33 +59,34 @@ def run(
     from picodex.api.reading import open_index
     from picodex.api.strategies import StrategySearch, strategy_text
 
-    chosen, text = chosen_format(format, output, split), strategy_text(file)
-    if output and output.exists() and file.exists() and output.samefile(file):
-        raise UsageError(f"{output} is the strategy itself; write to another file.")
+    to, text = run_reports.destination(format, output, split, file), strategy_text(file)
     with open_index(index) as opened, opened.view() as view:
         search = StrategySearch(view, text, syntax, predicted=predicted)
-        if chosen is RunFormat.JSON:
-            print_json(search.result(line))
+        if to.format == "json":
+            print_json(search.result(line), to)
             return
         ran = search.outcome(line)
         summary = f"Line {ran.line} finds {ran.count:,} of {ran.records:,} records."
-        report = "\n".join([f"Read as {ran.syntax.platform} syntax.", *hits_table(ran.lines), summary])
-        warn(report) if chosen.exports else say(report)
+        report = "\n".join([f"Read as {ran.syntax.platform} syntax.", *run_reports.hits_table(ran.lines), summary])
+        warn(report) if to.holds_records else say(report)
         warn_of(ran.notices)
-        if chosen.exports:
-            export(search.rows(line), chosen, output, split)
+        _offer_predicted(ran.notices, predicted)
+        if to.holds_records:
+            tell_written(to.write_rows(search.rows(line)))
 
 
-@group.command()
+@app.command()
 def check(
     file: File,
-    syntax: SyntaxOption = None,
+    syntax: options.Syntax = None,
     seeds: Seeds = None,
-    predicted: Predicted = False,
-    format: ReportOption = Report.TEXT,
-    index: IndexOption = DEFAULT_INDEX,
+    predicted: options.Predicted = False,
+    format: options.ReportFormat = "text",
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
-    """Review a strategy after the PRESS checklist, and say which line lost each known trial.
+    """Review a strategy after the PRESS checklist.
+
+    With --seeds, it says which line lost each known trial.
 
     \b
     Example:
@@ -138,37 +98,41 @@ def check(
     text = strategy_text(file)
     with open_index(index) as opened:
         review = check_strategy(opened, text, syntax, seeds=seed_ids(seeds or ()), predicted=predicted)
-    if format is Report.JSON:
+    if format == "json":
         print_json(review)
     else:
         say("\n".join(_review_text(review)))
+        _offer_predicted(review.findings, predicted)
 
 
-@group.command()
+@app.command()
 def translate(
     file: File,
-    to: WrittenSyntax,
-    syntax: SyntaxOption = None,
-    format: ReportOption = Report.TEXT,
-    index: IndexOption = DEFAULT_INDEX,
+    target: Annotated[options.SyntaxName, typer.Option("--to", case_sensitive=False, help="The syntax to write.")],
+    syntax: options.Syntax = None,
+    format: options.TextFormat = None,
+    output: options.Output = None,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
-    """Write a strategy in another syntax, and list all that changed meaning or was lost.
+    """Write a strategy in another syntax.
 
-    It uses the index's vocabulary, or the bundled MeSH when there is no index.
+    It lists all that changed meaning or was lost. It uses the index's vocabulary, or the bundled MeSH when there is no
+    index.
 
     \b
     Example:
-      picodex strategy translate ovid.txt --to pubmed > pubmed.txt
+      picodex strategy translate ovid.txt --to pubmed --output pubmed.txt
     """
     from picodex.api.reading import open_index
     from picodex.api.strategies import strategy_text, translate_strategy
 
+    to = _text_destination(format, output, [file])
     with open_index(index) as opened:
-        translation = translate_strategy(strategy_text(file), to, syntax, index=opened)
-    if format is Report.JSON:
-        print_json(translation)
+        translation = translate_strategy(strategy_text(file), target, syntax, index=opened)
+    if to.format == "json":
+        print_json(translation, to)
         return
-    say(translation.text.rstrip())
+    say(translation.text.rstrip(), to)
     warn(f"Translated from {translation.source.platform} syntax. Line numbers below are the source's.")
     warn_of(translation.notices)
     warn_of(translation.notes, "Note")
@@ -177,50 +141,51 @@ def translate(
         warn("Nothing changed meaning: picodex finds the same records for both.")
 
 
-@group.command()
+@app.command()
+@options.with_options(asked=questions.worded)
 def suggest(
-    question: Whole = None,
-    population: Population = None,
-    intervention: Intervention = None,
-    comparator: Comparator = None,
-    outcome: Outcome = None,
-    syntax: WrittenSyntax = SyntaxName.OVID,
+    asked: Question,
+    syntax: options.Syntax = None,
     seeds: Seeds = None,
     trial_filter: Annotated[
-        TrialFilter | None, typer.Option(case_sensitive=False, help="End with a Cochrane filter, or the classifier.")
+        Literal["sensitive", "precise", "classifier"] | None,
+        typer.Option(case_sensitive=False, help="End with a Cochrane filter, or the classifier."),
     ] = None,
     widen_to: Annotated[
         int | None,
         typer.Option(min=0, metavar="N", help="Loosen the draft while it finds at most N records. Default: up to 240."),
     ] = None,
-    format: ReportOption = Report.TEXT,
-    index: IndexOption = DEFAULT_INDEX,
+    format: options.TextFormat = None,
+    output: options.Output = None,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
-    """Draft a strategy from a question: headings, synonyms, spellings and truncation.
+    """Draft a strategy from a question.
+
+    It has headings, synonyms, spellings and truncation. For a database larger than the index, add --widen-to 0.
 
     \b
     Example:
-      picodex strategy suggest "Inhaled corticosteroids for asthma" --syntax pubmed > draft.txt
+      picodex strategy suggest "Inhaled corticosteroids for asthma" --syntax pubmed --output draft.txt
     """
     from picodex.api.reading import open_index
     from picodex.api.strategies import seed_ids, suggest_strategy
 
-    asked = question_of(question, population, intervention, comparator, outcome).checked()
+    asked, to = asked.checked(), _text_destination(format, output, map(Path, seeds or ()))
     with open_index(index) as opened:
         draft = suggest_strategy(
             opened, asked, syntax, seeds=seed_ids(seeds or ()), trial_filter=trial_filter, widen_to=widen_to
         )
-    if format is Report.JSON:
-        print_json(draft)
+    if to.format == "json":
+        print_json(draft, to)
         return
-    say(draft.text.rstrip())
+    say(draft.text.rstrip(), to)
     warn_of(draft.notes, "Note")
     warn(f"Records that the draft finds: {draft.count:,}.")
 
 
-@group.command()
-def filters(syntax: WrittenSyntax = SyntaxName.OVID) -> None:
-    """Show the Cochrane filters for randomised trials, with their citations.
+@app.command()
+def filters(syntax: options.Syntax = None) -> None:
+    """Show the Cochrane filters for randomised trials.
 
     \b
     Example:
@@ -231,48 +196,16 @@ def filters(syntax: WrittenSyntax = SyntaxName.OVID) -> None:
     say("\n\n".join(f"{known.term}\n  {known.text}\n  {known.citation}" for known in trial_filters(syntax)))
 
 
-def question_of(whole: list[str] | None, *parts: list[str] | None) -> Question:
-    population, intervention, comparator, outcome = (tuple(part or ()) for part in parts)
-    return Question(
-        question=" ".join(whole or ()),
-        population=population,
-        intervention=intervention,
-        comparator=comparator,
-        outcome=outcome,
-    )
+def _text_destination(format: str | None, output: Path | None, inputs: Iterable[Path]) -> "Destination":
+    from picodex.api.destinations import destination
+
+    return destination(format, output, default="text", offered=("text", "json"), inputs=inputs)
 
 
-def chosen_format(format: RunFormat | None, output: Path | None, split: bool) -> RunFormat:
-    ending = output.suffix[1:].lower() if output else ""
-    chosen = format or next((known for known in RunFormat if known == ending), RunFormat.TABLE)
-    if (output or split) and not chosen.exports:
-        raise UsageError("--output and --split are for records; add --format jsonl, csv, ris or nbib.")
-    return chosen
-
-
-def export(rows: Iterable["Row"], format: RunFormat, output: Path | None, split: bool) -> None:
-    from picodex.formats import write
-
-    if (written := write(rows, format, output, split)).files:
-        warn(f"Records written to {', '.join(map(str, written.files))}: {written.count:,}.")
-
-
-def say(text: str) -> None:
-    """Unwrapped, so that a strategy can be copied as it stands."""
-    typer.echo(printable(text))
-
-
-def warn_of(notices: Iterable[object], label: str = "Warning") -> None:
-    for notice in notices:
-        warn(f"{label}: {notice}")
-
-
-def hits_table(lines: Sequence["LineCount"]) -> list[str]:
-    predicted = any(line.gained is not None for line in lines)
-    rows = [("Line", "Hits", "Gained", "Search")]
-    rows += [(str(line.number), f"{line.count:,}", f"+{line.gained or 0:,}", line.text) for line in lines]
-    widths = [max(len(row[column]) for row in rows) for column in range(2 + predicted)]
-    return ["  ".join([*map(str.rjust, row, widths), row[-1]]) for row in rows]
+def _offer_predicted(notices: Iterable["Notice"], predicted: bool) -> None:
+    """The page shows the same notices, so they name no option."""
+    if not predicted and any(notice.code == "unindexed" for notice in notices):
+        warn("Add --predicted to use predicted headings.")
 
 
 def _review_text(review: "StrategyReview") -> Iterable[str]:
@@ -287,7 +220,7 @@ def _review_text(review: "StrategyReview") -> Iterable[str]:
         Topic.COVERAGE: "What the index lacks",
     }
     yield f"Read as {review.syntax.platform} syntax."
-    yield from hits_table(review.lines)
+    yield from run_reports.hits_table(review.lines)
     for topic, title in titles.items():
         yield f"\n{title}"
         yield from [f"  {finding}" for finding in review.findings if finding.topic is topic] or ["  Nothing found."]

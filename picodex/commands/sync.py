@@ -1,33 +1,28 @@
-"""`picodex sync`."""
+"""`picodex sync pubmed`, `ctgov` and `forget`."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from picodex.commands.indexing import (
-    ModelOption,
-    QuietOption,
-    RejectsOption,
-    TrialsOnlyOption,
-    VocabularyOption,
-    WorkersOption,
-    summarise,
-)
-from picodex.commands.terminal import DEFAULT_INDEX, Device, DeviceOption, IndexOption, Report, ReportOption, warn
+from picodex.commands import options, runs
+from picodex.commands.terminal import warn
 
-app = typer.Typer()
-group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(group, name="sync")
+if TYPE_CHECKING:
+    from picodex.api.indexing import Setup
 
-QueryOption = Annotated[
+app = typer.Typer(name="sync", no_args_is_help=True)
+
+Query = Annotated[
     list[str] | None, typer.Option("--query", metavar="TEXT", help="Fetch only this search, and follow it from now on.")
 ]
-AllOption = Annotated[bool, typer.Option("--all", help="Follow the whole service, though the index has searches.")]
-RereadOption = Annotated[bool, typer.Option("--reread", help="Fetch everything again, not only what is new.")]
+Everything = Annotated[
+    bool, typer.Option("--everything", help="Follow the whole service, though the index has searches.")
+]
 
 
-@group.callback()
+@app.callback()
 def sync() -> None:
     """Download what is new and index it.
 
@@ -37,31 +32,28 @@ def sync() -> None:
     """
 
 
-@group.command()
+@app.command()
+@options.with_options(setup=runs.setup)
 def pubmed(
-    location: IndexOption = DEFAULT_INDEX,
-    query: QueryOption = None,
-    everything: AllOption = False,
+    *,
+    query: Query = None,
+    everything: Everything = False,
     max_files: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after so many files.")] = None,
-    base_url: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="A mirror of PubMed's files; in a run of searches, of E-utilities."),
+    base_url: options.BaseUrl = None,
+    eutils_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="A mirror of E-utilities, in a run of both files and searches.")
     ] = None,
-    eutils_url: Annotated[str | None, typer.Option(metavar="URL", help="E-utilities, in a run that has both.")] = None,
-    trials_only: TrialsOnlyOption = False,
-    reread: RereadOption = False,
-    rejects: RejectsOption = None,
-    model: ModelOption = None,
-    vocabulary: VocabularyOption = None,
-    device: DeviceOption = Device.AUTO,
-    workers: WorkersOption = None,
-    format: ReportOption = Report.TEXT,
-    quiet: QuietOption = False,
+    trials_only: options.TrialsOnly = False,
+    reread: options.Reread = False,
+    setup: "Setup",
+    format: options.ReportFormat = "text",
+    quiet: options.Quiet = False,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
-    """Follow one PubMed search, or all of PubMed's baseline and update files (tens of gigabytes).
+    """Follow a PubMed search, or all of PubMed.
 
-    Without --query, it fetches what the index already follows, or else all of PubMed. NCBI_API_KEY and NCBI_EMAIL are
-    sent to E-utilities if they are set.
+    Without --query, it fetches what the index already follows, or else all of PubMed's baseline and update files, which
+    are tens of gigabytes. NCBI_API_KEY and NCBI_EMAIL are sent to E-utilities if they are set.
 
     \b
     Examples:
@@ -72,7 +64,7 @@ def pubmed(
 
     work = partial(
         sync_pubmed,
-        location,
+        index,
         queries=query or (),
         everything=everything,
         max_files=max_files,
@@ -80,28 +72,25 @@ def pubmed(
         base_url=base_url,
         eutils_url=eutils_url,
     )
-    chosen = {"model": model, "vocabulary": vocabulary, "device": device, "workers": workers}
-    summarise(work, format, quiet, trials_only=trials_only, rejects=rejects, **chosen)
+    runs.summarise(work, replace(setup, trials_only=trials_only), format, quiet)
 
 
-@group.command()
+@app.command()
+@options.with_options(setup=runs.setup)
 def ctgov(
-    location: IndexOption = DEFAULT_INDEX,
-    query: QueryOption = None,
-    everything: AllOption = False,
-    base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="A mirror of the API, up to and with /api/v2.")
-    ] = None,
-    reread: RereadOption = False,
-    rejects: RejectsOption = None,
-    model: ModelOption = None,
-    vocabulary: VocabularyOption = None,
-    device: DeviceOption = Device.AUTO,
-    workers: WorkersOption = None,
-    format: ReportOption = Report.TEXT,
-    quiet: QuietOption = False,
+    *,
+    query: Query = None,
+    everything: Everything = False,
+    base_url: options.BaseUrl = None,
+    reread: options.Reread = False,
+    setup: "Setup",
+    format: options.ReportFormat = "text",
+    quiet: options.Quiet = False,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
-    """Follow one search of ClinicalTrials.gov, or the whole registry. Later runs fetch only changes.
+    """Follow a search of ClinicalTrials.gov, or all of it.
+
+    Without --query, it fetches what the index already follows, or else the whole registry.
 
     \b
     Example:
@@ -109,14 +98,14 @@ def ctgov(
     """
     from picodex.api.sync import sync_ctgov
 
-    work = partial(sync_ctgov, location, queries=query or (), everything=everything, base_url=base_url, reread=reread)
-    summarise(work, format, quiet, rejects=rejects, model=model, vocabulary=vocabulary, device=device, workers=workers)
+    work = partial(sync_ctgov, index, queries=query or (), everything=everything, base_url=base_url, reread=reread)
+    runs.summarise(work, setup, format, quiet)
 
 
-@group.command()
+@app.command()
 def forget(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="As `picodex status` shows it.")],
-    location: IndexOption = DEFAULT_INDEX,
+    index: options.Index = options.DEFAULT_INDEX,
 ) -> None:
     """Stop following a search. Its records stay.
 
@@ -126,5 +115,5 @@ def forget(
     """
     from picodex.api.sync import stop_following
 
-    stop_following(location, query)
+    stop_following(index, query)
     warn("The index no longer follows that search.")

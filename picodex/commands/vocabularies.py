@@ -5,69 +5,77 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from picodex.commands.terminal import Device, DeviceOption, printable, warn
+from picodex.commands import options
+from picodex.commands.terminal import (
+    say,
+    warn,
+    warn_of,
+)
 
 if TYPE_CHECKING:
     from picodex.api.vocabularies import BuiltVocabulary
 
-app = typer.Typer()
-group = typer.Typer(
-    no_args_is_help=True,
-    help="Make a vocabulary to use in place of the bundled MeSH.\n\nExample: picodex vocabulary update --output mesh",
-)
-app.add_typer(group, name="vocabulary")
+app = typer.Typer(name="vocabulary", no_args_is_help=True)
 
 DEFAULT_OUTPUT = Path("picodex-vocabulary")
 
-OutputOption = Annotated[Path, typer.Option("--output", metavar="FOLDER", help="Where to write the vocabulary.")]
-EncoderOption = Annotated[
-    str | None,
-    typer.Option(
-        "--encoder",
-        metavar="MODEL",
-        help="A sentence-transformers model to link queries with. Searches then load torch.",
-    ),
-]
+
+@app.callback()
+def vocabulary() -> None:
+    """Make a vocabulary to use in place of the bundled MeSH.
+
+    With --encoder, a sentence-transformers model links questions to its concepts, and searches then load torch.
+
+    \b
+    Example:
+      picodex vocabulary update --output mesh
+    """
 
 
-@group.command()
+@app.command()
 def update(
-    output: OutputOption = DEFAULT_OUTPUT,
-    year: Annotated[int | None, typer.Option(min=1999, help="The edition of MeSH; this year's if left out.")] = None,
-    url: Annotated[str | None, typer.Option(help="A mirror of NLM's folder projects/mesh.")] = None,
-    encoder: EncoderOption = None,
-    device: DeviceOption = Device.AUTO,
+    output: options.OutputFolder = DEFAULT_OUTPUT,
+    year: Annotated[
+        int | None, typer.Option("--year", min=1999, metavar="YEAR", help="The edition. Default: this year's.")
+    ] = None,
+    base_url: options.BaseUrl = None,
+    encoder: options.Encoder = None,
+    device: options.Device = "auto",
 ) -> None:
     """Fetch this year's MeSH from NLM and make a vocabulary of it.
 
-    Example: picodex vocabulary update --output mesh
+    \b
+    Example:
+      picodex vocabulary update --output mesh
     """
     from picodex.api.vocabularies import update_vocabulary
 
-    _report(update_vocabulary(output, year=year, url=url, encoder=encoder, device=device.value, on_step=warn))
+    _report(update_vocabulary(output, year=year, url=base_url, encoder=encoder, device=device, on_step=warn))
 
 
-@group.command()
+@app.command()
 def build(
     sources: Annotated[
-        list[Path], typer.Argument(help="MeSH XML files or their folder, or a UMLS folder of RRF files.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="MeSH XML files or their folder, or a UMLS folder of RRF files."),
     ],
-    output: OutputOption = DEFAULT_OUTPUT,
-    name: Annotated[str | None, typer.Option(help="What indexes and reports call it, such as 'MeSH 2026'.")] = None,
-    encoder: EncoderOption = None,
-    device: DeviceOption = Device.AUTO,
+    output: options.OutputFolder = DEFAULT_OUTPUT,
+    name: Annotated[str | None, typer.Option(metavar="TEXT", help="What indexes and reports call it.")] = None,
+    encoder: options.Encoder = None,
+    device: options.Device = "auto",
 ) -> None:
     """Make a vocabulary from MeSH XML or from UMLS.
 
-    Example: picodex vocabulary build desc2026.xml supp2026.xml qual2026.xml --name "MeSH 2026" --output mesh
+    \b
+    Example:
+      picodex vocabulary build desc2026.xml supp2026.xml qual2026.xml --name "MeSH 2026" --output mesh
     """
     from picodex.api.vocabularies import build_vocabulary
 
-    _report(build_vocabulary(sources, output, name=name, encoder=encoder, device=device.value, on_step=warn))
+    _report(build_vocabulary(sources, output, name=name, encoder=encoder, device=device, on_step=warn))
 
 
 def _report(built: "BuiltVocabulary") -> None:
-    typer.echo(printable(f"{built.name}: {built.concepts:,} concepts, {built.headings:,} of them headings."))
-    typer.echo(printable(f"Use it with: picodex index --vocabulary {built.folder} FILE..."))
-    for warning in built.warnings:
-        warn(f"Warning: {warning}")
+    say(f"{built.name}: {built.concepts:,} concepts, {built.headings:,} of them headings.")
+    say(f"Use it with: picodex index --vocabulary {built.folder} FILE...")
+    warn_of(built.warnings)

@@ -1,8 +1,10 @@
 """A search's account of itself, in plain sentences."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from picodex.query.diagnosis import Account
+from picodex.query.hits import MatchKind
 from picodex.query.question import Slot
 from picodex.query.terms import How, Link, Term, Use
 
@@ -32,8 +34,9 @@ def meanings(terms: Sequence[Term]) -> str:
     return (" or " if terms[0].use is Use.FILTER else ", ").join(dict.fromkeys(map(meaning, terms)))
 
 
-def in_one_line(terms: Sequence[Term]) -> str:
-    return "; ".join(f"{slot} {use} {meanings(members)}" for slot in Slot for use, members in clauses(terms, slot))
+def in_one_line(topic: str, terms: Sequence[Term]) -> str:
+    parts = (f"{slot} {use} {meanings(members)}" for slot in Slot for use, members in clauses(terms, slot))
+    return f"{topic or 'Understood as'}: {'; '.join(parts)}"
 
 
 def some_names(links: Sequence[Link], most: int) -> str:
@@ -47,3 +50,11 @@ def tally(account: Account, limit: int | None) -> str:
     return (
         f"{counted} The best {limit:,} follow; --all gives every one." if limit and account.total > limit else counted
     )
+
+
+def partial_note(account: Account, listed: Counter[object]) -> str:
+    """Partial matches can push matches out of a list that has room for them all. `listed` counts each kind."""
+    if not (partial := listed[MatchKind.PARTIAL]):
+        return ""
+    shown = f"This list has {listed.total() - partial:,} of the {account.total:,} matches"
+    return f"{shown}, and {partial:,} partial. --all gives every match and nothing partial."

@@ -37,7 +37,7 @@ def download_mesh(
                     # Each record names its own drug actions, and the qualifiers seldom change.
                     optional = (fetch(place, f"{kind}{edition}") for kind in ("qual", "pa"))
                     return edition, [descriptors, supplementary, *filter(None, optional)]
-    raise PicodexError(f"{url} has no MeSH for {' or '.join(map(str, years))}; check --year and --url.")
+    raise PicodexError(f"{url} has no MeSH for {' or '.join(map(str, years))}; check --year and --base-url.")
 
 
 def _download(client: httpx.Client, address: str, path: Path, on_step: Callable[[str], None]) -> bool:

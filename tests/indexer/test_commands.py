@@ -110,10 +110,9 @@ def test_duplicates_are_shown_as_text(run, folder, tmp_path):
 def test_sync_reports_a_mirror_without_files(run, folder):
     with serving() as services:
         done = run("sync", "pubmed", "--base-url", services.url.replace("//", "//user:invented@"), "--index", folder)
-    assert (done.returncode, done.stderr) == (
-        1,
-        f"Error: {services.url}/baseline/ lists no PubMed files; check the base URL, or try later.\n",
-    )
+    warning, error = done.stderr.splitlines()
+    assert (done.returncode, "all of PubMed is fetched" in warning) == (1, True)
+    assert error == f"Error: {services.url}/baseline/ lists no PubMed files; check the base URL, or try later."
 
 
 FULL_DISK = """

@@ -80,7 +80,7 @@ def _coverage(planner: Planner, records: int, gained: int | None) -> Iterator[No
     unindexed, untyped = planner.snapshot.counts([_lacking(Key.HEADING), _lacking(Key.PUBLICATION_TYPE)])
     if unindexed and kinds & {Heading, Subheading, Substance}:
         remedy = (
-            "no heading can find them; predicted headings (--predicted) would stand in for those"
+            "no heading can find them; predicted headings would stand in for those"
             if gained is None
             else f"picodex's annotations stood in, whatever the qualifier, and added {gained:,} to the result"
         )

@@ -35,7 +35,7 @@ def test_run_shows_the_syntax_and_exports_any_line(picodex, tmp_path):
     assert "   1     5      +2  exp Asthma/" in shown
     picodex("strategy", "run", "search.txt", "--line", "2", "--output", "two.ris")
     assert (tmp_path / "two.ris").read_text().count("TY  - ") == 2
-    with pytest.raises(UsageError, match="strategy itself"):
+    with pytest.raises(UsageError, match="also an input"):
         picodex("strategy", "run", "search.txt", "--format", "ris", "--output", "search.txt")
 
 

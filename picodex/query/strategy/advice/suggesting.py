@@ -143,7 +143,7 @@ class _Drafter:
         if chosen != [cores]:
             self.notes.append(
                 f"{' AND '.join(block.name for block in cores)} finds only {found([cores]):,} here, so the draft is "
-                "looser. In a larger database, start from those blocks ANDed (--widen-to 0)."
+                "looser. In a larger database, start from those blocks ANDed."
             )
         return chosen
 

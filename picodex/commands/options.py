@@ -1,0 +1,133 @@
+"""The options that several commands take, each declared once so that it means the same in all.
+
+A command's docstring is its help. The first sentence must fit the list of commands, and an example follows.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+DEFAULT_INDEX = "./picodex-index"
+
+
+def with_options(**builders: Callable[..., object]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Put each builder's options in place of the parameter of that name, which gets what the builder makes of them.
+
+    Typer has no groups of options, and each command would otherwise repeat a group and its conversion.
+    """
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        groups = {name: signature(build).parameters for name, build in builders.items()}
+
+        @wraps(command)
+        def run(**given: object) -> Any:
+            built = {name: builders[name](**{own: given.pop(own) for own in group}) for name, group in groups.items()}
+            return command(**given, **built)
+
+        parameters = [
+            member.replace(kind=Parameter.KEYWORD_ONLY)
+            for name, parameter in signature(command).parameters.items()
+            for member in (groups[name].values() if name in groups else [parameter])
+        ]
+        annotations = {parameter.name: parameter.annotation for parameter in parameters}
+        vars(run)["__signature__"], run.__annotations__ = Signature(parameters), annotations
+        return run
+
+    return decorate
+
+
+# What is read
+
+Index = Annotated[
+    str,
+    typer.Option(
+        "--index",
+        envvar="PICODEX_INDEX",
+        metavar="LOCATION",
+        help="A folder, or http(s)://host:port/name for Elasticsearch or OpenSearch.",
+    ),
+]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders; - is standard input.")]
+Encoding = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="The files' text encoding, such as cp1250. Default: detected."),
+]
+BaseUrl = Annotated[str | None, typer.Option("--base-url", metavar="URL", help="A mirror of the service.")]
+Reread = Annotated[bool, typer.Option("--reread", help="Read everything again, even what has not changed.")]
+TrialsOnly = Annotated[
+    bool, typer.Option("--trials-only", help="Leave out what is clearly no trial; `picodex left-out` lists it.")
+]
+Hops = Annotated[int, typer.Option("--hops", metavar="R", help="Take in concepts within R links in the vocabulary.")]
+
+
+def source(purpose: str) -> Any:
+    return typer.Option("--source", metavar="NAME", help=f"A database, as `picodex status` names it. {purpose}")
+
+
+# What annotates it
+
+Model = Annotated[
+    str | None,
+    typer.Option(
+        "--model", metavar="FOLDER", help="From `picodex train`, or bundled. Default: an index's own, else bundled."
+    ),
+]
+Vocabulary = Annotated[
+    str | None,
+    typer.Option(
+        "--vocabulary",
+        metavar="FOLDER",
+        help="From `picodex vocabulary`, or bundled. Default: an index's own, else bundled.",
+    ),
+]
+Encoder = Annotated[
+    str | None,
+    typer.Option("--encoder", metavar="MODEL", help="A pretrained model's name or folder, to encode text with."),
+]
+Device = Annotated[
+    Literal["auto", "cpu", "cuda"],
+    typer.Option("--device", case_sensitive=False, help="Where models run; auto takes a GPU if there is one."),
+]
+Workers = Annotated[
+    int | None, typer.Option("--workers", min=1, metavar="N", help="Processes. Default: one for each core, up to 12.")
+]
+
+# What is written
+
+Output = Annotated[
+    Path | None, typer.Option("--output", metavar="FILE", help="A file to write in place of standard output.")
+]
+OutputFolder = Annotated[Path, typer.Option("--output", metavar="FOLDER", help="The folder to write.")]
+Split = Annotated[bool, typer.Option("--split", help="Keep each file within Covidence's 15,000 records and 50 MB.")]
+Quiet = Annotated[bool, typer.Option("--quiet", help="No progress; only the summary, warnings and errors.")]
+
+
+def _format(default: str = "") -> Any:
+    chosen = f" Default: by the ending of --output, else {default}." if default else ""
+    return typer.Option("--format", case_sensitive=False, help=f"What to write.{chosen}")
+
+
+# Everywhere, json is one document and jsonl has an object on each line.
+ReportFormat = Annotated[Literal["text", "json"], _format()]
+ListFormat = Annotated[Literal["text", "jsonl"], _format()]
+TextFormat = Annotated[Literal["text", "json"] | None, _format("text")]
+RecordFormat = Annotated[Literal["jsonl", "csv", "ris", "nbib"] | None, _format("jsonl")]
+HitFormat = Annotated[Literal["table", "jsonl", "csv", "ris", "nbib", "trec"] | None, _format("table")]
+RunFormat = Annotated[Literal["table", "json", "jsonl", "csv", "ris", "nbib"] | None, _format("table")]
+
+# Boolean strategies
+
+SyntaxName = Literal["ovid", "pubmed", "cochrane"]
+Syntax = Annotated[
+    SyntaxName | None,
+    typer.Option(
+        "--syntax", case_sensitive=False, help="The strategy's syntax. Default: recognised; ovid if it is new."
+    ),
+]
+Predicted = Annotated[
+    bool, typer.Option("--predicted", help="Let annotations stand in for the MeSH headings that records lack.")
+]
