@@ -1,9 +1,7 @@
 """From a path to the streams of bytes inside it: gzip and zip are opened, within limits."""
 
-import codecs
 import gzip
 import io
-import re
 import sys
 import tempfile
 import zlib
@@ -15,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from picodex.errors import PicodexError, UsageError
+from picodex.errors import PicodexError
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
@@ -28,15 +26,8 @@ MAX_EXPANSION = 250
 EXPANSION_FLOOR = 20_000_000
 MAX_NESTING = 3
 
-# Unicode, and the code pages in which Windows saves text. More candidates would only add wrong guesses.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949, 950)),
-    "gb18030",
-)
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
 _TAR = (b"ustar\0", b"ustar  \0")
-_NOT_ASCII = re.compile(rb"[^\x01-\x7f]")
 
 
 @dataclass(frozen=True)
@@ -199,29 +190,3 @@ def _member_blocks(name: str, archive: "ZipFile", member: "ZipInfo") -> Iterator
             yield from iter(partial(file.read, BLOCK), b"")
     except (BadZipFile, EOFError, NotImplementedError, ValueError, OverflowError, OSError, zlib.error) as error:
         raise _damaged(name) from error
-
-
-def check_encoding(encoding: str | None) -> None:
-    try:
-        b"text".decode(encoding or "utf-8", "replace")
-    except (LookupError, ValueError) as error:
-        raise UsageError(f"{encoding} is not a text encoding; give one such as utf-8, cp1250 or cp1251.") from error
-
-
-def decode(blocks: Iterator[bytes], encoding: str | None = None) -> Iterator[str]:
-    """Text with every line end as \\n. Plain ASCII reads the same in any encoding, so the choice waits for more."""
-    decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    for block in blocks:
-        if decoder is None and not (block.isascii() and b"\0" not in block):
-            import chardet
-
-            if not block[-1:].isascii():  # The sample must not be half a character.
-                block += next(blocks, b"")
-            first = _NOT_ASCII.search(block)
-            sample = block[max(0, (first.start() if first else 0) // 2 * 2 - 1000) :]
-            encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
-            decoder = codecs.getincrementaldecoder(encoding or "utf-8")("replace")
-        # Files joined with cat have a byte-order mark at each seam.
-        yield line_ends.decode(decoder.decode(block).replace("\ufeff", "") if decoder else block.decode())
-    yield line_ends.decode("", final=True)

@@ -11,7 +11,7 @@ from picodex.annotations import Annotation
 from picodex.engine.catalogue import own_vocabulary, read_manifest
 from picodex.engine.protocol import Engine, Snapshot
 from picodex.errors import UsageError
-from picodex.formats.unpacking import check_encoding
+from picodex.formats.decoding import check_encoding
 from picodex.indexer.notes import Models, read_note
 from picodex.records import Record
 

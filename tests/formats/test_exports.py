@@ -249,20 +249,41 @@ def test_papers_with_only_a_year_and_a_trial_number_stay_papers(records):
     assert len({record.id for record in read}) == 2
 
 
-@pytest.mark.parametrize("first", ["ris", "medline", "endnote-tagged", "bibtex", "ovid"])
-@pytest.mark.parametrize("second", ["ris", "endnote-tagged", "bibtex", "jsonl", "pubmed-xml"])
-def test_joined_formats_never_lose_the_second_unnoticed(records, failure, first, second):
-    joined = TEXTS[first] + TEXTS[second]
+@pytest.mark.parametrize("first", ["ris", "medline", "endnote-tagged", "bibtex", "ovid", "csv", "pubmed-xml"])
+@pytest.mark.parametrize("second", ["ris", "endnote-tagged", "bibtex", "jsonl", "pubmed-xml", "csv"])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_joined_formats_never_lose_the_second_unnoticed(records, failure, first, second, gap):
+    start = TEXTS[first].rstrip() + gap
     if first == second:
-        assert len(records(joined)) == 4
+        assert len(records(start + TEXTS[second])) == 4
     else:
-        before, message = failure(joined)
+        before, message = failure(start + TEXTS[second])
         assert [found.record for found in before] == records(TEXTS[first])
-        assert f"changes its format at line {len(TEXTS[first].splitlines()) + 1};" in message
+        assert f"changes its format at line {len(start.splitlines()) + 1};" in message
 
 
-def test_medline_text_after_ris_is_noticed(failure):
-    assert "changes its format" in failure(TEXTS["ris"] + TEXTS["medline"] + TEXTS["ris"])[1]
+@pytest.mark.parametrize("between", ["medline", "ovid", "csv"])
+def test_another_format_amid_ris_is_noticed(failure, between):
+    assert "changes its format" in failure(TEXTS["ris"] + TEXTS[between] + TEXTS["ris"])[1]
+
+
+@pytest.mark.parametrize(
+    "start", [TEXTS["ris"].rstrip(), TEXTS["ris"].replace("ER  -", "N1  -"), TEXTS["csv"]], ids=range(3)
+)
+@pytest.mark.parametrize("table", ["Title\tYear\nA\t2020\n", "Titel;Notiz\nA;B\n", "Title\nA\n"])
+def test_a_pasted_table_is_noticed(failure, start, table):
+    before, message = failure(start + table)
+    assert ([found.record.title for found in before], "changes its format" in message) == (TITLES, True)
+
+
+def test_a_short_table_is_not_taken_for_notices_above_a_wider_one(failure):
+    before, message = failure("Title,Year\nA,2020\nTitle;Year;Journal\nB;2021;Invented\n")
+    assert ([found.record.title for found in before], "line 3" in message) == (["A"], True)
+
+
+def test_a_joined_table_is_read_by_its_own_header(records):
+    joined = records("Title,Journal\nA trial,Invented\nJournal,Year,Title\nImagined,2020,Another\n")
+    assert [(record.title, record.journal) for record in joined] == [("A trial", "Invented"), ("Another", "Imagined")]
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,19 @@ def test_first_accent_far_into_a_file(records, encoding, offset):
     assert records(f"{start}\nTI  - Zürich\nER  - \n".encode(encoding))[0].title == "Zürich"
 
 
+@pytest.mark.parametrize("distance", [0, 200_000])
+@pytest.mark.parametrize("damage", [b"\xff", b"\xc3", b"\x92"])
+def test_a_damaged_byte_garbles_no_other_letter(records, damage, distance):
+    start = b"TY  - JOUR\nN1  - a" + damage + b"x" * distance
+    assert records(start + "\nTI  - Zürich\nER  - \n".encode())[0].title == "Zürich"
+
+
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_long_joined_files_keep_their_own_encodings(records, encodings):
+    text = f"TY  - JOUR\nTI  - Zürich\nN1  - {'x' * 70_000}\nER  - \n"
+    assert [record.title for record in records(b"".join(map(text.encode, encodings)))] == ["Zürich"] * 2
+
+
 CODE_PAGES = {
     "cp1250": "Skuteczność leczenia nadciśnienia tętniczego u osób w podeszłym wieku",
     "cp1251": "Рандомизированное исследование лечения артериальной гипертензии",

@@ -38,11 +38,13 @@ _REGISTRIES = (
 )
 _GAP = r"[ :#/,(-]{0,3}(?:(?:[Nn]umber|[Nn]o\.?|ID|[Ii]dentifier)[ :#,]{0,3})?"
 _REGISTRY_NUMBER = re.compile(
-    r"(?<![A-Za-z])(?:" + "|".join(f"(?:{written}){_GAP}({number})" for _, written, number in _REGISTRIES) + r")(?!\d)",
+    r"(?=[A-Zj])(?<![A-Za-z])(?:"
+    + "|".join(f"(?:{written}){_GAP}({number})" for _, written, number in _REGISTRIES)
+    + r")(?!\d)",
     re.A,
 )
-# Most abstracts name no registry, and a few substring tests show that far sooner than the pattern can.
-_REGISTRY_HINTS = ("CT", "DRKS", "UMIN", "NTR", "OMON", "RBR", "RPCEC")
+# Most abstracts name no registry, and this shows that far sooner. "OBJECTIVE" and "INTRODUCTION" hold a CT.
+_REGISTRY_HINT = re.compile(r"(?:CT(?!I[OV])|DRKS|UMIN|NTR(?!O)|OMON|RBR|RPCEC)\D{0,26}\d")
 
 
 def find_doi(text: str) -> str:
@@ -67,9 +69,8 @@ def find_pmcid(text: str) -> str:
 
 def registry_numbers(text: str) -> list[str]:
     """Registry numbers in the order named: "NCT 01234567" is NCT01234567, "EudraCT 2015-..." is EUCTR2015-..."""
-    hinted = [place for place in map(text.find, _REGISTRY_HINTS) if place >= 0]
-    if not hinted:
+    if not (hint := _REGISTRY_HINT.search(text)):
         return []
-    numbers = _REGISTRY_NUMBER.finditer(text, max(0, min(hinted) - 8))
+    numbers = _REGISTRY_NUMBER.finditer(text, max(0, hint.start() - 8))
     named = (_REGISTRIES[found.lastindex - 1][0] + found[found.lastindex] for found in numbers if found.lastindex)
     return list(dict.fromkeys(named))

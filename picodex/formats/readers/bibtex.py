@@ -1,4 +1,7 @@
-"""BibTeX and BibLaTeX, as databases write them: with repeated fields, spaces in names and keys, and bare % signs."""
+"""BibTeX and BibLaTeX, as databases write them: with repeated fields, spaces in names and keys, and bare % signs.
+
+A field named "funding_text 1", as Scopus writes, costs bibtexparser 2.1 the entry and pybtex 0.26 the file.
+"""
 
 import re
 import unicodedata

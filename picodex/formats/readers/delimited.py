@@ -2,28 +2,14 @@
 
 import csv
 from collections.abc import Iterator
-from contextlib import suppress
 
 from picodex.errors import PicodexError
 from picodex.formats.mapping.tags import WEB_OF_SCIENCE
-from picodex.formats.readers.tables import HEADER_ROWS, Header, PlacedRow, find_header, read_rows
+from picodex.formats.readers.headers import Header, cells_of, layout_of
+from picodex.formats.readers.recognition import has_first_mark, is_first_line
+from picodex.formats.readers.tables import PlacedRow, read_rows
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
 from picodex.records import Reading, Rejection
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    """One line by itself, with stray quotation marks forgiven."""
-    with suppress(csv.Error):
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    return []
-
-
-def layout_of(head: str) -> tuple[str, Header] | None:
-    """The delimiter under which a header names the most fields, and that header. Its position counts lines."""
-    lines = head.split("\n", HEADER_ROWS)[:HEADER_ROWS]
-    headers = ((delimiter, find_header([_cells(line, delimiter) for line in lines])) for delimiter in ",;\t|")
-    layouts = [(delimiter, header) for delimiter, header in headers if header]
-    return max(layouts, key=lambda layout: (layout[1].known, len(layout[1].keys)), default=None)
 
 
 def read(source: Source) -> Iterator[Reading]:
@@ -69,6 +55,8 @@ def _rows(
         try:
             cells = next(reader, None)
         except csv.Error as error:
+            if is_first_line(taken[0][1]):
+                raise source.changes_format(taken[0][0]) from error
             if "end of data" in str(error) and delimiter != "\t":
                 raise PicodexError(
                     f"{source.name} is cut off, or a quotation mark in line {taken[0][0]} is never closed."
@@ -78,6 +66,10 @@ def _rows(
         if cells is None:
             return
         if any(cells):
+            # A header with the same delimiter starts a further table, which `read_rows` follows.
+            is_foreign = is_first_line if len(cells) == 1 else has_first_mark
+            if not header.is_sideways and is_foreign(taken[0][1]):
+                raise source.changes_format(taken[0][0])
             if source.stops_mid_line and len(cells) < min(last_width, len(header.keys) - 1):
                 raise source.cut_off(taken[0][0])
             last_width = len(cells)
@@ -89,7 +81,7 @@ def _untangled(
 ) -> Iterator[PlacedRow | Rejection]:
     """A stray quotation mark has run these lines together. Each that is a whole row by itself is kept."""
     for number, line in taken:
-        cells = next((c for c in (_cells(line, delimiter), line.split(delimiter)) if len(c) == width), None)
+        cells = next((c for c in (cells_of(line, delimiter), line.split(delimiter)) if len(c) == width), None)
         if cells:
             yield f"line {number}", cells
         elif line.strip():

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 
 from picodex.errors import PicodexError
+from picodex.formats.readers.headers import is_header_line, layout_of
 from picodex.formats.source import Source
 from picodex.records import Reading
 
@@ -75,12 +76,10 @@ def recognise(head: str) -> Reader | None:
     mark = _FIRST_MARK.search(head.replace("\xa0", " "))
     name = mark.lastgroup if mark else None
     before = head[: mark.start()] if mark else head
-    # Ovid prints its search above the records, and ".ab,ti,kw." reads like a header.
-    may_be_table = name not in ("ris", "ovid", "ovid_labelled") or before.count('"') % 2
-    if before.strip() and may_be_table:
-        from picodex.formats.readers.delimited import layout_of
-
-        if layout_of(before):
+    if layout := before.strip() and layout_of(before):
+        # Ovid prints its search above the records, and ".ab,ti,kw." reads like a header.
+        may_be_search = name in ("ris", "ovid", "ovid_labelled") and before.count('"') % 2 == 0
+        if layout[1].is_unmistakable or not may_be_search:
             return _load("delimited")
     if name == "json_lines":
         return _load("json_files", "read_lines")
@@ -89,9 +88,13 @@ def recognise(head: str) -> Reader | None:
     return _load("tagged", name.upper()) if name else None
 
 
+def has_first_mark(line: str) -> bool:
+    return bool(_FIRST_MARK.match(line)) or line.startswith("<?xml ")
+
+
 def is_first_line(line: str) -> bool:
     """Whether some format's records begin so. In files joined with cat, they must not pass for stray text."""
-    return bool(_FIRST_MARK.match(line)) or line.startswith("<?xml ")
+    return has_first_mark(line) or is_header_line(line)
 
 
 def _load(module: str, function: str = "read") -> Reader:

@@ -1,4 +1,7 @@
-"""RIS in its dialects. A record lies between TY and ER, though either may be missing or out of place."""
+"""RIS in its dialects. A record lies between TY and ER, though either may be missing or out of place.
+
+rispy cannot give a bad record's line or tell that a file is cut off.
+"""
 
 import re
 from collections.abc import Iterator
@@ -27,8 +30,16 @@ def read(source: Source) -> Iterator[Reading]:
                 yield draft.finish(source, RIS)
             draft, has_no_ends, has_started = Draft(_LISTS), False, True
             # Files joined with cat, when the first had no final line end.
-            found, line = _LINE.match(found[4]), ""
-        if has_started and not found and not draft.has("TY", *_SUBSTANCE) and is_first_line(line):
+            line = found[4].strip()
+            found = _LINE.match(line)
+        may_be_foreign = not found or found[1] == "VN"  # Ovid's own format has tags like these.
+        if (
+            may_be_foreign
+            and (has_no_ends or (has_started and not draft.has("TY", *_SUBSTANCE)))
+            and is_first_line(line)
+        ):
+            if has_no_ends:
+                yield draft.finish(source, RIS)
             raise source.changes_format(number)
         # In a wrapped abstract, "CT - based" is not a tag, unless this file's tags have a single space too.
         if found and (found[1] in ("TY", None) or len(found[2]) > 1 or is_narrow):

@@ -2,61 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
 from picodex.formats.fields.marks import FORMULA_STARTS
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import COLUMNS
 from picodex.formats.mapping.table import Table, column_key
-from picodex.formats.mapping.tags import OVID, RIS, WEB_OF_SCIENCE
+from picodex.formats.readers.headers import Header, as_header
 from picodex.formats.source import Source
 from picodex.records import Reading, Rejection
 
-HEADER_ROWS = 60
-
-# A table of tags, and the tags that show it to be the one in use.
-_TAG_TABLES = (
-    (OVID, {"ORN", "VN", "UI"}),
-    (WEB_OF_SCIENCE, {"UT", "SO"}),
-    (RIS, {"TI", "T1"}),
-)
+_LONGEST_NAME = 200
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')  # How EBSCO stops Excel from reading an ISSN as a number.
 _EXPONENT = re.compile(r"(\d)\.(\d+)E\+(\d+)")
 _MILLIONS = re.compile(r"\d\d?([,. ])\d{3}\1\d{3}")
 
 PlacedRow = tuple[str, list[str]]
-
-
-@dataclass(frozen=True)
-class Header:
-    position: int
-    keys: list[str]
-    table: Table
-    known: int
-    is_sideways: bool = False  # Embase can give each field a row, with its name in the first cell.
-
-
-def find_header(rows: Sequence[list[str]]) -> Header | None:
-    """The row that names the most fields, a title among them. Exports put their search or a notice above it."""
-    headers = [header for position, row in enumerate(rows) if (header := _as_header(position, row))]
-    sideways = _as_header(0, [row[0] for row in rows if len(row) > 1])
-    if sideways and sideways.table is COLUMNS and sideways.known > 2 and all(h.known < 2 for h in headers):
-        return Header(0, [], COLUMNS, sideways.known, is_sideways=True)
-    best = max(headers, key=lambda header: header.known, default=None)
-    return best if best and (best.known > 1 or best.position == 0 or len(best.keys) > 1) else None
-
-
-def _as_header(position: int, row: list[str]) -> Header | None:
-    keys = [column_key(cell) for cell in row]
-    if not set(keys).isdisjoint(COLUMNS["title"]):
-        return Header(position, keys, COLUMNS, len(COLUMNS.uses.keys() & keys))
-    tags = [key.upper() for key in keys]
-    for table, telling in _TAG_TABLES:
-        if not telling.isdisjoint(tags) and not set(tags).isdisjoint(table["title"]):
-            known = len(table.uses.keys() & tags)
-            return Header(position, tags, table, known) if known > 1 else None
-    return None
 
 
 def read_rows(source: Source, header: Header, rows: Iterable[PlacedRow | Rejection]) -> Iterator[Reading]:
@@ -68,19 +29,22 @@ def read_rows(source: Source, header: Header, rows: Iterable[PlacedRow | Rejecti
             yield row
             continue
         place, cells = row
-        if any(map(str.strip, cells[len(header.keys) :])):
+        if following := _next_header(header, cells):
+            header = following
+        elif any(map(str.strip, cells[len(header.keys) :])):
             reason = f"the row has {len(cells)} cells and the header has {len(header.keys)}"
             yield source.rejection(place, reason, ",".join(cells))
-        elif "".join(cells).strip("-= \t") and not _repeats(header, cells):
+        elif "".join(cells).strip("-= \t"):
             raw: dict[str, list[str]] = {}
             for key, cell in zip(header.keys, cells, strict=False):
                 raw.setdefault(key, []).extend(_cell_values(key, cell, header.table))
             yield assemble(source, raw, header.table, place)
 
 
-def _repeats(header: Header, cells: list[str]) -> bool:
-    """Files joined into one bring their headers with them."""
-    return len(cells) > 1 and all(column_key(c) == key.lower() for c, key in zip(cells, header.keys, strict=False))
+def _next_header(header: Header, cells: list[str]) -> Header | None:
+    """Tables joined into one bring their headers with them, and their columns may differ."""
+    found = as_header(0, cells) if len(cells) > 1 and max(map(len, cells)) < _LONGEST_NAME else None
+    return found if found and (found.keys == header.keys or found.starts_table) else None
 
 
 def _cell_values(key: str, cell: str, table: Table) -> list[str]:

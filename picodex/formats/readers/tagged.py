@@ -96,7 +96,8 @@ class Dialect:
             found = self.line.match(line)
             tag = self.key(found[1]) if found else ""
             begins_again = follows_blank and self._begins_again(draft, tag)
-            is_foreign = follows_blank and (not found or tag == "TY") and draft.fields and is_first_line(line)
+            is_stray = tag == "TY" or (not found and (follows_blank or line[:1].strip()))
+            is_foreign = is_stray and draft.fields and is_first_line(line)
             if is_foreign or tag in self.first_tags or begins_again or (not found and _COUNTER.match(line)):
                 if draft.fields:
                     ending.learn(draft)

@@ -93,11 +93,19 @@ def _pieces(source: Source, tags: tuple[str, ...]) -> Iterator[Piece]:
     root = xml_root(source.head)
     names = "|".join(tags)
     opening = re.compile(rf"<(?:({names})[\s>/]|(!--)|!ENTITY|/(?:{names})>)")
+    text_after_end = re.compile(rf"</{root}\s*>\s*[^\s<\0\x1a]")
     tail, is_empty = "", True
+
+    def passed(end: int) -> str:
+        """The last of what lies between records, up to `end`."""
+        text = tail + window.take(end)
+        if stray := text_after_end.search(text):
+            raise source.changes_format(window.line - text.count("\n", stray.end()))
+        return text[-1000:]
+
     while True:
         found = opening.search(window.text, window.start)
-        skipped = window.take(found.start() if found else max(window.start, len(window.text) - _LONGEST_TAG))
-        tail = (tail + skipped)[-1000:]
+        tail = passed(found.start() if found else max(window.start, len(window.text) - _LONGEST_TAG))
         line = window.line
         if not found:
             if not window.extend():
@@ -114,12 +122,12 @@ def _pieces(source: Source, tags: tuple[str, ...]) -> Iterator[Piece]:
                     raise source.cut_off(line)
                 window.take(len(window.text) - _LONGEST_TAG)
             if found[1]:
-                tail, is_empty = "", False
+                tail, is_empty = f"</{root}>" if root == found[1] else "", False
                 yield (
                     f"line {line}",
                     markup if markup and len(markup) <= MAX_RAW_CHARACTERS else BadRecordError(TOO_LARGE),
                 )
-    tail += window.take(len(window.text))
+    tail = passed(len(window.text))
     if root not in tags and not re.search(rf"</{root}\s*>|<{root}\b[^<>]*/>", tail):
         raise source.cut_off(window.line)
     if is_empty and (unknown := [tag for tag in re.findall(r"</([\w:.-]+)>", tail) if tag not in (root, "records")]):

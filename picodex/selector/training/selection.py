@@ -62,7 +62,7 @@ class Case:
 def read_clues(examples: Sequence[Example], reader: Reader, tagger: Tagger) -> Iterator[tuple[Example, Clues]]:
     for group in lots(examples, lambda example: len(example.text), _CHARACTERS_AT_ONCE):
         documents = [reader.read(example.text, example.title_end) for example in group]
-        yield from zip(group, map(find_clues, documents, tagger.tag(documents)), strict=True)
+        yield from zip(group, find_clues(documents, list(tagger.tag(documents))), strict=True)
 
 
 def _proposed(

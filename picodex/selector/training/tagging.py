@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from picodex.selector.batches import Batch
 from picodex.selector.folders import has_part, read_part, write_part
-from picodex.selector.passages import Batch, lots
+from picodex.selector.passages import lots
 from picodex.selector.tagger import Tagger
 from picodex.selector.training.lessons import Lesson, loss
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import read
-from picodex.formats.unpacking import decode
+from picodex.formats.decoding import decode
 from picodex.query.strategy.reading.layout import MAX_BYTES
 from picodex.records import Found, Rejection
 
