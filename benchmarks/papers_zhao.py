@@ -53,16 +53,12 @@ def main() -> None:
         tagger.heads = heads
         settings = calibrated(tagger, held_back, lambda _: None)
         for (level, corpus), labels in SCORED.items():
-            tags = list(
-                zip(tagger.tag(documents[corpus]), (document.tokens for document in documents[corpus]), strict=True)
-            )
+            tags, tokens = list(tagger.tag(documents[corpus])), [document.tokens for document in documents[corpus]]
             for filtered in (False, True):
                 marker = Marker(msgspec.structs.replace(settings, filtered=filtered))
                 annotations = [
-                    Annotation(
-                        0, dict.fromkeys(Facet, ()), (), marker.spans(*tag), marker.sentences(*tag), Traits(), {}
-                    )
-                    for tag in tags
+                    Annotation(0, dict.fromkeys(Facet, ()), (), *marks, Traits(), {})
+                    for marks in marker.mark(tags, tokens)
                 ]
                 scores = getattr(score(dev[corpus], annotations, vocabulary, 0), level)
                 columns[f"{coupling}{', filtered' * filtered}"] += [scores[label].f1 for label in labels]

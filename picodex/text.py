@@ -23,7 +23,7 @@ _SPELT_OUT = {
 _WORD = re.compile(r"[^\W_]+")
 _RAW_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\xad])+")
 _NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]+")
-_ASCII_PUNCTUATION = {code: " " for code in range(128) if not chr(code).isalnum()}
+_ASCII_FOLDED = bytes(ord(chr(code).lower() if chr(code).isalnum() and code < 128 else " ") for code in range(256))
 
 _BRITISH = [
     (re.compile(pattern), american)
@@ -66,8 +66,9 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Folded runs of letters and digits. A hyphen is a space, as in the bibliographic databases."""
-    folded = fold(text)
-    return folded.translate(_ASCII_PUNCTUATION).split() if folded.isascii() else _WORD.findall(folded)
+    if text.isascii() or (text := fold(text)).isascii():
+        return text.encode().translate(_ASCII_FOLDED).decode().split()
+    return _WORD.findall(text)
 
 
 def located_words(text: str) -> list[tuple[str, int, int]]:
@@ -81,7 +82,7 @@ def located_words(text: str) -> list[tuple[str, int, int]]:
     ]
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 12)  # Its callers remember their own results, but meet a new word at about the same time.
 def american(word: str) -> str:
     """One spelling for a folded word's British and American forms. It is a key, not for display."""
     for pattern, replacement in _BRITISH if _MAYBE_BRITISH.search(word) else ():
@@ -89,7 +90,7 @@ def american(word: str) -> str:
     return word
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 15)
 def stem(word: str) -> str:
     """The Snowball stem of a folded word, the same for either spelling."""
     if not hasattr(_local, "stemmer"):  # A stemmer must not be shared between threads.

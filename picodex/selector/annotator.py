@@ -1,15 +1,16 @@
 """Records in, annotations out: tag, propose candidates, select."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 
 from picodex.annotations import Annotation, Design, Facet, Selected, Traits, Triplet
-from picodex.records import Record
+from picodex.records import Record, Registration
 from picodex.selector.candidates import Candidates, Generators
 from picodex.selector.cards import Cards
 from picodex.selector.chooser import Choice, Chooser
@@ -18,16 +19,18 @@ from picodex.selector.devices import resolve_device
 from picodex.selector.folders import model_folder
 from picodex.selector.marks import Marker
 from picodex.selector.memory import Memory
-from picodex.selector.passages import Reader, lots
+from picodex.selector.passages import Document, Reader, lots
 from picodex.selector.registrations import registered_concepts
 from picodex.selector.selectors import SHORTLIST
 from picodex.selector.settings import FACETS, STUDY_LABELS
-from picodex.selector.tagger import Tagger, probability
+from picodex.selector.tagger import Tagged, Tagger, probability
 from picodex.selector.traits import find_traits
 from picodex.vocabulary import Vocabulary
+from picodex.vocabulary.memo import Memo
 
 _MOST_TRIPLETS = 8
 _MOST_SPANS = 20
+_REMEMBERED_NAMES = 1 << 12
 _FAINTEST_GUESS = 0.15
 _SUPPORTING_MATCH = 0.5
 _CHARACTERS_AT_ONCE = {"cpu": 50_000, "cuda": 800_000}
@@ -44,7 +47,7 @@ class Annotator:
         self.tagger, self.chooser, self.cards = tagger, chooser, cards
         self.reader = Reader(tagger.keys, cards.vocabulary)
         self.generators = Generators(memory, cards)
-        self._name_of = lru_cache(1 << 14)(cards.vocabulary.name_of)
+        self._names = Memo(cards.vocabulary.name_of, _REMEMBERED_NAMES)
         self._marker = Marker(tagger.settings)
 
     @classmethod
@@ -71,74 +74,68 @@ class Annotator:
         return [annotation for group in groups for annotation in self._annotate_together(group)]
 
     def _annotate_together(self, records: Sequence[Record]) -> list[Annotation]:
-        documents = [self.reader.read(record.text, len(record.title)) for record in records]
-        worded = [document for document in documents if document.passages]
-        all_clues = list(map(find_clues, worded, list(self.tagger.tag(worded))))
+        documents = self.reader.read_all([r.text for r in records], [len(r.title) for r in records])
+        worded = [n for n, document in enumerate(documents) if document.passages]
+        annotations = [Annotation(0.0, dict.fromkeys(FACETS, ()), (), (), (), Traits(), {}) for _ in records]
+        if worded:
+            found = self._from_texts([records[n] for n in worded], [documents[n] for n in worded])
+            for n, annotation in zip(worded, found, strict=True):
+                annotations[n] = annotation
+        return [
+            self._with_registration(annotation, record.registration, document) if record.registration else annotation
+            for record, document, annotation in zip(records, documents, annotations, strict=True)
+        ]
+
+    def _from_texts(self, records: list[Record], documents: list[Document]) -> Iterator[Annotation]:
+        tags, tokens = list(self.tagger.tag(documents)), [document.tokens for document in documents]
+        all_clues = find_clues(documents, tags)
         proposals = self.generators.propose(all_clues)
         choices = iter(self.chooser.choose([candidates for candidates in proposals if candidates]))
-        findings = zip(all_clues, proposals, strict=True)
-        annotations = []
-        for record, document in zip(records, documents, strict=True):
-            clues, candidates = next(findings) if document.passages else (None, None)
+        for record, clues, candidates, chances, marks in zip(
+            records, all_clues, proposals, self._design_chances(tags), self._marker.mark(tags, tokens), strict=True
+        ):
             concepts: Concepts = dict.fromkeys(FACETS, ())
-            triplets: list[Triplet] = []
-            if clues and candidates:
+            triplets: tuple[Triplet, ...] = ()
+            if candidates:
                 choice = next(choices)
                 concepts = self._selected(clues, candidates, choice)
                 triplets = _scored_triplets(candidates, choice, concepts)
-            annotations.append(self._annotation(record, clues, concepts, triplets))
-        return annotations
+            mentions = dict(Counter([mention.concept for mention in clues.document.mentions]))
+            trial = round(chances[Design.RANDOMISED_TRIAL], 4)
+            yield Annotation(trial, concepts, triplets, *marks, find_traits(record, clues, chances), mentions)
+
+    def _design_chances(self, tags: list[Tagged]) -> list[dict[Design, float]]:
+        slope, intercept = self.tagger.settings.trial_calibration
+        logits = np.array([tagged.studies[0] for tagged in tags])
+        logits[:, 0] = slope * logits[:, 0] + intercept
+        return [dict(zip(_DESIGNS, chances, strict=True)) for chances in probability(logits).tolist()]
 
     def _selected(self, clues: Clues, candidates: Candidates, choice: Choice) -> Concepts:
-        concepts = {}
-        for number, (facet, threshold) in enumerate(
-            zip(FACETS, self.chooser.selector.settings.thresholds, strict=True)
+        concepts, is_trial = {}, clues.tagged.studies.item(0) > 0
+        thresholds = self.chooser.selector.settings.thresholds
+        for number, (facet, threshold, scores) in enumerate(
+            zip(FACETS, thresholds, choice.scores.T.tolist(), strict=True)
         ):
-            scores = choice.scores[:, number]
             # Every trial has all three facets, so there the best guess is better than none.
-            bar = min(threshold, max(scores.max(), _FAINTEST_GUESS)) if clues.tagged.studies[0, 0] > 0 else threshold
+            bar = min(threshold, max(*scores, _FAINTEST_GUESS)) if is_trial else threshold
             concepts[facet] = _best_first(
                 [
-                    Selected(
-                        candidates.concepts[row],
-                        self._name_of(candidates.concepts[row]),
-                        round(float(scores[row]), 3),
-                        _support(clues, candidates, row, number),
-                    )
-                    for row in np.flatnonzero(scores >= bar).tolist()
+                    Selected(concept, self._names[concept], round(score, 3), _support(clues, candidates, row, number))
+                    for row, score in enumerate(scores)
+                    if score >= bar and (concept := candidates.concepts[row])
                 ]
             )
         return concepts
 
-    def _annotation(
-        self, record: Record, clues: Clues | None, concepts: Concepts, triplets: list[Triplet]
-    ) -> Annotation:
-        named = clues.document.mentions if clues else []
-        mentions = dict(Counter(mention.concept for mention in named))
-        if record.registration:
-            for facet, concept, score in registered_concepts(record.registration, self.reader, self.cards):
-                mentions.setdefault(concept, 1)
-                others = [known for known in concepts[facet] if known.id != concept]
-                score = max([score, *(known.score for known in concepts[facet] if known.id == concept)])
-                spans = tuple((m.start, m.end) for m in named if m.concept == concept)[:_MOST_SPANS]
-                found = Selected(concept, self._name_of(concept), score, spans)
-                concepts[facet] = _best_first([*others, found])
-            triplets = _registered_triplets(concepts)
-        if clues is None:
-            return Annotation(0.0, concepts, tuple(triplets), (), (), Traits(), mentions)
-        slope, intercept = self.tagger.settings.trial_calibration
-        logits = clues.tagged.studies[0].copy()
-        logits[0] = slope * logits[0] + intercept
-        chances = dict(zip(_DESIGNS, probability(logits).tolist(), strict=True))
-        return Annotation(
-            round(chances[Design.RANDOMISED_TRIAL], 4),
-            concepts,
-            tuple(triplets),
-            self._marker.spans(clues.tagged, clues.document.tokens),
-            self._marker.sentences(clues.tagged, clues.document.tokens),
-            find_traits(record, clues, chances),
-            mentions,
-        )
+    def _with_registration(self, annotation: Annotation, registration: Registration, document: Document) -> Annotation:
+        concepts, mentions = dict(annotation.concepts), dict(annotation.mentions)
+        for facet, concept, score in registered_concepts(registration, self.reader, self.cards):
+            mentions.setdefault(concept, 1)
+            others = [known for known in concepts[facet] if known.id != concept]
+            score = max([score, *(known.score for known in concepts[facet] if known.id == concept)])
+            spans = tuple((m.start, m.end) for m in document.mentions if m.concept == concept)[:_MOST_SPANS]
+            concepts[facet] = _best_first([*others, Selected(concept, self._names[concept], score, spans)])
+        return replace(annotation, concepts=concepts, triplets=_registered_triplets(concepts), mentions=mentions)
 
 
 def _best_first(selected: list[Selected]) -> tuple[Selected, ...]:
@@ -169,14 +166,14 @@ def _support(clues: Clues, candidates: Candidates, row: int, facet: int) -> tupl
     return (next(around, (int(document.tokens.starts[cue]), int(document.tokens.ends[cue]))),)
 
 
-def _scored_triplets(candidates: Candidates, choice: Choice, concepts: Concepts) -> list[Triplet]:
+def _scored_triplets(candidates: Candidates, choice: Choice, concepts: Concepts) -> tuple[Triplet, ...]:
     """The selector's best triplets of selected concepts. A facet is unspecified only where none was selected."""
     axes: list[list[tuple[int, str | None]]] = []
     for number, (facet, size) in enumerate(zip(FACETS, SHORTLIST, strict=True)):
         chosen = {concept.id for concept in concepts[facet]}
         listed = [
             candidates.concepts[row] if row < len(candidates.concepts) else ""
-            for row in choice.shortlist[:size, number]
+            for row in choice.shortlist[:size, number].tolist()
         ]
         axes.append([(place, concept) for place, concept in enumerate(listed, 1) if concept in chosen] or [(0, None)])
     grid = choice.triplets.tolist()
@@ -185,7 +182,7 @@ def _scored_triplets(candidates: Candidates, choice: Choice, concepts: Concepts)
     )
 
 
-def _registered_triplets(concepts: Concepts) -> list[Triplet]:
+def _registered_triplets(concepts: Concepts) -> tuple[Triplet, ...]:
     """The registry's concepts were never the selector's candidates, so these rest on the marginals alone."""
     unspecified: list[tuple[str | None, float]] = [(None, 1.0)]
     populations, interventions, outcomes = (
@@ -197,6 +194,6 @@ def _registered_triplets(concepts: Concepts) -> list[Triplet]:
     )
 
 
-def _best_triplets(triplets: list[Triplet]) -> list[Triplet]:
+def _best_triplets(triplets: list[Triplet]) -> tuple[Triplet, ...]:
     specified = (t for t in triplets if t.population or t.intervention or t.outcome)
-    return sorted(specified, key=lambda triplet: -triplet.score)[:_MOST_TRIPLETS]
+    return tuple(sorted(specified, key=attrgetter("score"), reverse=True)[:_MOST_TRIPLETS])

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 import numpy as np
 
 from picodex.selector.cards import KINDS, Card, Cards
-from picodex.selector.clues import Clues, range_means
+from picodex.selector.clues import Clues
+from picodex.selector.evidence import FROM_THE_TEXT, mention_evidence, phrase_evidence, text_evidence
 from picodex.selector.memory import Memory, Recalled
-from picodex.selector.settings import FACETS, SENTENCE_CLASSES, STUDY_LABELS, WORD_CLASSES
-from picodex.selector.tagger import probability
+from picodex.selector.segments import Segments
+from picodex.selector.settings import FACETS
 from picodex.selector.tokens import Flags, Floats, Integers
 
 _MOST_MENTIONED = 80
@@ -21,10 +22,7 @@ _FAINTEST_RECALL = 0.05
 _FAINTEST_TAG = 0.02
 _HARDLY_A_TRIAL = -5.0  # A logit.
 _PRIORS = 4 * len(FACETS)
-_ABOUT_A_MENTION = len(WORD_CLASSES) + len(SENTENCE_CLASSES) + 9
-_MENTIONS = 2 * _ABOUT_A_MENTION + 3 + 2 * len(FACETS)
-_PHRASES = 4 * len(FACETS)
-_TEXT = 2 * len(WORD_CLASSES) + 1 + len(STUDY_LABELS) + len(FACETS)
+_LIKE_NAMES = 0.6
 RELATIONS = 4
 
 
@@ -36,7 +34,7 @@ class Source(IntEnum):
     NEAREST_CONCEPTS = 4
 
 
-EVIDENCE = _MENTIONS + _PHRASES + 6 * len(FACETS) + _PRIORS + KINDS + len(Source) + _TEXT
+EVIDENCE = FROM_THE_TEXT + 6 * len(FACETS) + _PRIORS + KINDS + len(Source)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,82 +65,88 @@ class Generators:
         self._priors = np.pad(memory.priors, ((0, 1), (0, 0)))
 
     def propose(self, records: Sequence[Clues]) -> list[Candidates | None]:
-        """None for a record without any. Each step is done for all records in turn, which keeps the caches warm."""
+        """None for a record without any."""
         if not records:
             return []
         recalled = self.memory.recall(records)
         vectors = self.cards.space.encode([phrase for clues in records for phrase in clues.phrases])
-        phrases = np.split(vectors, np.cumsum([len(clues.phrases) for clues in records[:-1]], dtype=int))
+        phrases = Segments.of(clues.phrases for clues in records).split(vectors)
+        named, looked_up = list(map(_named, records)), self._looked_up(records, phrases)
+        concepts = [
+            list(dict.fromkeys(chain(*sources)))
+            for sources in zip(named, self._remembered(recalled), looked_up, strict=True)
+        ]
+        if not any(concepts):
+            return [None] * len(records)
+        return self._with_evidence(concepts, records, named, recalled, phrases, looked_up)
+
+    def _looked_up(self, records: Sequence[Clues], phrases: list[Floats]) -> list[dict[str, None]]:
         unknown = [_unknown_phrases(clues) for clues in records]
         nearest = iter(
             self.cards.nearest(
                 [clues.phrases[n] for clues, rows in zip(records, unknown, strict=True) for n in rows],
-                np.concatenate([own[rows] for own, rows in zip(phrases, unknown, strict=True)]),
+                np.concatenate([own.take(rows, 0) for own, rows in zip(phrases, unknown, strict=True)]),
             )
         )
-        looked_up = [dict.fromkeys(chain.from_iterable(islice(nearest, len(rows)))) for rows in unknown]
-        named = list(map(_named, records))
-        concepts = [
-            list(dict.fromkeys(chain(*sources)))
-            for sources in zip(named, map(self._remembered, recalled), looked_up, strict=True)
-        ]
-        cards = iter(self.cards.of(list(chain.from_iterable(concepts))))
-        return [
-            self._candidates(own, list(islice(cards, len(own))), *rest) if own else None
-            for own, *rest in zip(concepts, records, named, recalled, phrases, looked_up, strict=True)
-        ]
+        return [dict.fromkeys(chain.from_iterable(islice(nearest, len(rows)))) for rows in unknown]
 
-    def _remembered(self, recalled: Recalled) -> list[str]:
-        strength = recalled.scores.sum(0) @ np.ones(len(FACETS), np.float32) * self._usable
-        likely = np.flatnonzero(strength > _FAINTEST_RECALL)
-        best = likely[np.argsort(-strength[likely], kind="stable")[:_MOST_RECALLED]]
-        return [self._labels[row] for row in best.tolist()]
+    def _remembered(self, recalled: Recalled) -> list[list[str]]:
+        strengths = sum(np.moveaxis(recalled.scores.sum(0), 2, 0)) * self._usable
+        records, rows = np.nonzero(strengths > _FAINTEST_RECALL)
+        best = rows[np.lexsort((-strengths[records, rows], records))].tolist()
+        by_record = Segments(np.bincount(records, minlength=len(strengths)))
+        return [[self._labels[row] for row in best[own][:_MOST_RECALLED]] for own in by_record.slices]
 
-    def _candidates(
+    def _with_evidence(
         self,
-        concepts: list[str],
-        cards: list[Card],
-        clues: Clues,
-        named: dict[str, list[int]],
+        all_concepts: list[list[str]],
+        records: Sequence[Clues],
+        named: list[dict[str, list[int]]],
         recalled: Recalled,
-        phrases: Floats,
-        looked_up: dict[str, None],
-    ) -> Candidates:
+        phrases: list[Floats],
+        looked_up: list[dict[str, None]],
+    ) -> list[Candidates | None]:
+        candidates, concepts = Segments.of(all_concepts), list(chain.from_iterable(all_concepts))
+        cards = self.cards.of(concepts)
         numbers = np.array([card.numbers for card in cards])
-        names = numbers[:, : self.cards.width]
+        names = candidates.split(numbers[:, : self.cards.width])
+        matches = [own @ own_phrases.T for own, own_phrases in zip(names, phrases, strict=True)]
         rows = np.array([self._rows.get(concept, -1) for concept in concepts])
-        own_scores = recalled.scores[:, rows].transpose(1, 0, 2)
-        matches = names @ phrases.T
-        mentions = list(named.values())
-        about_mentions, contexts, overlaps, denied = _mention_evidence(clues, mentions, len(concepts))
+        scores = np.ascontiguousarray(recalled.scores[:, candidates.owners, rows].swapaxes(0, 1))
+        cue_tokens = recalled.cue_tokens[candidates.owners, rows]
+        mentions = [known.get(c, []) for own, known in zip(all_concepts, named, strict=True) for c in own]
+        about = mention_evidence(records, candidates, mentions)
 
         sources = np.zeros((len(concepts), len(Source)), np.bool_)
-        sources[: len(named), Source.DICTIONARY] = True
-        sources[:, Source.MULTITASK : Source.CUES + 1] = (
-            own_scores @ np.ones(len(FACETS), np.float32) > _FAINTEST_RECALL
-        )
-        sources[:, Source.NEAREST_CONCEPTS] = [concept in looked_up for concept in concepts]
-        flat_scores = own_scores.reshape(len(concepts), -1)
-        evidence = np.concatenate(
+        sources[:, Source.DICTIONARY] = candidates.places < candidates.spread(Segments.of(named).sizes)
+        sources[:, Source.MULTITASK : Source.CUES + 1] = scores.sum(2) > _FAINTEST_RECALL
+        sources[:, Source.NEAREST_CONCEPTS] = [
+            concept in found for own, found in zip(all_concepts, looked_up, strict=True) for concept in own
+        ]
+        flat_scores = scores.reshape(len(concepts), -1)
+        evidence = np.hstack(
             [
-                about_mentions,
-                _phrase_evidence(matches, clues.phrase_beliefs),
+                about.evidence,
+                phrase_evidence(records, candidates, matches),
                 flat_scores,
                 np.sqrt(flat_scores),
                 self._priors[rows],
                 numbers[:, -KINDS:],
                 sources,
-                _text_evidence(clues, recalled)[None].repeat(len(concepts), 0),
+                candidates.spread(text_evidence(records, recalled.likeness)),
             ],
-            axis=1,
             dtype=np.float32,
         )
-        relations = _relations(concepts, cards, names, overlaps)
-        cue_tokens = recalled.cue_tokens[rows]
-        return Candidates(
-            concepts, cards, mentions, sources, own_scores, evidence, contexts, numbers[:, :-KINDS], relations,
-            denied, matches, cue_tokens,
-        )  # fmt: skip
+        relations = _relations(all_concepts, candidates, cards, names, about.overlaps)
+        return [
+            Candidates(
+                concepts[own], cards[own], list(named[n].values()), sources[own], scores[own], evidence[own],
+                about.contexts[own], numbers[own, :-KINDS], relations[n], about.denied[own], matches[n],
+                cue_tokens[own],
+            )
+            if all_concepts[n] else None
+            for n, own in enumerate(candidates.slices)
+        ]  # fmt: skip
 
 
 def _unknown_phrases(clues: Clues) -> list[int]:
@@ -169,80 +173,26 @@ def _named(clues: Clues) -> dict[str, list[int]]:
     return dict(tagged[:_MOST_MENTIONED])
 
 
-def _mention_evidence(clues: Clues, mentions: list[list[int]], count: int) -> tuple[Floats, Floats, Flags, Flags]:
-    """For `count` candidates: the evidence, the contexts, which share words, and which are denied."""
-    document, tagged, tokens = clues.document, clues.tagged, clues.document.tokens
-    evidence = np.zeros((count, _MENTIONS), np.float32)
-    contexts = np.zeros((count, tagged.word_states.shape[1]), np.float32)
-    overlaps, denied = np.zeros((count, count), np.bool_), np.zeros(count, np.bool_)
-    if not mentions:
-        return evidence, contexts, overlaps, denied
-
-    order = [position for positions in mentions for position in positions]
-    sizes = np.array([len(positions) for positions in mentions])
-    starts, owners = sizes.cumsum() - sizes, np.arange(len(sizes)).repeat(sizes)
-    firsts, lasts = document.mention_firsts[order], document.mention_lasts[order]
-    nested, abbreviated = np.array([(m.nested, m.abbreviated) for m in document.mentions])[order].T
-    sentences = np.searchsorted(tokens.sentence_bounds, firsts, side="right") - 1
-    negated, in_title = clues.negated[firsts], firsts < tokens.title_length
-    facts = [
-        *(~nested, abbreviated, negated, in_title, in_title & ~nested),
-        *(1 - firsts / len(tokens), firsts / len(tokens), np.minimum(lasts - firsts, 6) / 3),
-        clues.roles[np.minimum(lasts, len(tokens) - 1)],  # A tagged phrase goes on after it.
-    ]
-    each = np.concatenate(
-        [range_means(clues.beliefs, firsts, lasts), probability(tagged.sentences)[sentences], np.array(facts).T],
-        axis=1,
-        dtype=np.float32,
-    )
-    membership = (np.arange(len(sizes))[:, None] == owners).astype(np.float32)
-    sums = membership @ each
-    tags = membership @ (each[:, : len(FACETS)] * np.where(nested, np.float32(0.3), np.float32(1))[:, None])
-    counts = np.stack([sizes, sums[:, -len(facts)], sizes * 20 / sizes.max()], 1)
-    evidence[: len(sizes)] = np.concatenate(
-        [
-            np.maximum.reduceat(each, starts),
-            sums / sizes[:, None],
-            np.log1p(np.concatenate([counts, tags], 1)).clip(max=3.5) / 2,
-            tags / (tags.max(0) + 0.1),
-        ],
-        axis=1,
-    )
-    stated = lasts <= len(tagged.word_states)
-    contexts[: len(sizes)] = membership[:, stated] @ tagged.word_states[lasts[stated] - 1] / sizes[:, None]
-    denied[: len(sizes)] = np.logical_and.reduceat(negated, starts)
-
-    by_place = np.argsort(order)
-    outer = np.maximum.accumulate(np.where(nested[by_place], 0, np.arange(len(order))))
-    inner_owners, outer_owners = owners[by_place], owners[by_place[outer]]
-    overlaps[inner_owners, outer_owners] = overlaps[outer_owners, inner_owners] = True
-    return evidence, contexts, overlaps, denied
-
-
-def _phrase_evidence(matches: Floats, beliefs: Floats) -> Floats:
-    """How like each facet's phrases a concept's name is, and whether another candidate is more like them."""
-    alike = matches.clip(0)
-    best = np.exp(12 * (alike - alike.max(0))) * alike
-    ways = np.stack([alike.T, np.square(np.square(alike.T)), best.T], 1)[:, :, None] * beliefs[:, None, :, None]
-    strongest = ways.max(0, initial=0).reshape(-1, len(matches)).T
-    return np.concatenate([strongest, np.log1p(best @ beliefs)], axis=1)
-
-
-def _text_evidence(clues: Clues, recalled: Recalled) -> Floats:
-    """The same for every candidate: what the text holds, and how like the training trials it is."""
-    beliefs = clues.beliefs.T.copy()
-    sizes = np.minimum(np.log1p([*beliefs.sum(1), len(clues.beliefs)]), 6.5) / 4
-    study = probability(clues.tagged.studies[0])
-    return np.concatenate([beliefs.max(1), sizes, study, 3 * recalled.likeness - 1], dtype=np.float32)
-
-
-def _relations(concepts: list[str], cards: list[Card], names: Floats, overlaps: Flags) -> Flags:
-    places = {concept: place for place, concept in enumerate(concepts)}
-    present = frozenset(concepts)
-    under = np.zeros_like(overlaps)
-    under.ravel()[
-        [n * len(cards) + places[over] for n, card in enumerate(cards) for over in card.covering & present]
-    ] = True
-    relations = np.array([under, under.T, overlaps, names @ names.T > 0.6])
-    relations.reshape(RELATIONS, -1)[:, :: len(cards) + 1] = False
-    return relations
+def _relations(
+    all_concepts: list[list[str]],
+    candidates: Segments,
+    cards: list[Card],
+    names: list[Floats],
+    overlaps: tuple[Integers, Integers],
+) -> list[Flags]:
+    size = candidates.sizes.max()
+    relations = np.zeros((RELATIONS, len(names), size, size), np.bool_)
+    under, over, sharing, alike = relations
+    lowers, uppers = [], []
+    for n, (concepts, own) in enumerate(zip(all_concepts, candidates.slices, strict=True)):
+        rows, present = dict(zip(concepts, count(own.start), strict=False)), frozenset(concepts)
+        for row, card in enumerate(cards[own], own.start):
+            for upper in present.intersection(card.above):
+                lowers.append(row)
+                uppers.append(rows[upper])
+        alike[n, : len(concepts), : len(concepts)] = names[n] @ names[n].T > _LIKE_NAMES
+    for pairs, forwards, backwards in (((lowers, uppers), under, over), (overlaps, sharing, sharing)):
+        records, firsts, seconds = candidates.owners[pairs[0]], *map(candidates.places.take, pairs)
+        forwards[records, firsts, seconds] = backwards[records, seconds, firsts] = True
+    relations.reshape(-1, size * size)[:, :: size + 1] = False
+    return [relations[:, n, : len(concepts), : len(concepts)] for n, concepts in enumerate(all_concepts)]

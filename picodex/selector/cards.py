@@ -1,6 +1,7 @@
 """What the selector knows of a concept, whether or not it was trained on it, and of a phrase."""
 
 from collections.abc import Sequence
+from sys import intern
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ _LEAST_SIMILARITY = 0.62
 
 
 class Card(NamedTuple):
-    covering: frozenset[str]
+    above: tuple[str, ...]  # The other concepts that cover it.
     numbers: Floats  # The name's vector, DeepWalk's, and then `KINDS` facts about its place in the trees.
 
 
@@ -43,7 +44,8 @@ class Cards:
                 (is_descriptor(concept), min(len(over) / 15, 2)) for concept, over in zip(new, coverings, strict=True)
             ]
             numbers = np.hstack([self.vectors(new), bits[:, None] >> np.arange(GROUPS) & 1, facts], dtype=np.float32)
-            self._cards.update(zip(new, map(Card, coverings, numbers), strict=True))
+            for concept, covering, own in zip(new, coverings, numbers, strict=True):
+                self._cards[concept] = Card(tuple(map(intern, covering - {concept})), own.copy())
         return [self._cards[concept] for concept in concepts]
 
     def vectors(self, concepts: Sequence[str]) -> Floats:

@@ -113,6 +113,5 @@ class Chooser:
         marginals = scores.marginals[members].sigmoid().mean(0)
         shortlists = marginals.topk(max(SHORTLIST), 1).indices
         triplets = self.selector.triplets(scores, shortlists.expand(len(scores.marginals), -1, -1, -1))
-        arrays = (tensor.cpu().numpy() for tensor in (marginals, shortlists, triplets[members].exp().mean(0)))
-        selection = self.selector.settings.selection
-        return [Choice(concept_scores(selection, *record), *record[1:]) for record in zip(*arrays, strict=True)]
+        arrays = [tensor.cpu().numpy() for tensor in (marginals, shortlists, triplets[members].exp().mean(0))]
+        return list(map(Choice, concept_scores(self.selector.settings.selection, *arrays), *arrays[1:]))

@@ -56,6 +56,6 @@ class Heads(nn.Module):
                 beliefs = sentences[:, : len(SENTENCE_LABELS)].detach().sigmoid()
                 words = words_alone + (beliefs @ self.to_words).index_select(0, owners)
             else:
-                beliefs = segment_max(words[:, : len(SPAN_LABELS)].detach(), owners, sentence_lengths).sigmoid()
+                beliefs = segment_max(words.detach(), owners, sentence_lengths)[:, : len(SPAN_LABELS)].sigmoid()
                 sentences = sentences_alone + beliefs @ self.to_sentences
         return Logits(words, sentences, self.studies(states.passages), self.relevance(states.sentences.detach())[:, 0])

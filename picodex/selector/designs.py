@@ -20,16 +20,17 @@ _BY_TYPE = {  # In order of precedence.
 }
 _SAYS_RANDOMISED = re.compile(r"(?<!non\W)(?<!quasi\W)\brandom(?:i[sz]|ly (?:assign|allocat|divid))", re.I)
 _STUDY = r"(?:\W+\w+){0,2}\W+(?:study|trial|design|analysis|survey)\b"
-_NAMED = {
-    design: re.compile(pattern, re.I)
-    for design, pattern in {
-        Design.CONTROLLED_TRIAL: rf"\b(?:non\W?randomi[sz]ed,? controlled|quasi\W?experimental){_STUDY}",
-        Design.SINGLE_ARM_TRIAL: rf"\bsingle\W(?:arm|group){_STUDY}",
-        Design.CASE_CONTROL: rf"\bcase\Wcontrol{_STUDY}",
-        Design.CROSS_SECTIONAL: rf"\bcross\Wsectional{_STUDY}",
-        Design.COHORT: rf"\bcohort{_STUDY}",
-    }.items()
-}
+_NAMED = [  # Each with a word that it must hold, which is far quicker to rule out.
+    (design, word, re.compile(pattern + _STUDY, re.I))
+    for design, word, pattern in (
+        (Design.CONTROLLED_TRIAL, "randomi", r"\bnon\W?randomi[sz]ed,? controlled"),
+        (Design.CONTROLLED_TRIAL, "quasi", r"\bquasi\W?experimental"),
+        (Design.SINGLE_ARM_TRIAL, "single", r"\bsingle\W(?:arm|group)"),
+        (Design.CASE_CONTROL, "control", r"\bcase\Wcontrol"),
+        (Design.CROSS_SECTIONAL, "sectional", r"\bcross\Wsectional"),
+        (Design.COHORT, "cohort", r"\bcohort"),
+    )
+]
 _REGISTERED = {
     design: re.compile(pattern, re.I)
     for design, pattern in {
@@ -65,7 +66,5 @@ def study_design(record: Record, chances: dict[Design, float]) -> Design | None:
     if chances[likeliest] >= _SURE and (record.abstract or likeliest != Design.PRECLINICAL):
         return likeliest
     lowered = summary.lower()
-    if not any(word in lowered for word in ("cohort", "control", "sectional", "single", "quasi")):
-        return None
-    named = [design for design, words in _NAMED.items() if words.search(summary)]
-    return named[0] if len(named) == 1 else None
+    named = {design for design, word, pattern in _NAMED if word in lowered and pattern.search(summary)}
+    return named.pop() if len(named) == 1 else None

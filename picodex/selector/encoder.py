@@ -10,7 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from picodex.selector.passages import FEATURES, GAP, Batch
+from picodex.selector.batches import LOWER_DILATIONS, SENTENCE_DILATIONS, UPPER_DILATIONS, Batch
+from picodex.selector.convolutions import Filters, Tiles
+from picodex.selector.passages import FEATURES
 from picodex.selector.words import TransformerWords, WordTable
 
 
@@ -49,29 +51,18 @@ def thin(states: Tensor, rate: float, training: bool) -> Tensor:
 
 
 class Convolutions(nn.Module):
-    """Residual filters three wide, as matrix products: on a CPU that beats the convolution kernels."""
+    """A stack of residual filters."""
 
     def __init__(self, width: int, dilations: tuple[int, ...], dropout: float) -> None:
         super().__init__()
         self.dilations, self.dropout = dilations, dropout
-        self.filters = nn.ModuleList(nn.Linear(3 * width, width) for _ in dilations)
+        self.filters = nn.ModuleList(Filters(width) for _ in dilations)
 
-    def forward(self, states: Tensor, places: Tensor | None) -> Tensor:
-        width = states.shape[1]
-        if places is not None:
-            length = int(places[-1]) + 1
-            present = states.new_zeros(length, 1).index_fill_(0, places, 1)
-            states = states.new_zeros(length, width).index_copy(0, places, states)
+    def forward(self, states: Tensor, tiles: dict[int, Tiles]) -> Tensor:
         for dilation, filters in zip(self.dilations, self.filters, strict=True):
-            normal = _normalised(states)
-            if places is not None:
-                normal = normal * present
-            before, here, after = filters.get_parameter("weight").T.split(width)
-            found = torch.addmm(filters.get_parameter("bias"), normal, here)
-            found[dilation:].addmm_(normal[:-dilation], before)
-            found[:-dilation].addmm_(normal[dilation:], after)
+            found = filters(_normalised(states), tiles[dilation])
             states = states + thin(found.relu_(), self.dropout, self.training)
-        return _normalised(states if places is None else states.index_select(0, places))
+        return _normalised(states)
 
 
 class Encoder(nn.Module):
@@ -79,13 +70,13 @@ class Encoder(nn.Module):
         super().__init__()
         self.words, self.dropout = words, dropout
         self.features = nn.Linear(FEATURES, width)
-        self.lower = Convolutions(width, (1, 2, 4), dropout)
+        self.lower = Convolutions(width, LOWER_DILATIONS, dropout)
         self.same_word = nn.Linear(width, width)
         self.into_sentences = nn.Linear(2 * width, width)
-        self.across_sentences = Convolutions(width, (1, 2), dropout)
+        self.across_sentences = Convolutions(width, SENTENCE_DILATIONS, dropout)
         self.topic = nn.Linear(2 * width, width)
         self.into_words = nn.Linear(width, width)
-        self.upper = Convolutions(width, (GAP, 1), dropout)
+        self.upper = Convolutions(width, UPPER_DILATIONS, dropout)
         self.sentence = nn.Linear(2 * width, width)
         self.passage = nn.Linear(2 * width, width)
 
@@ -98,11 +89,11 @@ class Encoder(nn.Module):
 
         vectors = self.words(batch)
         words = thin(vectors, self.dropout, self.training) + self.features(batch.features)
-        words = self.lower(words, batch.token_places)
-        sentences = self.across_sentences(self.into_sentences(by_sentence(words)), batch.sentence_places)
+        words = self.lower(words, batch.token_tiles)
+        sentences = self.across_sentences(self.into_sentences(by_sentence(words)), batch.sentence_tiles)
         sentences = sentences + self.topic(by_passage(sentences)).relu_().index_select(0, batch.passages)
         same_word = self.same_word(segment_mean(words, batch.kinds, batch.kind_sizes))
         context = same_word.index_select(0, batch.kinds) + self.into_words(sentences).index_select(0, batch.sentences)
-        words = self.upper(words + context, batch.token_places)
+        words = self.upper(words + context, batch.token_tiles)
         sentences = _normalised(sentences + self.sentence(by_sentence(words)).relu_())
         return States(words, sentences, self.passage(by_passage(sentences)).relu_(), vectors)

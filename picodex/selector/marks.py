@@ -1,12 +1,19 @@
 """From the tagger's logits to spans and labelled sentences."""
 
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from operator import attrgetter
+
 import numpy as np
 
 from picodex.annotations import Sentence, Span
 from picodex.selector.crf import best_paths, runs
+from picodex.selector.segments import Segments
 from picodex.selector.settings import FACETS, SENTENCE_LABELS, SPAN_LABELS, Decoding, TaggerSettings
 from picodex.selector.tagger import Tagged, class_blend, probability
-from picodex.selector.tokens import Flags, Floats, Integers, Tokens
+from picodex.selector.tokens import Flags, Floats, Tokens
+
+Marks = tuple[tuple[Span, ...], tuple[Sentence, ...]]
 
 _BARRED = -50.0
 
@@ -21,8 +28,12 @@ _BLEND = class_blend(
 
 def span_logits(tagged: Tagged) -> Floats:
     """(tokens, span labels)"""
-    chances = (probability(tagged.words) @ _BLEND).clip(1e-6, 1 - 1e-6)
-    return np.asarray(np.log(chances / (1 - chances)))
+    return _span_logits(tagged.words)
+
+
+def _span_logits(words: Floats) -> Floats:
+    chances = (_BLEND.T @ probability(words).T).clip(1e-6, 1 - 1e-6)  # A class's row is one run of memory.
+    return np.asarray(np.log(chances / (1 - chances))).T
 
 
 def logit(chance: float) -> float:
@@ -39,36 +50,48 @@ class Marker:
         )
         self._filter_bar = logit(settings.filter_threshold) if settings.filtered else -np.inf
 
-    def word_classes(self, tagged: Tagged, sentence_bounds: Integers) -> Flags:
-        scores = span_logits(tagged) - self._word_bars
+    def mark(self, tags: Sequence[Tagged], all_tokens: Sequence[Tokens]) -> Iterator[Marks]:
+        """Each text's spans, in order of their starts, and its sentences."""
+        return zip(self._spans(tags, all_tokens), self._sentences(tags, all_tokens), strict=True)
+
+    def _word_classes(self, tags: Sequence[Tagged], sentences: Segments) -> Flags:
+        scores = _span_logits(np.concatenate([tagged.words for tagged in tags])) - self._word_bars
         # A word has one role. The other classes lie over the roles.
         roles = scores[:, : len(FACETS)]
         p, i, o = roles.T
         runner_up = np.maximum(np.minimum(p, i), np.minimum(np.maximum(p, i), o))
         roles -= np.maximum(runner_up, 0)[:, None]
-        scores[(tagged.relevance < self._filter_bar).repeat(sentence_bounds[1:] - sentence_bounds[:-1])] = _BARRED
-        return best_paths(scores, self._switches, sentence_bounds)
+        scores[sentences.spread(self._passed_over(tags))] = _BARRED
+        return best_paths(scores, self._switches, sentences.bounds)
 
-    def sentence_classes(self, tagged: Tagged) -> Flags:
-        passed = tagged.relevance[:, None] >= self._filter_bar
-        return np.asarray((tagged.sentences[:, : len(SENTENCE_LABELS)] > self._sentence_bars) & passed)
+    def _passed_over(self, tags: Sequence[Tagged]) -> Flags:
+        return np.concatenate([tagged.relevance for tagged in tags]) < self._filter_bar
 
-    def spans(self, tagged: Tagged, tokens: Tokens) -> tuple[Span, ...]:
-        classes, firsts, lasts = runs(self.word_classes(tagged, tokens.sentence_bounds), tokens.sentence_bounds)
-        spans, words = [], tokens.words
-        for first, last, label in zip(firsts.tolist(), lasts.tolist(), classes.tolist(), strict=True):
-            while first < last and words[first] in ",.;:)]-":
+    def _spans(self, tags: Sequence[Tagged], all_tokens: Sequence[Tokens]) -> list[tuple[Span, ...]]:
+        texts, sentences = Segments.of(all_tokens), Segments.between([own.sentence_bounds for own in all_tokens])
+        classes, firsts, lasts = runs(self._word_classes(tags, sentences), sentences.bounds)
+        owners = texts.owners[firsts]
+        found: list[list[Span]] = [[] for _ in tags]
+        for owner, label, first, last in zip(
+            *np.array([owners, classes, firsts - texts.starts[owners], lasts - texts.starts[owners]]).tolist(),
+            strict=True,
+        ):
+            tokens = all_tokens[owner]
+            while first < last and tokens.words[first] in ",.;:)]-":
                 first += 1
-            while first < last and words[last - 1] in ",.;:([-":
+            while first < last and tokens.words[last - 1] in ",.;:([-":
                 last -= 1
             if first < last:
-                spans.append(Span(tokens.starts.item(first), tokens.ends.item(last - 1), SPAN_LABELS[label]))
-        return tuple(sorted(spans, key=lambda span: span.start))
+                found[owner].append(Span(tokens.starts.item(first), tokens.ends.item(last - 1), SPAN_LABELS[label]))
+        return [tuple(sorted(spans, key=attrgetter("start"))) for spans in found]
 
-    def sentences(self, tagged: Tagged, tokens: Tokens) -> tuple[Sentence, ...]:
-        bounds = tokens.sentence_bounds
-        starts, ends = tokens.starts[bounds[:-1]].tolist(), tokens.ends[bounds[1:] - 1].tolist()
-        return tuple(
-            Sentence(start, end, tuple(label for label, has in zip(SENTENCE_LABELS, classes, strict=True) if has))
-            for start, end, classes in zip(starts, ends, self.sentence_classes(tagged).tolist(), strict=True)
-        )
+    def _sentences(self, tags: Sequence[Tagged], all_tokens: Sequence[Tokens]) -> list[tuple[Sentence, ...]]:
+        logits = np.concatenate([tagged.sentences for tagged in tags])[:, : len(SENTENCE_LABELS)]
+        classes = (logits > self._sentence_bars) & ~self._passed_over(tags)[:, None]
+        labels = (tuple(compress(SENTENCE_LABELS, own)) for own in classes.tolist())
+        found = []
+        for tokens in all_tokens:
+            bounds = tokens.sentence_bounds
+            starts, ends = tokens.starts[bounds[:-1]].tolist(), tokens.ends[bounds[1:] - 1].tolist()
+            found.append(tuple(map(Sentence, starts, ends, labels)))
+        return found

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from picodex.errors import PicodexError
 from picodex.selector.clues import Clues, Cues
 from picodex.selector.folders import read_part, write_part
+from picodex.selector.segments import Segments
 from picodex.selector.settings import FACETS
 from picodex.selector.tagger import probability
 from picodex.selector.tokens import Floats, Integers
@@ -29,9 +30,9 @@ _SHARPNESS = 12.0
 class Recalled(NamedTuple):
     """A last row, of no label, stands for every concept that the training trials lack."""
 
-    scores: Floats  # (the three generators, labels + 1, facets), from 0 to 1.
-    cue_tokens: Integers  # (labels + 1, facets): where the strongest cue is, or -1.
-    likeness: Floats  # For each facet, the similarity of the nearest training trial.
+    scores: Floats  # (the three generators, records, labels + 1, facets), from 0 to 1.
+    cue_tokens: Integers  # (records, labels + 1, facets): where the strongest cue is, or -1.
+    likeness: Floats  # (records, facets): the similarity of the nearest training trial.
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Memory:
             (self.head_slots[rows], self.head_weights[rows, :-1].copy(), self.head_weights[rows, -1]) for rows in own
         ]
 
-    def recall(self, records: Sequence[Clues]) -> list[Recalled]:
+    def recall(self, records: Sequence[Clues]) -> Recalled:
         slots = (len(self.labels) + 1) * len(FACETS)
         scores = np.zeros((3, len(records), slots), np.float32)
         multitask, votes, cued = scores
@@ -98,22 +99,23 @@ class Memory:
             shares /= shares.sum(1, keepdims=True)
             voted = self.trial_slots[facet, trials]
             record, trial, _ = places = np.nonzero(voted >= 0)
-            np.add.at(votes, (record, voted[places]), shares[record, trial])
+            np.add.at(votes.ravel(), record * slots + voted[places], shares[record, trial])
         cue_tokens = np.full((len(records), slots), -1)
-        for row, clues in enumerate(records):
-            self._follow_cues(clues.cues, cued[row], cue_tokens[row])
-        by_label = scores.reshape(3, len(records), -1, len(FACETS))
-        return [
-            Recalled(by_label[:, row], cue_tokens[row].reshape(-1, len(FACETS)), likeness[row])
-            for row in range(len(records))
-        ]
+        self._follow_cues([clues.cues for clues in records], cued, cue_tokens)
+        by_label = len(records), -1, len(FACETS)
+        return Recalled(scores.reshape(3, *by_label), cue_tokens.reshape(by_label), likeness)
 
-    def _follow_cues(self, cues: Cues, scores: Floats, tokens: Integers) -> None:
-        rows = np.searchsorted(self.cue_keys, cues.keys)  # The table ends with a key above all others.
-        known = np.flatnonzero(self.cue_keys[rows] == cues.keys)
-        chances = (self.cue_chances[rows[known]] * np.sqrt(cues.weights[known, None])).ravel()
+    def _follow_cues(self, all_cues: list[Cues], scores: Floats, tokens: Integers) -> None:
+        """Fills `scores` and `tokens`, which have a row for each record and a column for each slot."""
+        keys = np.concatenate([cues.keys for cues in all_cues])
+        rows = np.searchsorted(self.cue_keys, keys)  # The table ends with a key above all others.
+        known = np.flatnonzero(self.cue_keys[rows] == keys)
+        weights = np.concatenate([cues.weights for cues in all_cues])[known, None]
+        chances = (self.cue_chances[rows[known]] * np.sqrt(weights)).ravel()
         order = chances.argsort(kind="stable")[np.count_nonzero(chances == 0) :]
-        slots = self.cue_slots[rows[known]].ravel()[order]
-        tokens[slots] = cues.tokens[known[order // self.cue_slots.shape[1]]]
-        np.add.at(scores, slots, np.log1p(-chances[order]))
-        scores[slots] = -np.expm1(scores[slots])
+        uses = known[order // self.cue_slots.shape[1]]
+        records = Segments.of(cues.keys for cues in all_cues).owners[uses]
+        slots = records * scores.shape[1] + self.cue_slots[rows[known]].ravel()[order]
+        tokens.put(slots, np.concatenate([cues.tokens for cues in all_cues])[uses])
+        np.add.at(scores.ravel(), slots, np.log1p(-chances[order]))
+        scores.put(slots, -np.expm1(scores.take(slots)))

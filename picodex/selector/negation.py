@@ -14,9 +14,15 @@ _ITEM = rf"(?:(?!\b(?:{'|'.join(_CLOSERS.split())})\b)[^.;:()\n]|\([^()\n]{{1,60
 _PEOPLE = r"(?:patients|participants|subjects|persons|people|individuals|those|women|men|children|adults|infants|cases)"
 _CLAUSE = r"(?:(?!, we\b)[^.;\n]|\.(?=\S))"
 
-_CUE = re.compile(
-    r"[Ww]ithout|[Ee]xclu|EXCLU|[Nn]o[nt]?\b|[Nn]on(?=[a-z]{5})|free\b|absence|negative for|neither|eligible|never"
-)
+_AFTER_NO = r"(?:[nt]?\b|n(?=[a-z]{5}))"
+# Apart, since a pattern that starts with fixed letters is sought many times faster.
+_CUES = [
+    re.compile(pattern)
+    for pattern in (
+        *("without", "Without", "exclu", "Exclu", "EXCLU", f"no{_AFTER_NO}", f"No{_AFTER_NO}"),
+        *(r"free\b", "absence", "ne(?:gative for|ither|ver)", "eligible"),
+    )
+]
 _AFTER_CUE = re.compile(
     rf"(?:(?<!with or )(?<!with and )(?<!with/)(?<!with and/or )without|no|free (?:of|from)|absence of|negative for"
     r"|neither|(?<=but )not|(?:not|never) (?:known to )?(?:have|had|having|diagnosed with|suffer(?:ing)? from))"
@@ -41,7 +47,7 @@ _CLAUSE_START = re.compile(r".*(?:[.;\n]\s|\b(?:enrolled|included|recruited|rand
 def negated(text: str, tokens: Tokens) -> Flags:
     """For each token, whether it is denied or excluded. "With or without" denies nothing."""
     scopes, read_to = [], 0
-    for cue in _CUE.finditer(text):
+    for cue in sorted((cue for pattern in _CUES for cue in pattern.finditer(text)), key=re.Match.start):
         start = cue.start()
         if start >= read_to and not text[start - 1 : start].isalpha() and (found := _AFTER_CUE.match(text, start)):
             scopes.append(found.span(found.lastgroup or 0))

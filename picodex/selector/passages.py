@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import TypeVar
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from picodex.selector.categories import GROUPS, group_bits
-from picodex.selector.tokens import CLOSES, CONTENT, OPENS, SHAPES, Integers, Tokeniser, Tokens
+from picodex.selector.segments import Segments
+from picodex.selector.tokens import CLOSES, CONTENT, OPENS, SHAPES, Flags, Integers, Tokeniser, Tokens
 from picodex.vocabulary import Matcher, Mention, Vocabulary
+from picodex.vocabulary.memo import Memo
 
 LONGEST_PASSAGE = 1000
-GAP = 6  # Empty places between packed passages: the widest dilation, so that no filter sees across.
+_REMEMBERED_CONCEPTS = 1 << 14
 _CONTEXT = 9
 FEATURES = SHAPES + GROUPS + _CONTEXT
 
@@ -59,30 +58,81 @@ class Reader:
     def __init__(self, keys: list[str], vocabulary: Vocabulary) -> None:
         self.tokeniser = Tokeniser(keys)
         self.matcher = Matcher(vocabulary)
-        self._groups = lru_cache(maxsize=1 << 16)(lambda concept: group_bits(vocabulary.categories(concept)))
+        self._groups = Memo(lambda concept: group_bits(vocabulary.categories(concept)), _REMEMBERED_CONCEPTS)
 
     def read(self, text: str, title_end: int) -> Document:
-        tokens = self.tokeniser.tokenise(text, title_end)
-        mentions = self.matcher.find(text)
-        places = np.array([(mention.start, mention.end) for mention in mentions], np.int64).reshape(-1, 2)
-        firsts, lasts = tokens.between(places[:, 0], places[:, 1])
-        groups = np.zeros(len(tokens), "<u4")
-        begins = np.zeros(len(tokens) + 1, np.bool_)
-        for mention, first, last in zip(mentions, firsts.tolist(), lasts.tolist(), strict=True):
-            if not mention.nested:
-                groups[first:last] = self._groups(mention.concept)
-                begins[first] = True
-        features = np.empty((len(tokens), FEATURES), np.float32)
-        features[:, :SHAPES] = tokens.shapes
-        features[:, SHAPES:-_CONTEXT] = np.unpackbits(
-            groups.view(np.uint8).reshape(-1, 4), axis=1, count=GROUPS, bitorder="little"
+        return self.read_all([text], [title_end])[0]
+
+    def read_all(self, texts: Sequence[str], title_ends: Sequence[int]) -> list[Document]:
+        """Each step is done for all texts in turn, which keeps its tables in the processor's cache."""
+        all_tokens = list(map(self.tokeniser.tokenise, texts, title_ends))
+        all_mentions = list(map(self.matcher.find, texts))
+        ranges = [
+            tokens.between([mention.start for mention in mentions], [mention.end for mention in mentions])
+            for tokens, mentions in zip(all_tokens, all_mentions, strict=True)
+        ]
+        cuts = [_cut(tokens.sentence_bounds) for tokens in all_tokens]
+        passages = iter(self._passages(all_tokens, all_mentions, ranges, cuts) if any(cuts) else ())
+        return [
+            Document(text, tokens, mentions, *own_ranges, list(islice(passages, len(own_cuts))))
+            for text, tokens, mentions, own_ranges, own_cuts in zip(
+                texts, all_tokens, all_mentions, ranges, cuts, strict=True
+            )
+        ]
+
+    def _passages(
+        self,
+        all_tokens: list[Tokens],
+        all_mentions: list[list[Mention]],
+        ranges: list[tuple[Integers, Integers]],
+        cuts: list[list[Integers]],
+    ) -> Iterator[Passage]:
+        texts, all_bounds = Segments.of(all_tokens), list(chain.from_iterable(cuts))
+        sentences = Segments.between(all_bounds)
+        outlines = Segments([len(bounds) - 1 for bounds in all_bounds])  # Each passage's sentences.
+        passages = Segments(np.diff(sentences.bounds[outlines.bounds]))
+        shapes = np.concatenate([tokens.shapes for tokens in all_tokens])
+        stems = np.concatenate([tokens.stems for tokens in all_tokens])
+        kinds, counts = _kinds(stems, passages)
+        groups, begins = self._named_groups(texts, all_mentions, ranges)
+
+        in_title = texts.places < texts.spread(np.array([tokens.title_length for tokens in all_tokens]))
+        own_stems = texts.owners << 31 | stems
+        titled = np.sort(np.append(own_stems[in_title], -1))
+        step = shapes[:, OPENS].astype(np.int64) - shapes[:, CLOSES]
+        depth = step.cumsum()
+        context = (
+            in_title,
+            passages.places / passages.spread(passages.sizes),
+            sentences.spread(1 / (1 + outlines.places)),
+            sentences.spread(1 / (outlines.spread(outlines.sizes) - outlines.places)),
+            sentences.places == 0,
+            depth > sentences.spread((depth - step)[sentences.starts]),
+            np.log(counts, dtype=np.float32) * shapes[:, CONTENT] / 2,
+            (titled[np.searchsorted(titled, own_stems, side="right") - 1] == own_stems) * shapes[:, CONTENT],
+            begins,
         )
-        features[:, -1] = begins[:-1]
-        titled = np.sort(np.append(tokens.stems[: tokens.title_length], -1))
-        in_title = titled[np.searchsorted(titled, tokens.stems, side="right") - 1] == tokens.stems
-        features[:, -2] = in_title * tokens.shapes[:, CONTENT]
-        passages = [_passage(tokens, bounds, features) for bounds in _cut(tokens.sentence_bounds)]
-        return Document(text, tokens, mentions, firsts, lasts, passages)
+        features = np.concatenate([shapes, groups, np.array(context, np.float32).T], 1, dtype=np.float32)
+        rows = np.concatenate([tokens.rows for tokens in all_tokens])
+        words = [
+            tokens.words[bounds[0] : bounds[-1]] for tokens, own in zip(all_tokens, cuts, strict=True) for bounds in own
+        ]
+        lengths = outlines.split(sentences.sizes)
+        return map(Passage, words, passages.split(rows), passages.split(kinds), lengths, passages.split(features))
+
+    def _named_groups(
+        self, texts: Segments, all_mentions: list[list[Mention]], ranges: list[tuple[Integers, Integers]]
+    ) -> tuple[NDArray[np.uint8], Flags]:
+        """For each token, the groups of the whole mention that it is in, and whether that begins here."""
+        mentions = list(chain.from_iterable(all_mentions))
+        whole = np.array([not mention.nested for mention in mentions], np.bool_)
+        firsts, lasts = (np.concatenate(ranges, 1) + Segments.of(all_mentions).spread(texts.starts))[:, whole]
+        named = Segments(lasts - firsts)
+        bits, begins = np.zeros(texts.bounds[-1], "<u4"), np.zeros(texts.bounds[-1], np.bool_)
+        own_bits = [self._groups[mention.concept] for mention in mentions if not mention.nested]
+        bits[named.spread(firsts) + named.places] = named.spread(np.array(own_bits, "<u4"))
+        begins[firsts] = True
+        return np.unpackbits(bits.view(np.uint8), bitorder="little").reshape(-1, 32)[:, :GROUPS], begins
 
 
 def _cut(sentence_bounds: Integers) -> list[Integers]:
@@ -94,66 +144,7 @@ def _cut(sentence_bounds: Integers) -> list[Integers]:
     return [sentence_bounds[first : last + 1] for first, last in pairwise(cuts)]
 
 
-def _passage(tokens: Tokens, bounds: Integers, all_features: NDArray[np.float32]) -> Passage:
-    first, last = int(bounds[0]), int(bounds[-1])
-    features, shapes = all_features[first:last], tokens.shapes[first:last]
-    _, kinds, counts = np.unique(tokens.stems[first:last], return_inverse=True, return_counts=True)
-    lengths = bounds[1:] - bounds[:-1]
-    sentence = np.arange(len(lengths)).repeat(lengths)
-    sentence_first = bounds[sentence] - first
-    places = np.arange(last - first)
-    step = shapes[:, OPENS].astype(np.int64) - shapes[:, CLOSES]
-    depth = step.cumsum()
-    context = features[:, -_CONTEXT:]
-    context[:, 0] = places < tokens.title_length - first
-    context[:, 1] = places / len(places)
-    context[:, 2] = 1 / (1 + sentence)
-    context[:, 3] = 1 / (len(lengths) - sentence)
-    context[:, 4] = places == sentence_first
-    context[:, 5] = depth > (depth - step)[sentence_first]
-    context[:, 6] = np.log(counts)[kinds] * shapes[:, CONTENT] / 2
-    return Passage(tokens.words[first:last], tokens.rows[first:last], kinds, lengths, features)
-
-
-@dataclass(frozen=True, slots=True)
-class Batch:
-    """Passages end to end, without padding."""
-
-    words: list[list[str]]
-    rows: Tensor
-    features: Tensor
-    kinds: Tensor
-    kind_sizes: Tensor
-    sentences: Tensor  # For each token.
-    sentence_lengths: Tensor
-    passages: Tensor  # For each sentence.
-    passage_lengths: Tensor  # In sentences.
-    token_places: Tensor | None  # Where tokens and sentences lie once gaps are put in; None for a lone passage.
-    sentence_places: Tensor | None
-
-    @classmethod
-    def of(cls, passages: Sequence[Passage], device: torch.device) -> "Batch":
-        def tensor(array: NDArray[np.generic]) -> Tensor:
-            return torch.from_numpy(array).to(device)
-
-        def spread(owners: Integers) -> Tensor | None:
-            return tensor(np.arange(len(owners)) + GAP * owners) if len(passages) > 1 else None
-
-        kind_offsets = np.cumsum([0, *(len(passage.kinds) and passage.kinds.max() + 1 for passage in passages)])
-        kinds = np.concatenate([passage.kinds + kind_offsets[n] for n, passage in enumerate(passages)])
-        lengths = np.concatenate([passage.sentence_lengths for passage in passages])
-        sizes = np.array([len(passage.sentence_lengths) for passage in passages])
-        sentences, owners = np.arange(len(lengths)).repeat(lengths), np.arange(len(sizes)).repeat(sizes)
-        return cls(
-            [passage.words for passage in passages],
-            tensor(np.concatenate([passage.rows for passage in passages])),
-            tensor(np.concatenate([passage.features for passage in passages])).float(),
-            tensor(kinds),
-            tensor(np.bincount(kinds)),
-            tensor(sentences),
-            tensor(lengths),
-            tensor(owners),
-            tensor(sizes),
-            spread(owners[sentences]),
-            spread(owners),
-        )
+def _kinds(stems: Integers, passages: Segments) -> tuple[Integers, Integers]:
+    """Each token's kind within its passage, and how many tokens are of that kind."""
+    distinct, kinds, counts = np.unique(passages.owners << 31 | stems, return_inverse=True, return_counts=True)
+    return kinds - passages.spread(passages.holding(distinct >> 31).starts), counts[kinds]

@@ -141,13 +141,13 @@ def outer_sum(values: Tensor) -> Tensor:
 
 
 def concept_scores(selection: Selection, marginals: Floats, shortlist: np.ndarray, triplets: Floats) -> Floats:
-    """One record's probabilities (candidates, facets). In CS-Joint a concept is as good as its best triplet."""
+    """Probabilities (records, candidates, facets). In CS-Joint a concept is as good as its best triplet."""
     if selection in (Selection.INDEPENDENT, Selection.CONDITIONAL):
         return marginals
     complete = selection == Selection.JOINT_COMPLETE
     scores = np.zeros_like(marginals) if complete else marginals.copy()
-    grid = triplets[1:, 1:, 1:] if complete else triplets
+    grid = triplets[:, 1:, 1:, 1:] if complete else triplets
     for facet, size in enumerate(SHORTLIST):
-        others = tuple(axis for axis in range(_FACETS) if axis != facet)
-        scores[shortlist[:size, facet], facet] = grid.max(others)[-size:]
+        others = tuple(axis + 1 for axis in range(_FACETS) if axis != facet)
+        np.put_along_axis(scores[..., facet], shortlist[:, :size, facet], grid.max(others)[:, -size:], 1)
     return scores

@@ -10,17 +10,18 @@ import numpy as np
 import torch
 from torch import nn
 
+from picodex.selector.batches import Batch
 from picodex.selector.couplings import Heads, Logits
 from picodex.selector.encoder import Encoder, States
 from picodex.selector.folders import read_part, write_part
-from picodex.selector.passages import Batch, Document, Passage, lots
+from picodex.selector.passages import Document, Passage, lots
 from picodex.selector.settings import WORD_CLASSES, TaggerSettings
 from picodex.selector.tokens import Floats
 from picodex.selector.weights import arrays_of, load_arrays
 from picodex.selector.words import TransformerWords, WordTable
 
 _PASSAGES_WITH_STATES = 24  # More than a full article. States take ten times the memory of logits.
-_TOKENS_AT_ONCE = {"cpu": 2500, "cuda": 60_000}  # A CPU is fastest while the states fit in its cache.
+_TOKENS_AT_ONCE = {"cpu": 4000, "cuda": 60_000}  # A CPU gains little from more, and needs more memory.
 
 
 class Tagged(NamedTuple):
@@ -36,7 +37,7 @@ class Tagged(NamedTuple):
 
 
 def probability(logits: Floats) -> Floats:
-    return np.asarray(np.tanh(logits * 0.5) * 0.5 + 0.5, np.float32)
+    return torch.from_numpy(logits).float().sigmoid().numpy()
 
 
 def class_blend(*mixtures: dict[str, float]) -> Floats:

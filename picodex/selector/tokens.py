@@ -1,6 +1,7 @@
 """Words, punctuation and sentences, as arrays. Spacing makes no difference to the tokens."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from picodex.selector.wordlists import WORD_LISTS
 from picodex.text import STOP_WORDS, american, fold, stem
+from picodex.vocabulary.memo import Memo
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -18,7 +20,8 @@ LONGEST_SENTENCE = 160
 SHAPES = 8 + len(WORD_LISTS)
 CONTENT, OPENS, CLOSES, NUMERAL = 0, 1, 2, 6  # Columns of `Tokens.shapes`.
 
-_TOKEN = re.compile(r"(\d+(?:[.,·]\d+)+|(?:[^\W_]+|[\u0300-\u036f\xad])++|\S)")
+_QUICKLY = r"[a-zA-Z]++(?=[ ,.)-])|[.,()%:;/=-]"  # The commonest tokens, which the other branches would find too.
+_TOKEN = re.compile(rf"(?! )({_QUICKLY}|\d+(?:[.,·]\d+)+|(?:[^\W_]+|[\u0300-\u036f\xad])++|\S)")
 _THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
 _ABBREVIATIONS = ("vs", "al", "Dr", "No", "St", "Fig", "e.g", "i.e", "i.v", "p.o", "approx", "ca", "resp", "U.S")
 _SENTENCE_END = re.compile(
@@ -32,20 +35,24 @@ _LOST_STOP = re.compile(
     r"|Patients|Subjects|Participants|Data|Results|However|Although) [a-z,\d])"
 )
 _LONGEST_WORD = 60
-_REMEMBERED_TOKENS = 120_000
+_REMEMBERED_TOKENS = 1 << 15
+_LISTED = {
+    key: sum((key in words) << place for place, words in enumerate(WORD_LISTS, SHAPES - len(WORD_LISTS)))
+    for key in frozenset[str]().union(*WORD_LISTS)
+}
 
 
 def word_key(token: str) -> str:
     """What a token is looked up by: folded, in American spelling, and with a number reduced to its form."""
     token = token[:_LONGEST_WORD]
-    if token[0].isdigit() and not any(character.isalpha() for character in token):
+    if token[0].isdigit() and not any(map(str.isalpha, token)):
         return "0" * min(len(token), 5) if token.isdigit() else "0,000" if _THOUSANDS.fullmatch(token) else "0.0"
     return american(fold(token).replace(" ", "")) or token
 
 
 def ending_key(key: str) -> str:
     """What stands for a rare word. Its last letters often give its kind: -mab, -tis, -omy."""
-    if any(character.isdigit() for character in key):
+    if any(map(str.isdigit, key)):
         return "~0"
     return "~" if len(key) < 6 else f"~{key[-3:]}"
 
@@ -72,54 +79,51 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.words)
 
-    def between(self, starts: Integers, ends: Integers) -> tuple[Integers, Integers]:
+    def between(self, starts: Integers | Sequence[int], ends: Integers | Sequence[int]) -> tuple[Integers, Integers]:
         """The ranges of tokens that these ranges of characters touch."""
-        return np.searchsorted(self.ends, starts, side="right"), np.searchsorted(self.starts, ends)
+        return self.ends.searchsorted(starts, side="right"), self.starts.searchsorted(ends)
 
     def coverage(self, ranges: list[tuple[int, int]]) -> Flags:
         """Which tokens lie in any of these ranges of characters."""
         covered = np.zeros(len(self), np.bool_)
         if ranges:
-            for first, last in zip(*self.between(*np.array(ranges).T), strict=True):
+            for first, last in zip(*self.between(*zip(*ranges, strict=True)), strict=True):
                 covered[first:last] = True
         return covered
 
 
-class Tokeniser(dict[str, int]):
+class Tokeniser:
     """Remembers all that follows from a token alone, packed into one integer, so that a text costs no Python loop."""
 
     def __init__(self, keys: list[str]) -> None:
-        self.key_rows = {key: row for row, key in enumerate(keys, 1)}  # Row 0 is the unknown word.
+        self._key_rows = {key: row for row, key in enumerate(keys, 1)}  # Row 0 is the unknown word.
+        self._codes = Memo(self._code, _REMEMBERED_TOKENS)
 
-    def __missing__(self, token: str) -> int:
+    def _code(self, token: str) -> int:
         key = word_key(token)
         shape = (
-            key not in STOP_WORDS and any(character.isalpha() for character in key),
-            token in "([",
-            token in ")]",
-            token.istitle(),
-            token.isupper() and len(token) > 1,
-            not (token.islower() or token.istitle() or token.isupper()) and token.isalpha(),
-            token[0].isdigit(),
-            key not in self.key_rows,
-            *(key in words for words in WORD_LISTS),
+            (key not in STOP_WORDS and any(map(str.isalpha, key))) << CONTENT
+            | (token in "([") << OPENS
+            | (token in ")]") << CLOSES
+            | token.istitle() << 3
+            | (token.isupper() and len(token) > 1) << 4
+            | (not (token.islower() or token.istitle() or token.isupper()) and token.isalpha()) << 5
+            | token[0].isdigit() << NUMERAL
+            | (key not in self._key_rows) << 7
         )
-        row = self.key_rows.get(key) or self.key_rows.get(ending_key(key), 0)
-        if len(self) >= _REMEMBERED_TOKENS:
-            self.clear()
-        self[token] = code = stem_checksum(key) << 32 | row << 16 | sum(bit << place for place, bit in enumerate(shape))
-        return code
+        row = self._key_rows.get(key) or self._key_rows.get(ending_key(key), 0)
+        return stem_checksum(key) << 32 | row << 16 | _LISTED.get(key, 0) | shape
 
     def tokenise(self, text: str, title_end: int) -> Tokens:
         pieces = _TOKEN.split(text)
         words = pieces[1::2]
         edges = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
         starts, ends = edges[:-1:2], edges[1::2]
-        codes = np.fromiter(map(self.__getitem__, words), "<i8", len(words))
-        shapes = np.unpackbits(codes.view(np.uint8).reshape(-1, 8), axis=1, count=SHAPES, bitorder="little")
+        codes = np.fromiter(map(self._codes.__getitem__, words), "<i8", len(words))
+        shapes = np.unpackbits(codes.astype("<u2").view(np.uint8), bitorder="little").reshape(-1, 16)[:, :SHAPES]
         title_and_ends = [title_end, *(end.end() for end in _SENTENCE_END.finditer(text, title_end)), len(text)]
         breaks = sorted([*title_and_ends, *(found.end() for found in _LOST_STOP.finditer(text, title_end))])
-        firsts = np.searchsorted(starts, breaks).tolist()
+        firsts = starts.searchsorted(breaks).tolist()
         bounds = [
             cut
             for first, last in zip([0, *firsts], firsts, strict=False)

@@ -41,8 +41,9 @@ _NUMBER = r"(?<![\d.])(\d{1,3}(?:\.\d)?)(?!\d)"
 _RANGE = re.compile(rf"{_NUMBER}(?:{_UNIT})?\s?(?:-?\s?to|and|through|-|–|—)\s?[<≤]?\s?{_NUMBER}{_UNIT}", re.I)
 _FROM = r"≥|⩾|>\s?(?:or|/)?\s?=?|over(?: the age of)?|above|older than|at least|more than|greater than"
 _UP_TO = r"≤|⩽|<\s?(?:or|/)?\s?=?|under(?: the age of)?|below|younger than|less than|up to"
+_DURATION = re.compile(rf"{_NUMBER}(?P<plus>\+)?{_UNIT}", re.I)
 _BOUND = re.compile(
-    rf"(?:(?P<from>{_FROM})|(?P<to>{_UP_TO}))?\s?{_NUMBER}(?P<plus>\+)?{_UNIT}(?: of age| old)?"
+    rf"(?:(?P<from>{_FROM})|(?P<to>{_UP_TO}))?\s?{_DURATION.pattern}(?: of age| old)?"
     r"(?: (?:or|and) (?:(?P<older>older|over|above|more)|(?P<younger>younger|under|less|below)))?",
     re.I,
 )
@@ -102,16 +103,16 @@ def _ages(clues: Clues) -> Ages:
 
 def _stated_ages(clues: Clues) -> Iterator[Ages]:
     text, tokens = clues.document.text, clues.document.tokens
-    believed = clues.beliefs[:, [_POPULATION, _AGE, _STATED_AGE]].max(1) > 0.35
+    believed = clues.beliefs.T[[_POPULATION, _AGE, _STATED_AGE]].max(0) > 0.35
     read_to = 0
     for place in np.flatnonzero(believed & ~clues.negated & (tokens.shapes[:, NUMERAL] > 0)).tolist():
         start = int(tokens.starts[place])
         if start < read_to:
             continue
-        window = max(start - 18, read_to)
-        found = _RANGE.match(text, start) or next(
-            (bound for bound in _BOUND.finditer(text, window, start + 45) if bound.start(3) == start), None
-        )
+        found = _RANGE.match(text, start)
+        if not found and _DURATION.match(text, start):  # Most numbers have no unit, and seeking a bound is slow.
+            bounds = _BOUND.finditer(text, max(start - 18, read_to), start + 45)
+            found = next((bound for bound in bounds if bound.start(3) == start), None)
         if not found:
             continue
         before, read_to = text[max(start - 50, 0) : start], found.end()

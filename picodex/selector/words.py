@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from picodex.errors import PicodexError
-from picodex.selector.passages import Batch
+from picodex.selector.batches import Batch
 
 _TUNED_WORDS = 4000
 _WINDOW_OVERLAP = 64

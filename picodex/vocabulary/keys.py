@@ -34,6 +34,7 @@ _PLURALS = [
         (r"(?<=[a-z]{3}[^s])ae$", "a"),
     )
 ]
+_LONGEST_ENDING = len("stases")
 _LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
 _POSSESSIVE = re.compile(r"['’][sS]\b")
 _PUNCTUATION = re.compile(r"[\W_]+")
@@ -46,15 +47,14 @@ def _singular(word: str) -> str:
         word = _IRREGULAR[word]
     elif word.endswith(("s", "ae")):
         for ending, singular in _PLURALS:
-            changed, count = ending.subn(singular, word)
-            if count:
-                word = changed
+            if ending.search(word, len(word) - _LONGEST_ENDING):
+                word = ending.sub(singular, word)
                 break
     # "SSRIs" and "ICUs" end as "axis" and "virus" do. Both kinds lose the s, which is harmless in a key.
     return word[:-1] if 4 <= len(word) <= 5 and word.endswith(("is", "us")) else word
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def word_key(word: str) -> str:
     """A folded word's part of a key. It ends with a space unless the next word joins it."""
     if word in _WHOLE_WORDS:

@@ -2,25 +2,29 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import NamedTuple, TypeVar
+from sys import intern
+from typing import TypeVar
 
 from msgspec import Struct
 
 from picodex.text import STOP_WORDS
 from picodex.vocabulary.abbreviations import definitions
 from picodex.vocabulary.keys import abbreviation_key, is_abbreviation, natural_order, term_key, without_possessives
+from picodex.vocabulary.memo import Memo
 from picodex.vocabulary.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
-_WORDS = re.compile(r"([\w\u0300-\u036f\xad]+)")
+_WORDS = re.compile(
+    r"([a-zA-Z0-9\w\u0300-\u036f\xad]+)"
+)  # ASCII is listed for speed alone.
 # Punctuation that no term spans, unlike that inside "St. John's wort", "1,25-dihydroxy" or "poly(A)".
 _BREAK = re.compile(r"[\n;!?=<>%•|—]|(?<!\b[A-Z])(?<!\bSt)\.\s|:\s|\s[(\[]|[)\]]\s|\s[-–]\s|--")
 _CLOSES_ITEM = re.compile(r"\s*(?:$|[.;:)\n]|, )")
 _HEAD = 3
-_REMEMBERED = 1 << 16
+_REMEMBERED = 1 << 15
 _OVERHANG = 30  # How far a term may start before the long form that it ends.
 
 
@@ -32,37 +36,24 @@ class Mention(Struct, frozen=True, gc=False):
     abbreviated: bool = False
 
 
-class _Sense(NamedTuple):
+class _Sense(Struct, frozen=True, gc=False):
     concept: str
     capitals: str | None  # How an abbreviation must be written.
     commas: int  # How many ", " the text must have, as the term has.
 
 
-class _Step(NamedTuple):
+class _Step(Struct, frozen=True, gc=False):
     """What a key means in running text, and the first characters of whatever may follow it in a longer key."""
 
-    senses: tuple[_Sense, ...]
-    heads: str
+    senses: tuple[_Sense, ...] = ()
+    heads: str = ""
 
 
-class _Word(NamedTuple):
+class _Word(Struct, frozen=True, gc=False):
     key: str
     head: str
     alone: _Sense | None
     heads: str
-
-
-class _Memory(dict[str, T]):
-    """A cache that starts afresh when it is full. Reading it costs half of what `lru_cache` does."""
-
-    def __init__(self, compute: Callable[[str], T]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: str) -> T:
-        if len(self) >= _REMEMBERED:
-            self.clear()
-        value = self[key] = self._compute(key)
-        return value
 
 
 class Matcher:
@@ -73,9 +64,9 @@ class Matcher:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self._steps = _Memory(self._read_step)
-        self._words = _Memory(self._read_word)
-        self._phrases = _Memory(self._read_phrase)
+        self._steps = Memo(self._read_step, _REMEMBERED)
+        self._words = Memo(self._read_word, _REMEMBERED)
+        self._phrases = Memo(self._read_phrase, _REMEMBERED)
 
     def _read_step(self, key: str) -> _Step:
         senses = []
@@ -83,19 +74,20 @@ class Matcher:
             if term.in_text:
                 is_inverted = ", " in term.text and term_key(natural_order(term.text)) != key
                 capitals = abbreviation_key(term.text) if is_abbreviation(term.text) else None
-                senses.append(_Sense(concept, capitals, term.text.count(", ") if is_inverted else 0))
+                senses.append(_Sense(intern(concept), capitals, term.text.count(", ") if is_inverted else 0))
                 if is_inverted and ", Type " in term.text:
                     senses.append(_Sense(concept, None, 0))
         # Where the capitals fit, an abbreviation is a better reading than the word with its letters.
         senses.sort(key=lambda sense: sense.capitals is None)
-        heads = {other[len(key) : len(key) + _HEAD] for other in self.vocabulary.keys_starting(key)} - {""}
-        return _Step(tuple(senses), "".join(f"|{head}" for head in heads))
+        following = slice(len(key), len(key) + _HEAD)
+        heads = {other[following] for other in self.vocabulary.keys_starting(key)} - {""}
+        return _Step(tuple(senses), "|".join(["", *heads]))
 
     def _read_word(self, written: str) -> _Word:
         key = term_key(written)
         # Most rare words begin no term, and would crowd the costly steps out of memory.
-        senses, heads = self._steps[key] if key and self.vocabulary.begins_key(key) else _Step((), "")
-        return _Word(key, "|" + (key[:_HEAD] or "|"), _fitting(written, senses), heads)
+        step = self._steps[key] if key and self.vocabulary.begins_key(key) else _Step()
+        return _Word(key, intern("|" + (key[:_HEAD] or "|")), _fitting(written, step.senses), step.heads)
 
     def _read_phrase(self, written: str) -> _Sense | None:
         key = term_key(written)
@@ -112,38 +104,32 @@ class Matcher:
         words = list(map(self._words.__getitem__, [*parts[1::2], ""]))
         mentions = []
         reach, outer = 0, ""
-        for first, (key, _, alone, heads) in enumerate(words[:-1]):
-            if words[first + 1][1] in heads:
-                here = self._phrases_from(text, edges, words, first, key)
-            elif alone:
-                here = [(edges[2 * first + 1], alone)]
-            else:
+        for first in [
+            n for n, word in enumerate(words) if word.alone or (word.heads and words[n + 1].head in word.heads)
+        ]:
+            if words[first - 1].key == "non":  # "Non-small cell lung cancer" does not name small cell lung cancer.
                 continue
-            if words[first - 1][0] == "non":  # "Non-small cell lung cancer" does not name small cell lung cancer.
-                continue
-            for end, (concept, capitals, _) in here:
+            for end, sense in self._phrases_from(text, edges, words, first):
+                concept = sense.concept
                 if end > reach or concept != outer:
-                    mentions.append(Mention(edges[2 * first], end, concept, end <= reach, capitals is not None))
+                    mentions.append(Mention(edges[2 * first], end, concept, end <= reach, sense.capitals is not None))
                 if end > reach:
                     reach, outer = end, concept
         return mentions
 
-    def _phrases_from(
-        self, text: str, edges: list[int], words: list[_Word], first: int, key: str
-    ) -> list[tuple[int, _Sense]]:
+    def _phrases_from(self, text: str, edges: list[int], words: list[_Word], first: int) -> list[tuple[int, _Sense]]:
         """The ends and senses of the terms that start at a word, the longest first."""
-        _, _, alone, heads = words[first]
-        found = [(edges[2 * first + 1], alone)] if alone else []
-        last = first + 1
+        word = words[first]
+        found = [(edges[2 * first + 1], word.alone)] if word.alone else []
+        key, heads, last = word.key, word.heads, first + 1
         while words[last].head in heads:
             key += words[last].key
-            senses, heads = self._steps[key]
-            end = edges[2 * last + 1]
-            sense = self._phrases[text[edges[2 * first] : end]] if senses else None
+            step, end = self._steps[key], edges[2 * last + 1]
+            sense = self._phrases[text[edges[2 * first] : end]] if step.senses else None
             # In "pain, chronic fatigue" the comma parts a list; an inverted name must end its item.
             if sense and (not sense.commas or _CLOSES_ITEM.match(text, end)):
                 found.insert(0, (end, sense))
-            last += 1
+            heads, last = step.heads, last + 1
         return found
 
     def _with_defined_abbreviations(self, text: str, found: list[Mention]) -> list[Mention]:
@@ -195,7 +181,9 @@ def _start(mention: Mention) -> int:
 def _fitting(written: str, senses: Sequence[_Sense]) -> _Sense | None:
     """The first sense that fits the way the words are written."""
     for sense in senses:
-        if sense.commas == written.count(", ") and sense.capitals in (None, abbreviation_key(written)):
+        if sense.commas == written.count(", ") and (
+            sense.capitals is None or sense.capitals == abbreviation_key(written)
+        ):
             return sense
     return None
 

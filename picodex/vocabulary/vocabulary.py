@@ -16,6 +16,7 @@ BUNDLED = Path(__file__).parent.parent / "data" / "vocabulary"
 
 # Diseases, drugs, procedures, psychology and people: what a reviewer most likely means.
 _CLINICAL = ("C", "D", "E", "F", "M")
+_ORIGINS = {int(origin): origin for origin in Origin}  # Calling the enum is slow.
 _NLM_ORIGINS = (Origin.NAME, Origin.ENTRY, Origin.FORMER)
 _COMPLETIONS_READ = 4000
 _LEAST_LIKENESS = 0.75
@@ -38,7 +39,7 @@ class Vocabulary(Graph):
         self._keys = storage.read_strings(folder, "keys")
         self._key_rows = storage.read_numbers(folder, "key-rows")
         self._shared_keys = storage.Lists(folder, "shared-keys")
-        self._cached_terms_by_key = lru_cache(1 << 13)(self._terms_by_key)
+        self._cached_terms_by_key = lru_cache(1 << 10)(self._terms_by_key)
 
     @staticmethod
     def open(folder: str | Path) -> "Vocabulary":
@@ -69,12 +70,12 @@ class Vocabulary(Graph):
 
     def _term(self, packed: int) -> Term:
         text = self._strings.restore_key(packed >> storage.STRING_SHIFT)
-        return Term(text, Origin(packed & storage.ORIGIN_MASK), not packed & storage.NOT_IN_TEXT)
+        return Term(text, _ORIGINS[packed & storage.ORIGIN_MASK], not packed & storage.NOT_IN_TEXT)
 
     def _terms_by_key(self, concept: str) -> dict[str, list[Term]]:
         by_key: dict[str, list[Term]] = {}
         for term in self.terms(concept):
-            for key in {term_key(written) for written in (term.text, natural_order(term.text))}:
+            for key in set(map(term_key, {term.text, natural_order(term.text)})):
                 by_key.setdefault(key, []).append(term)
         return by_key
 

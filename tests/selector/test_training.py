@@ -13,8 +13,8 @@ from picodex.errors import PicodexError, UsageError
 from picodex.evaluation import evaluate
 from picodex.records import Record
 from picodex.selector import model_fingerprint
+from picodex.selector.batches import Batch
 from picodex.selector.folders import BUNDLED
-from picodex.selector.passages import Batch
 from picodex.selector.settings import SPAN_LABELS, WORD_CLASSES, ConceptVectors, Coupling, Plan, Selection
 from picodex.selector.tagger import Tagger
 from picodex.selector.training.corpora import Corpora
