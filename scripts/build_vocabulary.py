@@ -14,10 +14,10 @@ from bundle import mesh, ontologies, tables
 from bundle.variants import variants
 
 from picodex.vectors.building import write_vectors
+from picodex.vocabulary.building.supplements import hide_ordinary_words
+from picodex.vocabulary.building.writing import write_tables
 from picodex.vocabulary.concepts import Draft, Origin, Qualifier
-from picodex.vocabulary.supplements import hide_ordinary_words
 from picodex.vocabulary.vocabulary import BUNDLED
-from picodex.vocabulary.writing import write_tables
 
 NAME = "MeSH 2024 with 2026 names (bundled)"
 

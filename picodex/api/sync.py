@@ -13,7 +13,7 @@ from picodex.indexer.run import Run, running
 from picodex.indexer.setup import Setup
 from picodex.indexer.summary import Summary
 from picodex.indexer.sync import ctgov, esearch, pubmed_files, pubmed_query
-from picodex.indexer.sync.service import Patience, Service, ServiceError
+from picodex.services import Patience, Service, ServiceError
 
 __all__ = ["Patience", "stop_following", "sync_ctgov", "sync_pubmed"]
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from picodex.errors import PicodexError, UsageError
-from picodex.vocabulary import Qualifier, Vocabulary, storage, umls
+from picodex.vocabulary import Qualifier, Vocabulary, storage
+from picodex.vocabulary.building import umls
+from picodex.vocabulary.building.download import NLM, download_mesh
+from picodex.vocabulary.building.mesh_xml import read_mesh
+from picodex.vocabulary.building.supplements import carry_over, merged_qualifiers
+from picodex.vocabulary.building.writing import write_tables
 from picodex.vocabulary.concepts import Draft, is_descriptor
-from picodex.vocabulary.download import NLM, download_mesh
-from picodex.vocabulary.mesh_xml import read_mesh
-from picodex.vocabulary.supplements import carry_over, merged_qualifiers
-from picodex.vocabulary.writing import write_tables
 
 OnStep = Callable[[str], None]
 

@@ -1,6 +1,8 @@
 """Reading one file of any format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from picodex.errors import PicodexError
 from picodex.formats.decoding import check_encoding, decode
 from picodex.formats.folders import is_companion
 from picodex.formats.readers.recognition import open_source, recognise, xml_root
-from picodex.formats.unpacking import Stream, Workbook, name_of, unpack
+from picodex.formats.unpacking import BLOCK, Stream, Workbook, name_of, unpack
 from picodex.records import Found, Reading
 
 _READABLE = "export RIS, PubMed text or XML, EndNote XML, BibTeX, JSON Lines, or a table with a Title column"
@@ -29,10 +31,18 @@ def read(
     if it is left out.
     """
     check_encoding(encoding)
-    path = Path(path)
+    yield from _read_parts(name_of(Path(path)), unpack(Path(path), on_progress), encoding)
+
+
+def read_bytes(name: str, content: bytes) -> Iterator[Reading]:
+    """As `read`, for what is in memory and not packed, such as a service's answer."""
+    return _read_parts(name, [Stream(name, iter(partial(BytesIO(content).read, BLOCK), b""))], None)
+
+
+def _read_parts(name: str, parts: Iterable[Stream | Workbook], encoding: str | None) -> Iterator[Reading]:
     failures: list[PicodexError] = []
     is_empty = True
-    for part in unpack(path, on_progress):
+    for part in parts:
         try:
             for reading in _with_text(part.name, _read_part(part, encoding)):
                 is_empty = False
@@ -46,7 +56,7 @@ def read(
     if failures:
         raise failures[0]
     if is_empty:
-        raise NoRecordsError(f"{name_of(path)} holds no records.")
+        raise NoRecordsError(f"{name} holds no records.")
 
 
 def _read_part(part: Stream | Workbook, encoding: str | None) -> Iterator[Reading]:

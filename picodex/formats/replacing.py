@@ -1,4 +1,7 @@
-"""Writing a file so that a failure leaves the old one as it was."""
+"""Writing a file so that a failure leaves the old one as it was.
+
+tempfile would make the new file private, and would replace a link, a device or a pipe.
+"""
 
 import os
 import secrets

@@ -8,7 +8,7 @@ from picodex.api.indexing import IncompleteError
 from picodex.api.status import status
 from picodex.entries import Fate
 from picodex.indexer.sync import esearch
-from picodex.indexer.sync.service import Service
+from picodex.services import Service
 from tests.indexer.library import Tiny, article, counts, deletion, index, setup, stored, titles
 from tests.indexer.services import TODAY, serving
 

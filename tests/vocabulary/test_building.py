@@ -12,7 +12,7 @@ from picodex.api.vocabularies import build_vocabulary, update_vocabulary
 from picodex.errors import PicodexError, UsageError
 from picodex.vectors import ConceptSpace
 from picodex.vocabulary import Matcher, Vocabulary
-from picodex.vocabulary.mesh_xml import read_mesh
+from picodex.vocabulary.building.mesh_xml import read_mesh
 
 ACE_INHIBITORS, HYPERTENSION, ENALAPRIL, PROMOTED, NEW_DRUG = (
     "D000806",
@@ -132,7 +132,7 @@ def test_a_new_vocabulary_shares_the_selectors_space(updated):
         (2020, "no supplementary records"),
         (2019, "cut off or damaged after"),
         (2018, "status 503"),
-        (2017, "cannot be fetched"),
+        (2017, "failed 3 times"),
     ],
 )
 def test_a_failed_update_leaves_the_old_vocabulary(nlm, updated, year, message):
@@ -141,6 +141,11 @@ def test_a_failed_update_leaves_the_old_vocabulary(nlm, updated, year, message):
         update_vocabulary(updated.folder, year=year, url=nlm)
     assert Vocabulary.open(updated.folder).fingerprint == before
     assert len(list(updated.folder.parent.iterdir())) == 1
+
+
+def test_a_mirrors_password_is_in_no_message(nlm, tmp_path):
+    with pytest.raises(PicodexError, match=f"^{nlm}/ has no MeSH"):
+        update_vocabulary(tmp_path / "mesh", year=2021, url=nlm.replace("//", "//me:invented@"))
 
 
 def test_the_command_builds_the_same_vocabulary_from_files(run, updated, tmp_path):

@@ -1,4 +1,7 @@
-"""Dates as databases print them."""
+"""Dates as databases print them.
+
+dateutil refuses "Summer 1998" and "2019 Mar-Apr", and completes "2019" with today's month and day.
+"""
 
 import re
 from datetime import date

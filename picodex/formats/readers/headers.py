@@ -1,6 +1,6 @@
 """Finding a table's header, and with it the delimiter.
 
-csv.Sniffer judges by the rows, and so is misled by the search that exports print above their header.
+csv.Sniffer cannot find a header under an export's notices, and the names that find it settle the delimiter too.
 """
 
 import csv

@@ -1,6 +1,6 @@
 """RIS in its dialects. A record lies between TY and ER, though either may be missing or out of place.
 
-rispy cannot give a bad record's line or tell that a file is cut off.
+rispy silently drops a record that is cut off, and the fields that come before a late TY.
 """
 
 import re

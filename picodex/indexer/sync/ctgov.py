@@ -8,8 +8,8 @@ from msgspec import Struct
 from picodex.indexer.notes import Query
 from picodex.indexer.run import Run, now
 from picodex.indexer.sync.following import overlap_day, parsed, take
-from picodex.indexer.sync.service import PassingError, Service, ServiceError
 from picodex.records import Reading, Rejection
+from picodex.services import PassingError, Service, ServiceError
 
 NAME = "ClinicalTrials.gov"
 BASE_URL = "https://clinicaltrials.gov/api/v2"

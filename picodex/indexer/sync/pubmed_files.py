@@ -12,7 +12,7 @@ from picodex.indexer.copies import NUMBERED_FILES, PUBMED, baseline_year, file_r
 from picodex.indexer.files import index_file, is_whole, md5, new_file
 from picodex.indexer.notes import Feed
 from picodex.indexer.run import Run, now
-from picodex.indexer.sync.service import PassingError, Service, ServiceError
+from picodex.services import PassingError, Service, ServiceError
 
 BASE_URL = "https://ftp.ncbi.nlm.nih.gov/pubmed"
 INTERVAL = 1 / 3

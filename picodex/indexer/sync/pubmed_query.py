@@ -11,8 +11,8 @@ from picodex.indexer.notes import Query
 from picodex.indexer.run import Run, batches, now
 from picodex.indexer.sync import esearch
 from picodex.indexer.sync.following import overlap_day, parsed, take
-from picodex.indexer.sync.service import Service, ServiceError
 from picodex.records import Deletion, Reading, Rejection
+from picodex.services import Service, ServiceError
 
 _IDS_IN_A_FETCH = 200
 _MOST_SAVES = 20  # The list of fetched PMIDs is written whole, and may be long.

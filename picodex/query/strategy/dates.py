@@ -4,7 +4,7 @@ import re
 from calendar import monthrange
 from datetime import date, timedelta
 
-EARLIEST, LATEST = 10000101, 30001231
+LATEST = 30001231
 _WRITTEN = re.compile(r"(\d{4})(?:[/-](\d\d?)(?:[/-](\d\d?))?)?|(\d{4})(\d\d)(\d\d)?")
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from pathlib import Path
@@ -57,19 +58,23 @@ class Service:
 
     def get(self, path: str, parse: Callable[[bytes], Result], params: dict[str, str] | None = None) -> Result:
         """`parse` raises PassingError to have the request made again."""
-        return self.retrying(path, lambda: parse(_checked(self._client.get(path, params=params)).content))
+        return self.retrying(path, lambda: parse(checked(self._client.get(path, params=params)).content))
 
     def post(self, path: str, parse: Callable[[bytes], Result], form: dict[str, str]) -> Result:
-        return self.retrying(path, lambda: parse(_checked(self._client.post(path, data=form)).content))
+        return self.retrying(path, lambda: parse(checked(self._client.post(path, data=form)).content))
+
+    def stream(self, path: str, headers: dict[str, str] | None = None) -> AbstractContextManager[httpx.Response]:
+        """One attempt, with its status unchecked. Call it through `retrying`."""
+        return self._client.stream("GET", path, headers=headers)
 
     def append(self, path: str, file: Path) -> None:
         """Download what `file` still lacks, in one attempt. Call it through `retrying`."""
         have = file.stat().st_size if file.exists() else 0
         headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={have}-"} if have else {})}
-        with self._client.stream("GET", path, headers=headers) as response:
+        with self.stream(path, headers) as response:
             if have and response.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
                 return
-            resumed = _checked(response).status_code == httpx.codes.PARTIAL_CONTENT
+            resumed = checked(response).status_code == httpx.codes.PARTIAL_CONTENT
             with file.open("ab" if resumed else "wb") as output:
                 output.writelines(response.iter_raw())  # The checksum is of the compressed bytes.
 
@@ -93,7 +98,7 @@ class Service:
         )
 
 
-def _checked(response: httpx.Response) -> httpx.Response:
+def checked(response: httpx.Response) -> httpx.Response:
     if response.is_error:
         response.read()
     return response.raise_for_status()
