@@ -56,7 +56,7 @@ def measure(view: View, folder: Path, variant: Variant) -> dict[str, float]:
     questions, rows = read_topics(folder / "dev.jsonl"), []
     for topic, grades in judgements(folder / "dev.qrels").items():
         search = variant(view, questions[topic])
-        gains = [grades.get(record, 0) for record, _ in search.ranked(1000)]
+        gains = [grades.get(match.id, 0) for match in search.ranked(1000)]
         whole = set(view.snapshot.ids(search.plan))
         recall = [sum(map(bool, gains[:depth])) / len(grades) for depth in (100, 1000)]
         ndcg = dcg(gains) / dcg(sorted(grades.values(), reverse=True))

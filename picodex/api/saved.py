@@ -200,7 +200,7 @@ def _matches(view: View, saved: SavedSearch) -> tuple[tuple[str, ...], dict[str,
     if saved.question:
         search = view.search(saved.question)
         told = account(search)
-        return tuple(name for name, _ in search.ranked()), {
+        return tuple(match.id for match in search.ranked()), {
             "terms": tuple(describing.question_terms(told)),
             "limits": tuple(describing.question_limits(saved.question, told)),
             "warnings": told.notes,

@@ -173,5 +173,5 @@ def _write_trec(view: "View", searches: dict[str, "Search"], limit: int | None, 
         if not topic:  # A run of topics is scored, not screened.
             told = account(found)
             warn("\n".join([*told.notes, wording.tally(told, limit)]))
-    rankings = ((topic or "1", (record for record, _ in found.ranked(limit))) for topic, found in searches.items())
+    rankings = ((topic or "1", (match.id for match in found.ranked(limit))) for topic, found in searches.items())
     to.write_bytes(trec_run(view.snapshot, rankings))

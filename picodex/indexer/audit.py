@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
+from more_itertools import chunked
 from msgspec import Struct
 
 from picodex.engine.documents import decode_entry
@@ -18,7 +19,6 @@ from picodex.indexer.copies import content, copies_of
 from picodex.indexer.coverage import coverage
 from picodex.indexer.matching import compare, unrelated
 from picodex.indexer.notes import Decisions, Ledger, read_note
-from picodex.indexer.run import batches
 from picodex.records import Record
 
 _SEVERAL = Terms(Key.FLAG, (SEVERAL_COPIES,))
@@ -93,7 +93,7 @@ def merges(snapshot: Snapshot, source: str | None = None) -> Iterator[Merged]:
 def doubts(snapshot: Snapshot, source: str | None = None) -> Iterator[Doubt]:
     """Worked out now, from the stored records, in flat memory. A pair that the user has ruled on is left out."""
     apart = read_note(snapshot, Decisions).apart
-    for batch in batches(_entries(snapshot, _from(source)), 1000):
+    for batch in chunked(_entries(snapshot, _from(source)), 1000):
         mine = {entry.id for entry in batch}
         keys = tuple({key for entry in batch for key in entry.duplicate_keys})
         others = set(snapshot.ids(Terms(Key.DUPLICATE_KEY, keys))) - mine

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 
+from more_itertools import chunked
 from msgspec.structs import replace
 
 from picodex.engine.catalogue import MANIFEST_NOTE, VOCABULARY_NOTE, describe
@@ -12,7 +13,7 @@ from picodex.engine.protocol import Document, Snapshot, Writer
 from picodex.errors import PicodexError
 from picodex.indexer.notes import put_note
 from picodex.indexer.pipeline import Pipeline
-from picodex.indexer.run import batches, start_pool
+from picodex.indexer.run import BATCH, start_pool
 from picodex.indexer.setup import Choice, Progress, Setup
 
 
@@ -31,7 +32,7 @@ def rebuild(source: Snapshot, target: Writer, choice: Choice, setup: Setup, *, a
     with target.next_generation() as fresh, closing(start_pool(choice, setup)) as pool:
         pipeline = Pipeline(fresh, fresh.commit)
         stored = (decode_entry(match.entry) for match in source.changes(0, entries=True) if match.entry)
-        for batch in batches(stored):
+        for batch in chunked(stored, BATCH):
             pipeline.push(pool, [replace(entry, annotation=None) for entry in batch] if annotate else batch, done)
         pipeline.drain()
         for name in set(source.note_names("")) - {MANIFEST_NOTE, VOCABULARY_NOTE}:

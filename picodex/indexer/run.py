@@ -2,14 +2,14 @@
 
 import datetime
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import msgspec
+from more_itertools import chunked
 from msgspec.structs import replace
 
 from picodex.engine import open_engine
@@ -34,18 +34,10 @@ from picodex.records import Record
 if TYPE_CHECKING:
     from picodex.vocabulary import Vocabulary
 
-_BATCH = 256
+BATCH = 256
 _BATCH_CHARACTERS = 2_000_000
 _FEED_DATES = ("revised", "entered", "created")
 _OWN_DATES = ("published_online", "published")
-
-Item = TypeVar("Item")
-
-
-def batches(items: Iterable[Item], size: int = _BATCH) -> Iterator[list[Item]]:
-    rest = iter(items)
-    while batch := list(islice(rest, size)):
-        yield batch
 
 
 def now() -> str:
@@ -95,7 +87,7 @@ class Run:
             self._characters += len(copy.record.abstract) + len(copy.record.full_text)
             copy = replace(copy, screened=True) if self.setup.trials_only else copy
         self._arrivals.append(copy)
-        if len(self._arrivals) >= _BATCH or self._characters >= _BATCH_CHARACTERS:
+        if len(self._arrivals) >= BATCH or self._characters >= _BATCH_CHARACTERS:
             self._dispatch()
 
     def then(self, action: Callable[[], None]) -> None:
@@ -109,7 +101,7 @@ class Run:
     def rework(self, ids: Collection[str], edit: Edit = list) -> None:
         """Edit the copies of these records and group them anew. Records that end count as deleted."""
         self._dispatch()
-        for batch in batches(sorted(ids)):
+        for batch in chunked(sorted(ids), BATCH):
             changes = reconciling.rework(self.store, self.decisions, set(batch), edit)
             self.summary.deleted += sum(e.deleted and e.fate is not Fate.MERGED for e in changes.entries)
             self._push(changes, ())

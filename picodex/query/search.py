@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
+from more_itertools import chunked
+from msgspec.structs import replace
 
 from picodex.annotations import Facet
 from picodex.engine.documents import decode_entry
@@ -22,14 +23,12 @@ from picodex.query.signals import Array, signals
 from picodex.query.terms import Term, Use
 from picodex.query.tools import Tools
 
-_BATCH = 500
+_BATCH = 4000
 _SORT_FIELDS = {Sort.DATE: Number.PUBLISHED, Sort.DESIGN: Number.STRENGTH}
 # With hops, each step nearer adds more than all other boosts or signals can.
 _NEARER_BOOST, _NEARER_SCORE = 10_000, 100
 _TRIPLETS_PROPOSED = 30
 _LEAST_TRIPLET_SIMILARITY = 0.5
-
-Item = TypeVar("Item")
 
 
 class Search:
@@ -103,13 +102,13 @@ class Search:
         proposed = [Boost(self.proposed, 4.0)] if partial_too else []
         return (*ranking.engine_scoring(self.terms, self._rarity), *proposed, *(nearer if self.question.hops else ()))
 
-    def matches(self, limit: int | None) -> Iterator[Match]:
+    def matches(self, limit: int | None, *, entries: bool = False) -> Iterator[Match]:
         """In the engine's order. Only a ranked list with a limit takes in partial matches."""
         sort = _SORT_FIELDS.get(self.question.sort)
         partial_too = limit is not None and sort is None and self.question.partial and not self.question.strict
         plan = self._loose_plan() if partial_too else self.plan
         depth = limit and max(limit, ranking.WINDOW)
-        return self.snapshot.search(plan, self._scoring(partial_too), limit=depth, sort=sort)
+        return self.snapshot.search(plan, self._scoring(partial_too), limit=depth, sort=sort, entries=entries)
 
     def signals(self, window: Sequence[Match]) -> dict[str, Array]:
         wanted = self._by_importance()
@@ -123,38 +122,41 @@ class Search:
         by_engine = {"engine": scores / max(scores.max(), 1e-6)}
         return by_engine | signals(features, self.terms, self.expansions, self._rarity, asked)
 
-    def ranked(self, limit: int | None = None) -> Iterator[tuple[str, float]]:
-        """Ids with their scores, the best first. With no limit, the whole result."""
-        matches = self.matches(limit)
-        if self.question.sort is not Sort.RELEVANCE:
-            return islice(((match.id, match.score) for match in matches), limit)
-        return islice(self._reranked(matches), limit)
+    def ranked(self, limit: int | None = None, *, entries: bool = False) -> Iterator[Match]:
+        """The best first, with their final scores. With no limit, the whole result."""
+        matches = self.matches(limit, entries=entries)
+        return islice(self._reranked(matches) if self.question.sort is Sort.RELEVANCE else matches, limit)
 
-    def _reranked(self, matches: Iterator[Match]) -> Iterator[tuple[str, float]]:
+    def _reranked(self, matches: Iterator[Match]) -> Iterator[Match]:
         if not (window := list(islice(matches, ranking.WINDOW))):
             return
         scores = ranking.scores(self.signals(window))
         if self.question.hops:
             scores += [match.score // _NEARER_BOOST * _NEARER_SCORE for match in window]
-        ranked = sorted(zip(np.round(-scores.astype(float), 4).tolist(), (match.id for match in window), strict=True))
-        yield from ((record, -negated) for negated, record in ranked)
+        rescored = zip(window, np.round(scores.astype(float), 4).tolist(), strict=True)
+        ranked = sorted((replace(match, score=score) for match, score in rescored), key=lambda m: (-m.score, m.id))
+        yield from ranked
         # The rest keep the engine's order, with scores that go on falling from the window's last.
-        lowest, edge = -ranked[-1][0], max(window[-1].score, 1e-6)
-        yield from ((match.id, round(lowest - 1.0001 + match.score / edge, 4)) for match in matches)
+        lowest, edge = ranked[-1].score, max(window[-1].score, 1e-6)
+        yield from (replace(match, score=round(lowest - 1.0001 + match.score / edge, 4)) for match in matches)
 
     def hits(self, limit: int | None = None, offset: int = 0, skip: Collection[str] = ()) -> Iterator[Hit]:
-        """`ranked`, less the ids to skip, with the records. They are fetched in batches, so memory stays flat."""
-        wanted = (pair for pair in self.ranked(limit and offset + limit + len(skip)) if pair[0] not in skip)
-        ranked = islice(wanted, offset, limit and offset + limit)
-        for batch in batched(ranked, _BATCH):
-            ids = [record for record, _ in batch]
-            entries, kinds = fetch(self.snapshot, ids), self.kinds(ids)
-            yield from (Hit(entries[record], score, kinds[record]) for record, score in batch)
+        """`ranked`, less the ids to skip, with the records. They come in batches, so memory stays flat."""
+        # A page is a small part of the window that is ranked, so its records are better fetched afterwards.
+        is_page = limit is not None and limit < ranking.WINDOW
+        ranked = self.ranked(limit and offset + limit + len(skip), entries=not is_page)
+        wanted = islice((match for match in ranked if match.id not in skip), offset, limit and offset + limit)
+        for batch in chunked(wanted, _BATCH):
+            ids = [match.id for match in batch]
+            fetched, kinds = fetch(self.snapshot, ids) if is_page else {}, self.kinds(ids, known=limit is None)
+            for match in batch:
+                yield Hit(decode_entry(match.entry) if match.entry else fetched[match.id], match.score, kinds[match.id])
 
-    def kinds(self, ids: Sequence[str]) -> dict[str, MatchKind]:
-        kinds = dict.fromkeys(ids, MatchKind.PARTIAL)
-        for kind in (MatchKind.FULL, MatchKind.POSSIBLE):
-            if undecided := tuple(record for record in ids if kinds[record] is MatchKind.PARTIAL):
+    def kinds(self, ids: Sequence[str], *, known: bool = False) -> dict[str, MatchKind]:
+        """`known` says that they are all in the whole result."""
+        kinds = dict.fromkeys(ids, least := MatchKind.POSSIBLE if known else MatchKind.PARTIAL)
+        for kind in (MatchKind.FULL,) if known else (MatchKind.FULL, MatchKind.POSSIBLE):
+            if undecided := tuple(record for record in ids if kinds[record] is least):
                 plan = And((Terms(Key.ID, undecided), self.every_group(strict=kind is MatchKind.FULL)))
                 kinds |= dict.fromkeys(self.snapshot.ids(plan), kind)
         return kinds
@@ -162,7 +164,3 @@ class Search:
 
 def fetch(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Entry]:
     return {entry.id: entry for entry in map(decode_entry, snapshot.get(ids))}
-
-
-def batched(items: Iterator[Item], size: int) -> Iterator[list[Item]]:
-    return iter(lambda: list(islice(items, size)), [])

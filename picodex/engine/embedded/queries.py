@@ -10,7 +10,7 @@ from picodex.engine.plan import Word
 from picodex.engine.tokens import BLANK, fixed_start, regex, term
 
 _LARGEST = 2**64 - 1
-_FEW_TERMS = 4  # For more, one pass over the dictionary beats a look-up for each.
+_FEW_TERMS = 32  # For more, one pass over the dictionary beats a look-up for each.
 
 
 def everything() -> Query:
@@ -24,6 +24,11 @@ def union(queries: Sequence[Query]) -> Query:
 def intersection(wanted: Sequence[Query], unwanted: Sequence[Query] = ()) -> Query:
     clauses = [(Occur.Must, query) for query in wanted or [everything()]]
     return Query.boolean_query(clauses + [(Occur.MustNot, query) for query in unwanted])
+
+
+def filtered(query: Query, kept: Query) -> Query:
+    """The scores stay those of `query`."""
+    return intersection([query, Query.const_score_query(kept, 0)])
 
 
 def terms(field: str, values: Iterable[str]) -> Query:

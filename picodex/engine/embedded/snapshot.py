@@ -1,36 +1,71 @@
-"""Reading one commit of a tantivy index."""
+"""Reading one commit of a tantivy index.
+
+NumPy and the bitmaps are imported when they are needed, since `status` must not wait for them.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
 
-from tantivy import DocAddress, Occur, Order, Query
+from tantivy import DocAddress, Query
 
-from picodex.engine.embedded import queries, schema
+from picodex.engine.embedded import queries, schema, scores
 from picodex.engine.embedded.commit import Commit
-from picodex.engine.embedded.matching import Matching, all_hits, count_hits
+from picodex.engine.embedded.listing import PAGE, Hits, addresses_of, count_hits, pages
+from picodex.engine.embedded.lowering import MOST_NODES, is_small, lowered, words_fitting
 from picodex.engine.fields import Key, Number, Text
-from picodex.engine.plan import Boost, Plan, Scoring, Wildcard
+from picodex.engine.plan import Plan, Scoring, Wildcard
 from picodex.engine.protocol import Match
-from picodex.engine.tokens import term
+
+if TYPE_CHECKING:
+    from picodex.engine.embedded.sets import Sets
 
 _MOST_BUCKETS = 65_000  # tantivy refuses an aggregation that returns more.
 _EVERY_BUCKET = 2**32 - 1
+_FEW_NODES, _FEW_PLANS = 12, 8
 
 
 class EmbeddedSnapshot:
     def __init__(self, commit: Commit) -> None:
         self._commit = commit
         self._searcher = commit.searcher
-        self._matching = Matching(commit.searcher)
+
+    @cached_property
+    def _sets(self) -> "Sets":
+        from picodex.engine.embedded.sets import Sets
+
+        return Sets(self._commit)
+
+    def _is_one_query(self, plan: Plan, most_nodes: int = MOST_NODES) -> bool:
+        return is_small(plan, most_nodes) and not ("_sets" in vars(self) and self._sets.knows(plan))
+
+    def _query(self, plan: Plan) -> Query:
+        return lowered(self._searcher, plan) if is_small(plan) else queries.terms(Key.ID, self.ids(plan))
+
+    def _pages(self, plan: Plan) -> Iterator[Hits]:
+        if self._is_one_query(plan):
+            return pages(self._commit, Query.const_score_query(self._query(plan), 0))
+        places = iter(self._sets.places(plan))
+        return iter(lambda: [(0.0, address) for address in addresses_of(islice(places, PAGE))], [])
 
     def count(self, plan: Plan) -> int:
-        return self._matching.count(plan)
+        return self.counts([plan])[0]
 
     def counts(self, plans: Sequence[Plan]) -> list[int]:
-        return self._matching.counts(plans)
+        # tantivy counts faster than it lists, but many large plans would have their shared parts run many times over.
+        most_nodes = MOST_NODES if len(plans) <= _FEW_PLANS else _FEW_NODES
+        # A strategy's last lines come first, as they work out the earlier ones.
+        return [
+            count_hits(self._commit, self._query(plan))
+            if self._is_one_query(plan, most_nodes)
+            else self._sets.count(plan)
+            for plan in reversed(plans)
+        ][::-1]
 
     def ids(self, plan: Plan) -> Iterator[str]:
-        return iter(schema.ids_at(self._searcher, self._matching.addresses(plan)))
+        for hits in self._pages(plan):
+            yield from schema.ids_at(self._searcher, [address for _, address in hits])
 
     def search(
         self,
@@ -41,74 +76,48 @@ class EmbeddedSnapshot:
         sort: Number | None = None,
         entries: bool = False,
     ) -> Iterator[Match]:
-        clauses = [(Occur.Should, query) for query in self._scorers(scoring)]
-        if plan is not None:
-            clauses.append((Occur.Must, Query.const_score_query(self._matching.query(plan), 0)))
-        query = Query.boolean_query(clauses)
-        if scoring:  # tantivy orders by a score or by a number, so for both we order every match ourselves.
-            hits = self._best(query, None if sort else limit)
+        from picodex.engine.embedded.ordering import in_order
+
+        found: Iterable[Hits]
+        if limit is not None and limit <= 0:
+            return
+        if plan is not None and not scoring:
+            found = self._pages(plan)
         else:
-            order = Order.Desc if sort else Order.Asc
-            hits = self._best(query, limit, order_by_field=sort or schema.ID_HEAD, order=order)
-        addresses = [address for _, address in hits]
-        scores = [score if scoring else 0.0 for score, _ in hits]
-        numbers = schema.numbers_at(self._searcher, sort, addresses) if sort else [0] * len(hits)
-        ids = schema.ids_at(self._searcher, addresses)
-        ranked = sorted(range(len(hits)), key=lambda n: (1 if numbers[n] is None else -numbers[n], -scores[n], ids[n]))
-        for n in ranked[:limit]:
-            yield self._match(ids[n], scores[n], addresses[n], entries)
+            scored = scores.Scored(self._searcher, plan and self._query(plan), scoring, self._query)
+            # tantivy orders by a score or by a number, so for both we order every match ourselves.
+            found = [scored.best(limit)] if limit and not sort else pages(self._commit, scored.query)
+        for score, address in islice(in_order(self._searcher, found, sort), limit):
+            yield self._match(score, address, entries)
 
-    def _scorers(self, scoring: Scoring) -> Iterator[Query]:
-        for part in scoring:
-            if isinstance(part, Boost):
-                yield Query.const_score_query(self._matching.query(part.plan), part.weight)
-            else:
-                word = Query.term_query(schema.SCHEMA, part.field, term(part.word), "freq")
-                yield Query.boost_query(word, part.weight)
-
-    def _best(self, query: Query, limit: int | None, **order: Any) -> list[tuple[Any, DocAddress]]:
-        """The first `limit` hits and all that tie with the last, since tantivy breaks ties by place on disk."""
-        if limit is None:
-            limit = count_hits(self._searcher, query)
-        if limit <= 0:
-            return []
-        wanted = limit + limit // 2 + 16
-        while True:
-            hits = self._searcher.search(query, min(wanted, self._searcher.num_docs + 1), count=False, **order).hits
-            if len(hits) <= limit:
-                return hits
-            last = hits[limit - 1][0]
-            if len(hits) < wanted or hits[-1][0] != last:
-                return hits[:limit] + [hit for hit in hits[limit:] if hit[0] == last]
-            wanted *= 16
-
-    def _match(self, id_: str, score: float, address: DocAddress, entries: bool) -> Match:
+    def _match(self, score: float, address: DocAddress, entries: bool) -> Match:
         stored = self._searcher.doc(address)
-        return Match(id_, score, stored[schema.FEATURES][0], schema.stored_entry(stored) if entries else None)
+        entry = schema.stored_entry(stored) if entries else None
+        return Match(stored[schema.FULL_ID][0].decode(), score, stored[schema.FEATURES][0], entry)
 
     def get(self, values: Iterable[str], field: Key = Key.ID) -> list[bytes]:
         wanted = list(values)
         tombstones = queries.terms(schema.BURIED, (schema.buried(field, value) for value in wanted))
-        hits = all_hits(self._searcher, queries.union([queries.terms(field, wanted), tombstones]))
-        return [schema.stored_entry(self._searcher.doc(address)) for address in hits]
+        found = pages(self._commit, queries.union([queries.terms(field, wanted), tombstones]))
+        return [schema.stored_entry(self._searcher.doc(address)) for hits in found for _, address in hits]
 
     def tally(self, plan: Plan, field: Key | Number, limit: int) -> dict[str, int]:
         if limit <= 0:
             return {}
         # Each segment reports all its values, or the counts would be estimates.
         terms = {"field": field.value, "size": min(limit, _MOST_BUCKETS), "segment_size": _EVERY_BUCKET}
-        buckets = self._searcher.aggregate(self._matching.query(plan), {"top": {"terms": terms}})["top"]["buckets"]
+        buckets = self._searcher.aggregate(self._query(plan), {"top": {"terms": terms}})["top"]["buckets"]
         return {str(bucket["key"]): bucket["doc_count"] for bucket in buckets}
 
     def expansions(self, field: Text, wildcard: Wildcard, limit: int) -> dict[str, int]:
-        return dict(self._matching.words_fitting(field, wildcard)[:limit])
+        return dict(words_fitting(self._searcher, field, wildcard)[:limit])
 
     def changes(self, since: int, *, entries: bool = False) -> Iterator[Match]:
-        query = queries.between(schema.CHANGE, since + 1, None)
-        hits = self._best(query, None, order_by_field=schema.CHANGE, order=Order.Asc)
-        addresses = [address for _, address in hits]
-        for id_, address in zip(schema.ids_at(self._searcher, addresses), addresses, strict=True):
-            yield self._match(id_, 0.0, address, entries)
+        for hits in pages(self._commit, Query.all_query(), (since + 1, self.sequence())):
+            addresses = [address for _, address in hits]
+            sequences = schema.numbers_at(self._searcher, schema.CHANGE, addresses)
+            for place in sorted(range(len(hits)), key=sequences.__getitem__):
+                yield self._match(0.0, addresses[place], entries)
 
     def sequence(self) -> int:
         return self._commit.sequence

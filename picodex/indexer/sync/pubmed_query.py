@@ -6,9 +6,11 @@ So a record is found however it came to match, and a run that was stopped goes o
 
 from functools import partial
 
+from more_itertools import chunked
+
 from picodex.indexer.copies import PUBMED, SERVICE, as_copy
 from picodex.indexer.notes import Query
-from picodex.indexer.run import Run, batches, now
+from picodex.indexer.run import Run, now
 from picodex.indexer.sync import esearch
 from picodex.indexer.sync.following import overlap_day, parsed, take
 from picodex.records import Deletion, Reading, Rejection
@@ -47,7 +49,7 @@ def sync_query(run: Run, service: Service, text: str, *, reread: bool = False) -
         run.keep_note(note, lambda: " ".join(sorted(fetched)).encode())
 
     missing, fetches_between_saves = 0, 1 + len(wanted) // (_IDS_IN_A_FETCH * _MOST_SAVES)
-    for number, asked in enumerate(batches(wanted, _IDS_IN_A_FETCH)):
+    for number, asked in enumerate(chunked(wanted, _IDS_IN_A_FETCH)):
         run.step, run.share = "Fetching from PubMed", min(1, (number + 1) * _IDS_IN_A_FETCH / len(wanted))
         answer = _fetch(service, asked)
         received = take(run, PUBMED, f"PubMed's PMIDs {asked[0]} to {asked[-1]}", answer)

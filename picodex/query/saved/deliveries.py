@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 
+from more_itertools import chunked
+
 from picodex.engine.documents import decode_entry
 from picodex.engine.fields import Key
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry, Fate
 from picodex.formats.fields.identifiers import find_doi
 from picodex.query.saved.history import Alert, Delivered, Run
-from picodex.query.search import batched
 
 _BATCH = 500
 
 
 def entries(snapshot: Snapshot, ids: Iterable[str]) -> Iterator[tuple[str, Entry | None]]:
     """Each id in order, with the record that has it now, else its tombstone, else None."""
-    for batch in batched(iter(ids), _BATCH):
+    for batch in chunked(ids, _BATCH):
         found = {entry.id: entry for entry in map(decode_entry, snapshot.get(batch))}
         if moved := {name for name in batch if name not in found or found[name].deleted}:
             for entry in map(decode_entry, snapshot.get(moved, Key.ALIAS)):
