@@ -122,6 +122,18 @@ def test_a_file_name_is_not_taken_for_an_outcome(desk):
         invoke("search", "-p", "asthma", "-o", "asthma.ris")
 
 
+@pytest.mark.parametrize("command", ["search", "strategy suggest", "saved add slip"])
+def test_a_file_name_is_not_taken_for_a_question(desk, command):
+    with pytest.raises(UsageError, match="not a question"):
+        invoke(*command.split(), "search.txt")
+
+
+def test_seeds_too_long_for_a_file_name_are_still_seeds(desk):
+    (desk / "draft.txt").touch()
+    invoke("strategy", "suggest", "asthma", "--seeds", "t0," * 200, "--output", "draft.txt")
+    assert "exp Asthma/" in (desk / "draft.txt").read_text()
+
+
 @pytest.mark.parametrize("format", ["table", "ris"])
 def test_a_list_says_how_many_of_its_records_are_partial_matches(desk, format):
     search = ("search", "-p", "asthma", "-i", "budesonide", "--format", format)

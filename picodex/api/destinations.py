@@ -54,8 +54,15 @@ def destination(
         chosen = format or (ending if ending in offered else default if default == "text" else "")
         if chosen in ("", "table"):
             raise UsageError(f"Say what to write to {file}: --format {', '.join(offered[:-1])} or {offered[-1]}.")
-        if file.is_file() and any(source and source.exists() and source.samefile(file) for source in inputs):
+        if file.is_file() and any(source and _is_same(source, file) for source in inputs):
             raise UsageError(f"{file} is also an input; write to another file.")
     if split and chosen not in RECORD_FORMATS:
         raise UsageError(f"--split is for files of records: {', '.join(RECORD_FORMATS)}.")
     return Destination(chosen, file, split)
+
+
+def _is_same(source: Path, file: Path) -> bool:
+    try:
+        return source.samefile(file)
+    except OSError:  # Standard input, or a list of seeds, is no file.
+        return False

@@ -1,7 +1,7 @@
 """Saved strategies and PICO searches: run them again, deliver what is new, and report them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -48,10 +48,10 @@ class Delivery:
     _view: View
     gone: list[str]
 
-    def rows(self, ids: Iterable[str] | None = None) -> Iterator[Row]:
-        """What the run returns, unless other `ids` are given."""
+    def rows(self) -> Iterator[Row]:
+        """What the run returns."""
         written = set()
-        for name, entry in entries(self._view.snapshot, self.run.returned if ids is None else ids):
+        for name, entry in entries(self._view.snapshot, self.run.returned):
             if entry is None or entry.deleted:
                 self.gone.append(name)
             elif entry.id not in written:
@@ -165,10 +165,12 @@ class SavedSearches:
         return delivery.run
 
     @contextmanager
-    def redelivering(self, name: str, index: Index, number: int | None = None) -> Iterator[Delivery]:
-        """A past run's records, in the form that the index has them now."""
+    def redelivering(
+        self, name: str, index: Index, number: int | None = None, *, only_new: bool = False
+    ) -> Iterator[Delivery]:
+        """A past run's matches, or those that were new in it, in the form that the index has them now."""
         with index.view() as view:
-            yield Delivery(self.past(name, number), view, [])
+            yield Delivery(replace(self.past(name, number), only_new=only_new), view, [])
 
     def compare(self, name: str, earlier: int | None = None, later: int | None = None) -> Comparison:
         """By default, the latest run and the one before it."""

@@ -32,8 +32,12 @@ def worded(
     for text in outcome or ():
         if text.lower().endswith(_FILE_ENDINGS):  # In most programs -o names a file.
             raise UsageError(f"-o gives the outcome; to write a file, use --output {text}.")
+    if (whole := " ".join(question or ())).lower().endswith(_FILE_ENDINGS):
+        raise UsageError(
+            f"{whole} is a file's name, not a question; give a strategy to `strategy run` or `saved add --strategy`."
+        )
     return Question(
-        question=" ".join(question or ()),
+        question=whole,
         population=tuple(population or ()),
         intervention=tuple(intervention or ()),
         comparator=tuple(comparator or ()),

@@ -6,13 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from picodex.commands import options, questions, run_reports
-from picodex.commands.terminal import (
-    print_json,
-    say,
-    tell_written,
-    warn,
-    warn_of,
-)
+from picodex.commands.terminal import print_json, say, tell_written, warn, warn_of
 from picodex.errors import UsageError
 from picodex.query.question import Question
 
@@ -75,8 +69,6 @@ def add(
 
     if (asked != Question()) if strategy else (syntax or predicted):
         raise UsageError("Give either --strategy with its options, or a question with its own.")
-    if len(asked.question) < 250 and Path(asked.question).is_file():
-        raise UsageError(f"{asked.question} is a file; to save the strategy in it, put --strategy before it.")
     searches = _opened(folder)
     searches.add(name, strategy_text(strategy) if strategy else asked, syntax, predicted=predicted, replace=replace)
     warn(f"Saved in {searches.folder / name}.")
@@ -133,7 +125,8 @@ def run(
     if dry_run:
         warn("This was a dry run, and nothing was recorded.")
     elif to.format == "table" and delivery.run.new:
-        warn(f"These now count as delivered. To export them: picodex saved show {name!r} --new --output FILE.ris")
+        again = f"picodex saved show {name!r} --run {delivery.run.number} --new --output FILE.ris"
+        warn(f"These now count as delivered. To export them: {again}")
 
 
 @app.command()
@@ -157,9 +150,8 @@ def show(
 
     to, searches = run_reports.destination(format, output, split), _opened(folder)
     if to.holds_records:
-        with open_index(index) as opened, searches.redelivering(name, opened, number) as delivery:
-            ids = [record.id for record in delivery.run.new] if new else delivery.run.ids
-            tell_written(to.write_rows(delivery.rows(ids)))
+        with open_index(index) as opened, searches.redelivering(name, opened, number, only_new=new) as delivery:
+            tell_written(to.write_rows(delivery.rows()))
         if delivery.gone:
             warn(f"Warning: no longer in the index, and so not written: {', '.join(delivery.gone)}.")
     else:

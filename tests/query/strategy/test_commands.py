@@ -52,14 +52,14 @@ def test_a_saved_search_from_adding_to_reporting(picodex, tmp_path):
     assert "New: 4." in picodex("saved", "run", "mine", "--new").stdout
     assert picodex("saved", "run", "mine", "--new", "--format", "jsonl").stdout == ""
     assert picodex("saved", "show", "mine", "--run", "1", "--new", "--format", "jsonl").stdout.count("\n") == 4
+    assert picodex("saved", "show", "mine", "--run", "2", "--new", "--format", "jsonl").stdout == ""
+    assert picodex("saved", "show", "mine", "--run", "2", "--format", "jsonl").stdout.count("\n") == 4
     assert "0 added, 0 dropped, 4 in both" in picodex("saved", "compare", "mine").stdout
     assert [row["runs"] for row in json.loads(picodex("saved", "list", "--format", "json").stdout)] == [2, 0]
     assert picodex("saved", "report", "mine").stdout.startswith("# Search report: mine")
     picodex("saved", "run", "pico", "--new", "--output", "new.ris")
     with pytest.raises(UsageError, match="earlier delivery"):
         picodex("saved", "run", "pico", "--new", "--output", "new.ris")
-    with pytest.raises(UsageError, match="--strategy before it"):
-        picodex("saved", "add", "slip", "search.txt")
 
 
 @pytest.mark.parametrize(
