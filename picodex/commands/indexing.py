@@ -25,7 +25,7 @@ def index_files(
     paths: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE]...", help="Files or folders; - is standard input.")
     ] = None,
-    source: Annotated[str, options.source("The files count as its. Default: as each says, or its own name.")] = "",
+    source: Annotated[str, options.source("The files came from it. Default: as each file says.")] = "",
     trials_only: options.TrialsOnly = False,
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Annotate the stored records again, with a new model or vocabulary.")
