@@ -1,8 +1,9 @@
 """What the selector knows of a concept, whether or not it was trained on it, and of a phrase."""
 
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from sys import intern
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from picodex.vectors import ConceptSpace
 from picodex.vocabulary import Vocabulary
 from picodex.vocabulary.concepts import is_descriptor
 
+T = TypeVar("T")
+
 KINDS = GROUPS + 2
-_REMEMBERED = 15_000
+_REMEMBERED = 1 << 13
 _NEAREST = 2
 _LEAST_SIMILARITY = 0.62
 
@@ -24,6 +27,20 @@ class Card(NamedTuple):
     numbers: Floats  # The name's vector, DeepWalk's, and then `KINDS` facts about its place in the trees.
 
 
+class _Recent(OrderedDict[str, T]):
+    """The values last asked for. Those that it lacks are computed together."""
+
+    def of(self, keys: Sequence[str], compute: Callable[[list[str]], Iterable[T]]) -> list[T]:
+        if new := [key for key in dict.fromkeys(keys) if key not in self]:
+            self.update(zip(new, compute(new), strict=True))
+        found = [self[key] for key in keys]
+        for key in keys:
+            self.move_to_end(key)
+        while len(self) > _REMEMBERED:
+            self.popitem(last=False)
+        return found
+
+
 class Cards:
     """Vectors are asked for in bulk and remembered, since the same concepts and phrases keep coming."""
 
@@ -31,33 +48,30 @@ class Cards:
         self.vocabulary = vocabulary
         self.space = ConceptSpace(vocabulary)
         self.width: int = self.space.dimensions
-        self._cards: dict[str, Card] = {}
-        self._nearest: dict[str, list[str]] = {}
+        self._cards = _Recent[Card]()
+        self._nearest = _Recent[tuple[str, ...]]()
 
     def of(self, concepts: Sequence[str]) -> list[Card]:
-        if len(self._cards) > _REMEMBERED:
-            self._cards.clear()
-        if new := [concept for concept in dict.fromkeys(concepts) if concept not in self._cards]:
-            coverings = list(map(self.vocabulary.covering, new))
-            bits = np.array([group_bits(self.vocabulary.categories(concept)) for concept in new])
-            facts = [
-                (is_descriptor(concept), min(len(over) / 15, 2)) for concept, over in zip(new, coverings, strict=True)
-            ]
-            numbers = np.hstack([self.vectors(new), bits[:, None] >> np.arange(GROUPS) & 1, facts], dtype=np.float32)
-            for concept, covering, own in zip(new, coverings, numbers, strict=True):
-                self._cards[concept] = Card(tuple(map(intern, covering - {concept})), own.copy())
-        return [self._cards[concept] for concept in concepts]
+        return self._cards.of(concepts, self._new_cards)
+
+    def _new_cards(self, concepts: list[str]) -> Iterator[Card]:
+        coverings = list(map(self.vocabulary.covering, concepts))
+        bits = np.array([group_bits(self.vocabulary.categories(concept)) for concept in concepts])
+        facts = [(is_descriptor(c), min(len(over) / 15, 2)) for c, over in zip(concepts, coverings, strict=True)]
+        numbers = np.hstack([self.vectors(concepts), bits[:, None] >> np.arange(GROUPS) & 1, facts], dtype=np.float32)
+        for concept, covering, own in zip(concepts, coverings, numbers, strict=True):
+            # A tuple and a copy, as the set is large and a view would keep all the rows.
+            yield Card(tuple(map(intern, covering - {concept})), own.copy())
 
     def vectors(self, concepts: Sequence[str]) -> Floats:
         return np.hstack([self.space.vectors(concepts), unit(self.space.graph_vectors(concepts))])
 
-    def nearest(self, phrases: Sequence[str], vectors: Floats) -> list[list[str]]:
+    def nearest(self, phrases: Sequence[str], vectors: Floats) -> list[tuple[str, ...]]:
         """The concepts whose names are most like each phrase, from FAISS."""
-        if len(self._nearest) > _REMEMBERED:
-            self._nearest.clear()
-        if new := [n for n, phrase in enumerate(phrases) if phrase not in self._nearest]:
-            for n, found in zip(new, self.space.nearest(vectors[new], _NEAREST), strict=True):
-                self._nearest[phrases[n]] = [
-                    concept for concept, similarity in found if similarity >= _LEAST_SIMILARITY
-                ]
-        return [self._nearest[phrase] for phrase in phrases]
+        rows = {phrase: row for row, phrase in enumerate(phrases)}
+
+        def look_up(new: list[str]) -> Iterator[tuple[str, ...]]:
+            for found in self.space.nearest(vectors[[rows[phrase] for phrase in new]], _NEAREST):
+                yield tuple(concept for concept, similarity in found if similarity >= _LEAST_SIMILARITY)
+
+        return self._nearest.of(phrases, look_up)

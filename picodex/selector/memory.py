@@ -70,9 +70,10 @@ class Memory:
     def _trial_indexes(self) -> list[Any]:
         import faiss
 
-        indexes = [faiss.IndexFlatIP(self.profiles.shape[2]) for _ in FACETS]
+        # Half precision holds a byte exactly, and is scanned faster than full.
+        indexes = [faiss.index_factory(self.profiles.shape[2], "SQfp16", faiss.METRIC_INNER_PRODUCT) for _ in FACETS]
         for index, profiles in zip(indexes, self.profiles, strict=True):
-            index.add(profiles.astype(np.float32) / PROFILE_STEPS)
+            index.add(profiles.astype(np.float32))
         return indexes
 
     @cached_property
@@ -87,7 +88,7 @@ class Memory:
         scores = np.zeros((3, len(records), slots), np.float32)
         multitask, votes, cued = scores
         summaries = np.stack([clues.summaries for clues in records], 1)
-        profiles = np.stack([clues.profiles for clues in records], 1)
+        profiles = np.stack([clues.profiles for clues in records], 1) / PROFILE_STEPS
         likeness = np.zeros((len(records), len(FACETS)), np.float32)
         for facet, (index, (head_slots, weights, biases)) in enumerate(
             zip(self._trial_indexes, self._heads, strict=True)

@@ -15,7 +15,7 @@ from picodex.vocabulary import Matcher, Mention, Vocabulary
 from picodex.vocabulary.memo import Memo
 
 LONGEST_PASSAGE = 1000
-_REMEMBERED_CONCEPTS = 1 << 14
+_REMEMBERED_CONCEPTS = 1 << 13
 _CONTEXT = 9
 FEATURES = SHAPES + GROUPS + _CONTEXT
 

@@ -99,7 +99,7 @@ class Selector(nn.Module):
         hidden = hidden.view(records, count, self.settings.members, -1).permute(2, 0, 1, 3).contiguous()
         first = self.first(hidden)
         beliefs = first.detach().sigmoid() * inputs.allowed
-        relatives = (inputs.relations.flatten(1, 2) @ beliefs).view(*beliefs.shape[:3], -1).clamp(max=1.5)
+        relatives = torch.einsum("rcko,mrof->mrckf", inputs.relations, beliefs).flatten(3).clamp(max=1.5)
         others = (beliefs.sum(2, keepdim=True) - beliefs).log1p()
         lead = beliefs / (beliefs.amax(2, keepdim=True) + 0.02)
         states = self.second(torch.cat([hidden, beliefs, relatives, others, lead], 3)).relu_()

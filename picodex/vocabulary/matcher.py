@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from sys import intern
 from typing import TypeVar
 
+import numpy as np
 from msgspec import Struct
 
 from picodex.text import STOP_WORDS
@@ -17,9 +17,8 @@ from picodex.vocabulary.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
-_WORDS = re.compile(
-    r"([a-zA-Z0-9\w\u0300-\u036f\xad]+)"
-)  # ASCII is listed for speed alone.
+_OTHER_SYMBOL = re.compile(r"[^\x00-\x7f\w\u0300-\u036f\xad]")
+_SPACE_FOR_SYMBOL = bytes(code if code > 127 or chr(code).isalnum() else ord(" ") for code in range(256))
 # Punctuation that no term spans, unlike that inside "St. John's wort", "1,25-dihydroxy" or "poly(A)".
 _BREAK = re.compile(r"[\n;!?=<>%•|—]|(?<!\b[A-Z])(?<!\bSt)\.\s|:\s|\s[(\[]|[)\]]\s|\s[-–]\s|--")
 _CLOSES_ITEM = re.compile(r"\s*(?:$|[.;:)\n]|, )")
@@ -45,8 +44,8 @@ class _Sense(Struct, frozen=True, gc=False):
 class _Step(Struct, frozen=True, gc=False):
     """What a key means in running text, and the first characters of whatever may follow it in a longer key."""
 
-    senses: tuple[_Sense, ...] = ()
-    heads: str = ""
+    senses: tuple[_Sense, ...]
+    heads: str
 
 
 class _Word(Struct, frozen=True, gc=False):
@@ -54,6 +53,9 @@ class _Word(Struct, frozen=True, gc=False):
     head: str
     alone: _Sense | None
     heads: str
+
+
+_DEAD_END = _Step((), "")
 
 
 class Matcher:
@@ -66,7 +68,7 @@ class Matcher:
         self.vocabulary = vocabulary
         self._steps = Memo(self._read_step, _REMEMBERED)
         self._words = Memo(self._read_word, _REMEMBERED)
-        self._phrases = Memo(self._read_phrase, _REMEMBERED)
+        self._phrases = Memo(self._read_phrase, _REMEMBERED // 4)
 
     def _read_step(self, key: str) -> _Step:
         senses = []
@@ -81,12 +83,12 @@ class Matcher:
         senses.sort(key=lambda sense: sense.capitals is None)
         following = slice(len(key), len(key) + _HEAD)
         heads = {other[following] for other in self.vocabulary.keys_starting(key)} - {""}
-        return _Step(tuple(senses), "|".join(["", *heads]))
+        return _Step(tuple(senses), intern("|".join(["", *heads]))) if senses or heads else _DEAD_END
 
     def _read_word(self, written: str) -> _Word:
         key = term_key(written)
         # Most rare words begin no term, and would crowd the costly steps out of memory.
-        step = self._steps[key] if key and self.vocabulary.begins_key(key) else _Step()
+        step = self._steps[key] if key and self.vocabulary.begins_key(key) else _DEAD_END
         return _Word(key, intern("|" + (key[:_HEAD] or "|")), _fitting(written, step.senses), step.heads)
 
     def _read_phrase(self, written: str) -> _Sense | None:
@@ -99,9 +101,8 @@ class Matcher:
         return self._with_defined_abbreviations(text, found) if "(" in text or "[" in text else found
 
     def _dictionary_matches(self, text: str) -> list[Mention]:
-        parts = _WORDS.split(without_possessives(text).replace("_", " "))
-        edges = list(accumulate(map(len, parts)))  # Word n runs from edges[2n] to edges[2n + 1].
-        words = list(map(self._words.__getitem__, [*parts[1::2], ""]))
+        written, edges = _split(without_possessives(text))
+        words = list(map(self._words.__getitem__, [*written, ""]))
         mentions = []
         reach, outer = 0, ""
         for first in [
@@ -172,6 +173,14 @@ class Matcher:
         own = set(term_key(long_form).split()) - STOP_WORDS
         shared = (own.intersection(term_key(term.text).split()) for term in self.vocabulary.terms(concept))
         return any(3 * len(words) >= 2 * len(own) for words in shared)
+
+
+def _split(text: str) -> tuple[list[str], list[int]]:
+    """The runs of letters and digits. Run n lies from edge 2n to edge 2n + 1. A pattern would take thrice as long."""
+    plain = text if text.isascii() else _OTHER_SYMBOL.sub(" ", text)
+    spaced = plain.encode().translate(_SPACE_FOR_SYMBOL).decode()
+    spaces = np.frombuffer(f" {spaced} ".encode("utf-32-le"), "<u4") == ord(" ")
+    return spaced.split(), (spaces[1:] != spaces[:-1]).nonzero()[0].tolist()
 
 
 def _start(mention: Mention) -> int:
