@@ -63,7 +63,8 @@ def fit(names: list[str], found: list[Example], left_out: frozenset[str] = froze
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("index", help="an index of the pool's ids, titles, abstracts and years")
-    parser.add_argument("--data", type=Path, default=os.environ.get("PICODEX_DATA", "../shared/data"))
+    data = os.environ.get("PICODEX_DATA")
+    parser.add_argument("--data", type=Path, default=data, required=not data, help="the folder of public corpora")
     arguments = parser.parse_args()
     weights = fit(*examples(arguments.index, arguments.data / "retrieval"))
     text = json.dumps({"format": 1, "weights": weights}, indent=1) + "\n"

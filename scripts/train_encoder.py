@@ -1,21 +1,17 @@
-"""Train the default concept encoder: about four minutes on one core.
+"""Train the default concept encoder.
 
-python scripts/train_encoder.py VOCABULARY OUTPUT --data ../shared/data
+python scripts/train_encoder.py VOCABULARY OUTPUT DATA
 
-VOCABULARY gives its terms and links, and the data folder the rest of MeSH's entry terms and the abstracts. Then pass
+VOCABULARY gives its terms and links, and DATA the rest of MeSH's entry terms and the abstracts. Then pass
 OUTPUT to build_vocabulary.py as --encoder-folder. The selector must be trained again on a new encoder.
 """
 
 import argparse
-import gzip
-import json
-import os
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -24,6 +20,7 @@ from sentence_transformers.sentence_transformer.losses import MultipleNegativesR
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from picodex.selector.training.corpora import Corpora
 from picodex.text import american, words
 from picodex.vectors import encoder
 from picodex.vocabulary import Vocabulary
@@ -40,17 +37,13 @@ SIBLINGS = 4  # Concepts that are neighbours in the trees share a batch, as each
 Pairs = list[tuple[str, str]]
 
 
-def read_lines(path: Path) -> Iterator[dict[str, Any]]:
-    with gzip.open(path) as lines:
-        yield from map(json.loads, lines)
-
-
 class Examples:
     """Draws batches of texts that should lie together."""
 
     def __init__(self, vocabulary: Vocabulary, data: Path) -> None:
         self.random = random.Random(0)
         held_out = set((data / "labelled" / "test_pmids.txt").read_text().split())
+        read_lines = Corpora(data).read
         pool = read_lines(data / "retrieval" / "pubmed-pool" / "docs.jsonl.gz")
         self.records = [record for record in pool if record["id"] not in held_out and record.get("abstract")]
         full = {record["id"]: record for record in read_lines(data / "vocabulary" / "mesh-descriptors.jsonl.gz")}
@@ -153,7 +146,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("vocabulary", type=Path)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--data", type=Path, default=os.environ.get("PICODEX_DATA", "../shared/data"))
+    parser.add_argument("data", type=Path, help="the folder of public corpora")
     arguments = parser.parse_args()
     torch.manual_seed(0)
 

@@ -1,4 +1,7 @@
-"""Readers and writers of reference files. A reader, and its library, load when its format is met."""
+"""Readers and writers of reference files. A reader, and its library, load when its format is met.
+
+A file is unpacked and decoded into a `Source`. One of the `readers` cuts that into records, most by way of `mapping`.
+"""
 
 from picodex.formats.folders import input_files
 from picodex.formats.reading import NoRecordsError, read, read_bytes

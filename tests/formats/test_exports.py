@@ -315,3 +315,7 @@ def test_ris_from_clinicaltrials_gov_is_a_registration(readings):
         Kind.REGISTRATION,
         "ClinicalTrials.gov",
     )
+
+
+def test_padding_is_no_part_of_a_value(records):
+    assert records(ris("TI One\0", "PY 2019") + 9 * TWO) == records(ONE + 9 * TWO)

@@ -88,3 +88,8 @@ def test_labels_in_plain_text():
 def test_sections_point_at_their_text(parts):
     abstract, sections = joined_sections(parts)
     assert [(s.label, abstract[s.start : s.end]) for s in sections] == [part for part in parts if all(part)]
+
+
+@pytest.mark.parametrize("text", ["24/02/2000", "2/24/2000", "24.02.2000 10:30"])
+def test_a_day_over_twelve_settles_the_order(text):
+    assert iso_date(text) == "2000-02-24"

@@ -16,6 +16,7 @@ _YEAR = r"(?<!\d)(1[6-9]\d\d|2[01]\d\d)"
 _ANY_YEAR = re.compile(rf"{_YEAR}(?!\d)")
 _COMPACT = re.compile(rf"{_YEAR}(\d\d)(\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(rf"{_YEAR}[-/. ](\d\d?)(?!\d)(?:[-/. ](\d\d?)(?!\d))?")
+_YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.]{_YEAR}(?!\d)")
 _NAMED_MONTH = re.compile(rf"(?:(?<!\d)(\d\d?)[ -])?\b{_MONTH}\b\.?(?:[ -](\d\d?)(?!\d))?")
 
 
@@ -28,6 +29,10 @@ def iso_date(text: str) -> str:
 def _iso_date(text: str) -> str:
     if numbers := _COMPACT.match(text) or _YEAR_FIRST.match(text):
         return _valid_part(int(numbers[1]), int(numbers[2]), int(numbers[3] or 0))
+    if numbers := _YEAR_LAST.match(text):
+        month, day = sorted((int(numbers[1]), int(numbers[2])))
+        if day > 12 or day == month:
+            return _valid_part(int(numbers[3]), month, day)
     year = _ANY_YEAR.search(text)
     if not year:
         return ""

@@ -25,7 +25,7 @@ def plain(text: str) -> str:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if "<" in text:
         text = _BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", text))
-    text = squeezed(text)
+    text = squeezed(text.replace("\0", " ") if "\0" in text else text)  # Fixed-width exports pad with NUL.
     return "" if len(text) < 30 and text.lower() in _PLACEHOLDERS else text
 
 
