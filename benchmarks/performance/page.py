@@ -1,0 +1,168 @@
+"""The results as docs/performance.md."""
+
+import os
+import re
+from pathlib import Path
+from statistics import median, quantiles
+from string import Template
+
+from benchmarks.performance import plot
+
+SIZES = {"thousand": "1,000", "pool": "the pool", "large": "the million"}
+INTERFACES = ("Python", "HTTP", "CLI")
+SEARCH, STRATEGY = "`search`, 20 hits", "`strategy run`"
+
+
+def table(header, rows):
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def duration(seconds):
+    if seconds < 0.1:
+        return f"{1000 * seconds:.2g} ms" if seconds < 0.0995 else "100 ms"
+    return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:,.0f} s"
+
+
+def p95(seconds):
+    return quantiles(seconds, n=20, method="inclusive")[-1]
+
+
+def rate(run):
+    return run["records"] / run["seconds"]
+
+
+def medians(by_interface):
+    return [duration(median(by_interface[name])) if name in by_interface else "-" for name in INTERFACES]
+
+
+def operations(results, engine):
+    sizes = [size for size in SIZES if f"read {engine} {size}" in results]
+    columns = []
+    for size in sizes:
+        upkeep = {name: {"CLI": [seconds]} for name, seconds in results[f"upkeep {engine} {size}"]["seconds"].items()}
+        read, saved, doubts = (results[f"{stage} {engine} {size}"] for stage in ("read", "saved", "doubts"))
+        columns.append(read | doubts | saved | upkeep)
+    if not columns:
+        return "Not run."
+    header = ["Python / HTTP / command", *(SIZES[size].capitalize() for size in sizes)]
+    return table(header, ([name, *(" / ".join(medians(column[name])) for column in columns)] for name in columns[0]))
+
+
+def targets(results):
+    large, indexing, searching = results["read folder large"], results["rival indexing"], results["rival searching"]
+    fall = 1 - rate(results["sample large"]) / rate(results["sample small"])
+    memory = max(results[stage]["own"] for stage in ("index folder pool", "grow large", "sample large"))
+    adding, *_ = results["upkeep folder large"].values()
+    *exports, _ = results["exports"]
+    slowest = max(exports, key=lambda export: export["seconds"])
+
+    def within(what, seconds, limit):
+        return what, duration(limit).replace(".00", ""), duration(seconds), seconds <= limit
+
+    def times(what, ratio, least):
+        return what, f"{least} times", f"{ratio:.1f} times", ratio >= least
+
+    rows = [
+        times("Indexing, beside embedding alone", indexing["ours"] / indexing["theirs"], 10),
+        times("Searching the pool, beside a BM25 and FAISS hybrid", searching["theirs"] / searching["ours"], 2),
+        within("Searching the pool from a cold start, median", median(results["read folder pool"][SEARCH]["CLI"]), 1),
+        within("Searching the million, warm, 95%", p95(large[SEARCH]["Python"]), 0.1),
+        within("The same through HTTP, with facet counts", p95(large[SEARCH]["HTTP"]), 0.1),
+        within("Searching the million from a cold start, slowest", max(large[SEARCH]["CLI"]), 1.5),
+        ("Fall in the indexing rate, from 100,000 to a million", "20%", f"{fall:.0%}", fall < 0.2),
+        ("Own memory while indexing", "1,500 MB", f"{memory:,.0f} MB", memory <= 1500),
+        within(f"Adding 1,000 to the million, which writes {adding['written'] / 1e6:.0f} MB", adding["seconds"], 15),
+        within("A published strategy on the million, median", median(large[STRATEGY]["Python"]), 2),
+        within(f"Exporting {slowest['hits']:,} hits, slowest format", slowest["seconds"], 10),
+        within("`--help`", median(results["without an index"]["`--help`"]["CLI"]), 0.3),
+        within("`status` on the million", median(large["`status`"]["CLI"]), 0.3),
+    ]
+    marked = ((what, target, got if met else f"**{got}: missed**") for what, target, got, met in rows)
+    return table(("What", "Target", "Measured"), marked)
+
+
+def rivals(results):
+    indexing, searching = results["rival indexing"], results["rival searching"]
+    return table(
+        ("Job", "picodex", "Stock stack"),
+        (
+            (
+                "6,000 full abstracts",
+                f"indexed, {indexing['ours']:.0f} a second",
+                f"embedded, {indexing['theirs']:.1f}",
+            ),
+            ("A question on the pool", duration(searching["ours"]), f"{duration(searching['theirs'])}, with bm25s"),
+        ),
+    )
+
+
+def indexing_runs(results):
+    names = {
+        "index folder thousand": "`index`: 1,000",
+        "index baseline": "`index`: a PubMed baseline file of 30,000 records, half with an abstract",
+        "index folder pool": "`index`: the pool",
+        "sample small": "`index`: 10,000 invented records, added to 100,000",
+        "sample large": "`index`: 10,000 invented records, added to the million",
+        "index server thousand": "`index`: 1,000, to a server on the same cores",
+        "copy folder thousand": "`copy`: 1,000",
+        "copy server pool": "`copy`: the pool, to that server",
+    }
+    rows = (
+        (name, duration(run["seconds"]), f"{rate(run):,.0f}", *memory_of(run), f"{run['size'] / 1e6:,.0f} MB")
+        for stage, name in names.items()
+        if (run := results.get(stage))
+    )
+    refresh = results["refresh folder thousand"]
+    last = ("`index --refresh`: 1,000", duration(refresh["seconds"]), "", *memory_of(refresh), "")
+    return table(("Run", "Time", "Records a second", "Own", "Resident", "Index then"), (*rows, last))
+
+
+def memory_of(run):
+    return f"{run['own']:,.0f} MB", f"{run['resident']:,.0f} MB"
+
+
+def growth(steps):
+    rows = [
+        ("Records a second", *(f"{step['rate']:,.0f}" for step in steps)),
+        ("Own memory so far, MB", *(f"{step['own']:,.0f}" for step in steps)),
+        ("Resident memory so far, MB", *(f"{step['resident']:,.0f}" for step in steps)),
+    ]
+    return table(("Up to, thousands", *(f"{step['records'] // 1000:,}" for step in steps)), rows)
+
+
+def machine():
+    processor = re.search(r"model name\s*: (.*)", described := Path("/proc/cpuinfo").read_text())[1]
+    return f"{len(os.sched_getaffinity(0))} {processor} cores {'with' if 'bf16' in described else 'without'} bf16"
+
+
+def write(results, docs):
+    steps = results["grow small"]["steps"] + results["grow large"]["steps"]
+    exports = ((f"{e['hits']:,}", e["format"], duration(e["seconds"]), memory_of(e)[0]) for e in results["exports"])
+    busy = ((name, duration(median(each)), duration(p95(each))) for name, each in results["busy server"].items())
+    page = Template(Path(__file__).with_name("page.md").read_text(encoding="utf-8")).substitute(
+        machine=machine(),
+        targets=targets(results),
+        rivals=rivals(results),
+        indexing=indexing_runs(results),
+        growth=growth(steps),
+        folder=operations(results, "folder"),
+        server=operations(results, "server"),
+        indexless=table(("", *INTERFACES), ([k, *medians(v)] for k, v in results["without an index"].items())),
+        exports=table(("Hits", "Format", "Time", "Own memory"), exports),
+        busy=table(("Request", "Median", "95%"), busy),
+        readers=results["readers"].strip(),
+    )
+    (docs / "performance.md").write_text(page, encoding="utf-8")
+
+    counts = [results[f"index folder {size}"]["records"] for size in ("thousand", "pool")] + [steps[-1]["records"]]
+    curves = {
+        label: [median(results[f"read folder {size}"][name][interface]) for size in SIZES]
+        for label, name, interface in (
+            ("Search, warm", SEARCH, "Python"),
+            ("Search, cold start", SEARCH, "CLI"),
+            ("Strategy, warm", STRATEGY, "Python"),
+            ("status", "`status`", "CLI"),
+        )
+    }
+    curves["Adding 1,000 records"] = [results[f"upkeep folder {size}"]["adding"]["seconds"] for size in SIZES]
+    plot.draw(counts, curves, steps, docs / "images/growth.png")

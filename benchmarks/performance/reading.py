@@ -1,0 +1,142 @@
+"""Time what reads an index: each operation through each interface, a busy server, and large exports."""
+
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
+from pathlib import Path
+
+import httpx
+
+import picodex
+from benchmarks.performance.operations import READING, options
+from benchmarks.performance.processes import run, serving
+from picodex.engine.fields import Key
+from picodex.engine.plan import Terms
+
+POSTED = ("/strategy/run", "/strategy/check", "/strategy/export", "/annotate")
+CLIENTS, BUSY_SECONDS = 8, 20
+AS_THE_PAGE = {"explain": "true", "partial": "false", "limit": "10"}
+
+
+def timed(action, *arguments):
+    start = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - start
+
+
+def ask(client, path, parameters):
+    reply = client.post(path, json=parameters) if path in POSTED else client.get(path, params=parameters)
+    reply.raise_for_status()
+
+
+def client_of(address):
+    return httpx.Client(base_url=f"{address}/api", timeout=None)
+
+
+def each_operation(location, inputs):
+    """Seconds for every case, by operation and interface. Python and HTTP first answer a case that is not timed."""
+    seconds = {operation.name: {} for operation in READING}
+    with picodex.open_index(location) as index, serving(location) as address, client_of(address) as client:
+        with index.view() as view:
+            ids = list(islice(view.snapshot.ids(Terms(Key.HAS, ("trial",))), 30))
+        kinds = {
+            "questions": inputs.questions,
+            "strategies": inputs.strategies,
+            "ids": ids,
+            "questions with ids": list(zip(inputs.questions, ids, strict=False)),
+        }
+        for name, kind, most, command, python, http in READING:
+            *cases, warm_up = kinds[kind][: most + 1]
+            python(index, warm_up)
+            seconds[name]["Python"] = [timed(python, index, case) for case in cases]
+            if http:
+                ask(client, *http(warm_up))
+                seconds[name]["HTTP"] = [timed(ask, client, *http(case)) for case in cases]
+            if command:
+                few = cases[: max(3, most // 10)]
+                seconds[name]["CLI"] = [run(*command(case), "--index", location)["seconds"] for case in few]
+    return seconds
+
+
+def saved_searches(location, inputs):
+    with tempfile.TemporaryDirectory() as folder:
+        commands = {
+            "`saved add`": ["add", "review", *options(inputs.questions[0])],
+            "`saved run`": ["run", "review", "--output", f"{folder}/first.ris", "--index", location],
+            "`saved run --new`": ["run", "review", "--new", "--output", f"{folder}/new.ris", "--index", location],
+            "`saved list`": ["list"],
+            "`saved show`": ["show", "review", "--format", "ris", "--index", location],
+            "`saved compare`": ["compare", "review"],
+            "`saved report`": ["report", "review"],
+        }
+        return {name: {"CLI": [run("saved", *rest, "--folder", folder)["seconds"]]} for name, rest in commands.items()}
+
+
+def doubtful_pairs(location):
+    return {"`duplicates review`": {"CLI": [run("duplicates", "review", "--index", location)["seconds"]]}}
+
+
+def busy_server(location, inputs):
+    """Seconds for each request, while several clients search without pause and another types ten keys a second."""
+
+    def keep_asking(address, requests, pause=0):
+        until, seconds = time.perf_counter() + BUSY_SECONDS, []
+        with client_of(address) as client:
+            while time.perf_counter() < until:
+                seconds.append(timed(ask, client, *next(requests)))
+                time.sleep(pause)
+        return seconds
+
+    words = [max(question["intervention"].split(), key=len) for question in inputs.questions]
+    keys = cycle([("/complete", {"prefix": word[:n]}) for word in words for n in range(2, len(word))])
+    found = {}
+    for name, extra in (("Search, with the API's defaults", {}), ("Search, as the page asks", AS_THE_PAGE)):
+        searches = cycle([("/search", question | extra) for question in inputs.questions])
+        with serving(location) as address, ThreadPoolExecutor(CLIENTS + 1) as clients:
+            typing = clients.submit(keep_asking, address, keys, 0.1)
+            searching = [clients.submit(keep_asking, address, searches) for _ in range(CLIENTS)]
+            found[name] = [seconds for client in searching for seconds in client.result()]
+    return found | {"Completion, meanwhile": typing.result()}
+
+
+def exports(location):
+    """Whole results of broad questions: one of some 100,000 hits in each format, and a larger one for its memory."""
+    found = []
+    with picodex.open_index(location) as index, tempfile.TemporaryDirectory() as folder:
+        for question, formats in (
+            ({"intervention": "placebo"}, ("jsonl", "ris", "csv", "nbib")),
+            ({"intervention": "organic chemicals"}, ("ris",)),
+        ):
+            hits = index.search(picodex.Question(**question)).account.total
+            for format_ in formats:
+                output = Path(folder, f"hits.{format_}")
+                took = run("search", *options(question), "--all", "--output", output, "--index", location)
+                found.append({"hits": hits, "format": format_, **took})
+    return found
+
+
+def without_an_index(inputs):
+    """Seconds through each interface, by operation."""
+    thousand, strategy = inputs.thousand(), inputs.strategies[0]
+    records, annotator = list(picodex.read_records(thousand)), picodex.load_annotator()
+    translate = (picodex.translate_strategy, strategy.read_text(encoding="utf-8"), "pubmed")
+    operations = {
+        "`--help`": (["--help"], None),
+        "`convert`, 1,000 records to RIS": (
+            ["convert", thousand, "--format", "ris"],
+            (picodex.convert, thousand, "ris", inputs.work / "converted.ris"),
+        ),
+        "`annotate`, 1,000 records": (["annotate", thousand, "--format", "jsonl"], (annotator.annotate, records)),
+        "`strategy translate`": (["strategy", "translate", strategy, "--to", "pubmed"], translate),
+        "`strategy filters`": (["strategy", "filters"], (picodex.trial_filters,)),
+    }
+    seconds = {
+        name: {"CLI": [run(*command)["seconds"] for _ in range(3)]}
+        | ({"Python": [timed(*call) for _ in range(3)]} if call else {})
+        for name, (command, call) in operations.items()
+    }
+    with serving(inputs.work / "thousand") as address, client_of(address) as client:
+        passages = [{"title": record.title, "abstract": record.abstract} for record in records[-30:]]
+        seconds["Annotating one abstract"] = {"HTTP": [timed(ask, client, "/annotate", each) for each in passages][1:]}
+    return seconds

@@ -1,0 +1,98 @@
+"""Time what writes an index, and grow one to a million records."""
+
+import os
+import time
+from pathlib import Path
+
+import httpx
+import msgspec
+
+import picodex
+from benchmarks.performance.corpus import Corpus
+from benchmarks.performance.processes import run, watching
+from picodex.indexer.copies import PUBMED, as_copy
+from picodex.indexer.run import running
+from picodex.records import Found
+
+STEP = 100_000
+SAMPLE = 10_000
+
+
+class Replay:
+    """Stands in for the model, whose cost does not depend on the size of the index."""
+
+    def __init__(self):
+        self.waiting = {}
+
+    def annotate(self, records):
+        return [self.waiting.pop(record.id) for record in records]
+
+
+def grow(inputs, location, start, end):
+    """One run of the real indexer. Gives the records a second in each step, and the peak memory until its end."""
+    corpus, replay, steps = Corpus(inputs.entries()), Replay(), []
+    began = last = time.perf_counter()
+    with watching(os.getpid()) as peaks, running(location, picodex.Setup(annotator=replay)) as indexing:
+        for number in range(start, end):
+            record, replay.waiting[record.id] = corpus.made(number)
+            indexing.add(as_copy(Found(record, "", PUBMED), PUBMED, "invented"))
+            if (number + 1) % STEP == 0:
+                rate = min(STEP, number + 1 - start) / (time.perf_counter() - last)
+                steps.append({"records": number + 1, "rate": rate, **peaks})
+                last = time.perf_counter()
+    return {"steps": steps, "seconds": time.perf_counter() - began, **peaks}
+
+
+def invented(inputs, start, count):
+    """A file of the corpus's records, for the real model to annotate. Their PMIDs are their ids."""
+
+    def rows():
+        corpus = Corpus(inputs.entries())
+        for number in range(start, start + count):
+            yield {k: v for k, v in msgspec.to_builtins(corpus.made(number)[0]).items() if k != "id"}
+
+    return inputs.written(f"invented-{start}-{count}.jsonl", rows)
+
+
+def indexed(location, file):
+    """`picodex index FILE`, with the records that it added and the bytes that it wrote or replaced."""
+    before, files = records_in(location), files_in(location)
+    took = run("index", file, "--index", location)
+    written = sum(size for _, _, size in files_in(location) - files)
+    return {**took, "records": records_in(location) - before, "written": written, "size": size_of(location)}
+
+
+def indexed_sample(inputs, location, start):
+    return indexed(location, invented(inputs, start, SAMPLE))
+
+
+def copied(source, target):
+    return {**run("copy", target, "--index", source), "records": records_in(target), "size": size_of(target)}
+
+
+def upkeep(location, inputs, start):
+    """The commands of a nightly job. The index is left as it was."""
+    file = invented(inputs, start, 1000)
+    adding, first = indexed(location, file), next(picodex.read_records(file)).id
+    commands = {
+        "`index`, nothing new": ["index", file],
+        "`remove`, one record": ["remove", first],
+        "`remove --source`, 1,000 records": ["remove", "--source", file.name],
+    }
+    seconds = {name: run(*command, "--index", location)["seconds"] for name, command in commands.items()}
+    return {"adding": adding, "seconds": {"`index`, adding 1,000 records": adding["seconds"], **seconds}}
+
+
+def records_in(location):
+    with picodex.open_index(location) as index:
+        return picodex.status(location).records if index.engine.exists() else 0
+
+
+def files_in(location):
+    return {(path, (found := path.stat()).st_mtime_ns, found.st_size) for path in Path(location).rglob("*.*")}
+
+
+def size_of(location):
+    if isinstance(location, Path):
+        return sum(size for _, _, size in files_in(location))
+    return httpx.get(f"{location}*/_stats/store").json()["_all"]["primaries"]["store"]["size_in_bytes"]
