@@ -66,8 +66,8 @@ class Snapshot(Protocol):
     def expansions(self, field: Text, wildcard: Wildcard, limit: int) -> dict[str, int]:
         """The commonest indexed words that fit, with about how many records have each."""
 
-    def changes(self, since: int, *, entries: bool = False) -> Iterator[Match]:
-        """Documents with a later sequence number, oldest first, tombstones included."""
+    def stored(self, *, only_deleted: bool = False) -> Iterator[bytes]:
+        """Every entry, the oldest first, tombstones included."""
 
     def sequence(self) -> int:
         """The highest sequence number written; 0 in an empty index."""

@@ -98,7 +98,10 @@ def doubts(snapshot: Snapshot, source: str | None = None) -> Iterator[Doubt]:
         keys = tuple({key for entry in batch for key in entry.duplicate_keys})
         others = set(snapshot.ids(Terms(Key.DUPLICATE_KEY, keys))) - mine
         around = [*batch, *map(decode_entry, snapshot.get(others))]
-        homes = {report: entry for entry in around for report in reports_of(entry)}
+        holders = Counter(key for entry in around for key in entry.duplicate_keys)
+        # Nearly every record shares no key, and reading its citation would be most of the work.
+        sharing = (entry for entry in around if any(holders[key] > 1 for key in entry.duplicate_keys))
+        homes = {report: entry for entry in sharing for report in reports_of(entry)}
         seen = set()
         for one, other in candidate_pairs(homes):
             first, second = sorted((homes[one], homes[other]), key=lambda entry: entry.id)
@@ -151,5 +154,5 @@ def counts(snapshot: Snapshot) -> Counts:
 
 def left_out(snapshot: Snapshot) -> Iterator[Record]:
     """Id, title and year of each record that `--trials-only` did not keep."""
-    entries = (decode_entry(m.entry) for m in snapshot.changes(0, entries=True) if m.entry and not m.features)
+    entries = map(decode_entry, snapshot.stored(only_deleted=True))
     return (entry.record for entry in entries if entry.fate is Fate.LEFT_OUT)

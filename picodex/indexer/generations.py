@@ -31,8 +31,7 @@ def rebuild(source: Snapshot, target: Writer, choice: Choice, setup: Setup, *, a
 
     with target.next_generation() as fresh, closing(start_pool(choice, setup)) as pool:
         pipeline = Pipeline(fresh, fresh.commit)
-        stored = (decode_entry(match.entry) for match in source.changes(0, entries=True) if match.entry)
-        for batch in chunked(stored, BATCH):
+        for batch in chunked(map(decode_entry, source.stored()), BATCH):
             pipeline.push(pool, [replace(entry, annotation=None) for entry in batch] if annotate else batch, done)
         pipeline.drain()
         for name in set(source.note_names("")) - {MANIFEST_NOTE, VOCABULARY_NOTE}:

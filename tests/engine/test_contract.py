@@ -50,7 +50,7 @@ def test_an_empty_index_answers_everything(engine):
         assert snapshot.counts([EVERYTHING, phrase("a* b")]) == [0, 0]
         assert snapshot.sequence() == 0
         assert snapshot.note("none") is None
-        assert snapshot.note_names("") == snapshot.get(["1"]) == list(snapshot.changes(0)) == []
+        assert snapshot.note_names("") == snapshot.get(["1"]) == list(snapshot.stored()) == []
         assert snapshot.tally(EVERYTHING, Key.SOURCE, 5) == snapshot.expansions(Text.TITLE, Wildcard("a*"), 5) == {}
         assert list(snapshot.search(EVERYTHING, limit=5, sort=Number.YEAR)) == list(snapshot.search(None)) == []
 
@@ -71,8 +71,9 @@ def test_replacing_deleting_and_the_order_of_changes(engine):
         assert snapshot.sequence() == 6
         assert sorted(snapshot.get(["a", "b", "unknown"])) == [b'{"n":"a 5"}', b'{"n":"b 6"}']
         assert snapshot.get(["old"], Key.ALIAS) == [b'{"n":"b 6"}']
-        assert [match.id for match in snapshot.changes(0)] == ["c", "a", "b"]
-        assert next(snapshot.changes(3, entries=True)) == Match("a", 0, b"\xff\0", b'{"n":"a 5"}')
+        assert list(snapshot.stored()) == [b'{"n":"c 3"}', b'{"n":"a 5"}', b'{"n":"b 6"}']
+        assert list(snapshot.stored(only_deleted=True)) == [b'{"n":"b 6"}']
+        assert next(snapshot.search(EVERYTHING, entries=True)) == Match("a", 0, b"\xff\0", b'{"n":"a 5"}')
 
 
 def test_odd_and_very_long_values_are_kept_exactly(engine):

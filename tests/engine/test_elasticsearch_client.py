@@ -55,7 +55,7 @@ def use_every_operation(location):
             snapshot.get(["1"]),
             snapshot.tally(EVERYTHING, Key.DESIGN, 5),
             snapshot.expansions(Text.ABSTRACT, Wildcard("a*"), 5),
-            list(snapshot.changes(2)),
+            list(snapshot.stored()),
             (snapshot.sequence(), snapshot.note("note"), snapshot.note_names("n")),
         ]
     engine.close()

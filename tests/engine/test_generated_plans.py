@@ -1,14 +1,16 @@
 """Generated plans give the same records on every engine and on the obvious matcher."""
 
 import random
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from picodex.engine import open_engine
+from picodex.engine.embedded import listing
 from picodex.engine.fields import Key, Number, Text
-from picodex.engine.plan import And, Exists, Near, Not, Or, Phrase, Range, Terms, Wildcard, or_unknown
+from picodex.engine.plan import And, Boost, Exists, Near, Not, Or, Phrase, Range, Terms, Wildcard, or_unknown
 from picodex.engine.protocol import Document
 from tests.locations import fresh_location
 from tests.obvious import matching_ids
@@ -104,6 +106,19 @@ def test_every_way_of_asking_agrees(engine, plan):
         assert [match.id for match in snapshot.search(plan, limit=30)] == expected[:30]
         assert snapshot.count(plan) == len(expected)
         assert snapshot.counts([plan, Not(plan)]) == [len(expected), living - len(expected)]
+
+
+@settings(max_examples=25)
+@given(PLANS, PLANS)
+def test_hits_are_the_same_however_many_pages_they_fill(engine, plan, boosted):
+    def answers():
+        with engine.snapshot() as snapshot:
+            ranked = snapshot.search(plan, (Boost(boosted, 2),), sort=Number.YEAR)
+            return sorted(snapshot.ids(plan)), list(ranked), list(snapshot.stored())
+
+    in_one_page = answers()
+    with mock.patch.object(listing, "PAGE", 7):
+        assert answers() == in_one_page
 
 
 @given(YEAR, YEAR)

@@ -44,7 +44,7 @@ def index(location, *paths, source="", reread=False, **options):
 def stored(location):
     """Every entry by id, tombstones included."""
     with closing(open_engine(location)) as engine, engine.snapshot() as snapshot:
-        return {match.id: decode_entry(match.entry) for match in snapshot.changes(0, entries=True)}
+        return {entry.id: entry for entry in map(decode_entry, snapshot.stored())}
 
 
 def live(location):

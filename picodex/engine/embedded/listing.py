@@ -35,6 +35,12 @@ def pages(commit: Commit, query: Query, between: tuple[int, int] | None = None) 
             yield from pages(commit, query, (start, end - 1))
 
 
+def pages_of(places: Iterable[int]) -> Iterator[Hits]:
+    from more_itertools import chunked
+
+    return ([(0.0, address) for address in addresses_of(page)] for page in chunked(places, PAGE))
+
+
 def places_of(hits: Hits) -> list[int]:
     """A place is an address as one number, which sets and arrays can hold."""
     return [address.segment_ord << 32 | address.doc for _, address in hits]

@@ -12,7 +12,7 @@ from tantivy import DocAddress, Query
 
 from picodex.engine.embedded import queries, schema, scores
 from picodex.engine.embedded.commit import Commit
-from picodex.engine.embedded.listing import PAGE, Hits, addresses_of, count_hits, pages
+from picodex.engine.embedded.listing import Hits, count_hits, pages, pages_of
 from picodex.engine.embedded.lowering import MOST_NODES, is_small, lowered, words_fitting
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Plan, Scoring, Wildcard
@@ -46,8 +46,7 @@ class EmbeddedSnapshot:
     def _pages(self, plan: Plan) -> Iterator[Hits]:
         if self._is_one_query(plan):
             return pages(self._commit, Query.const_score_query(self._query(plan), 0))
-        places = iter(self._sets.places(plan))
-        return iter(lambda: [(0.0, address) for address in addresses_of(islice(places, PAGE))], [])
+        return pages_of(self._sets.places(plan))
 
     def count(self, plan: Plan) -> int:
         return self.counts([plan])[0]
@@ -112,12 +111,13 @@ class EmbeddedSnapshot:
     def expansions(self, field: Text, wildcard: Wildcard, limit: int) -> dict[str, int]:
         return dict(words_fitting(self._searcher, field, wildcard)[:limit])
 
-    def changes(self, since: int, *, entries: bool = False) -> Iterator[Match]:
-        for hits in pages(self._commit, Query.all_query(), (since + 1, self.sequence())):
+    def stored(self, *, only_deleted: bool = False) -> Iterator[bytes]:
+        written = queries.between(schema.CHANGE, None, None)
+        for hits in pages(self._commit, queries.intersection([written], [queries.everything()] * only_deleted)):
             addresses = [address for _, address in hits]
             sequences = schema.numbers_at(self._searcher, schema.CHANGE, addresses)
             for place in sorted(range(len(hits)), key=sequences.__getitem__):
-                yield self._match(0.0, addresses[place], entries)
+                yield schema.stored_entry(self._searcher.doc(addresses[place]))
 
     def sequence(self) -> int:
         return self._commit.sequence

@@ -97,10 +97,12 @@ class ServerSnapshot:
         return self._moment.hits({**body, **NOTHING_STORED}, _MATCHES_IN_A_PAGE, limit)
 
     def get(self, values: Iterable[str], field: Key = Key.ID) -> list[bytes]:
-        if not (wanted := list(values)):
-            return []
-        body = {"query": queries.terms(field, wanted).body, "sort": BY_ID, "_source": [mapping.ENTRY]}
-        return [hit["_source"][mapping.ENTRY].encode() for hit in self._moment.hits(body, RECORDS_IN_A_PAGE)]
+        wanted = list(values)
+        return list(self._entries(queries.terms(field, wanted), BY_ID)) if wanted else []
+
+    def _entries(self, clause: Clause, sort: list[Json]) -> Iterator[bytes]:
+        body = {"query": clause.body, "sort": sort, "_source": [mapping.ENTRY]}
+        return (hit["_source"][mapping.ENTRY].encode() for hit in self._moment.hits(body, RECORDS_IN_A_PAGE))
 
     def tally(self, plan: Plan, field: Key | Number, limit: int) -> dict[str, int]:
         if limit <= 0:
@@ -135,10 +137,9 @@ class ServerSnapshot:
             counts |= {word: bucket["doc_count"] for word, bucket in reply["aggregations"]["each"]["buckets"].items()}
         return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:limit])
 
-    def changes(self, since: int, *, entries: bool = False) -> Iterator[Match]:
-        query = queries.between(Number.SEQUENCE, since + 1, None).body
-        body = {"query": query, "sort": [{Number.SEQUENCE.value: "asc"}, *BY_ID]}
-        return (_match(hit, 1, 0.0) for hit in self._fetched(body, None, entries))
+    def stored(self, *, only_deleted: bool = False) -> Iterator[bytes]:
+        states = [mapping.DELETED] if only_deleted else [mapping.DELETED, mapping.LIVE]
+        return self._entries(queries.terms(mapping.STATE, states), [{Number.SEQUENCE.value: "asc"}, *BY_ID])
 
     def sequence(self) -> int:
         """Shards show a commit one by one. This is the last that they all showed, so no earlier change is missing."""
