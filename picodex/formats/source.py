@@ -60,8 +60,8 @@ class Source:
     def cut_off(self, line: int) -> PicodexError:
         return PicodexError(f"{self.name} is cut off at line {line}; download or export it again.")
 
-    def changes_format(self, line: int) -> PicodexError:
-        return PicodexError(f"{self.name} changes its format at line {line}; keep each format in its own file.")
+    def changes_format(self, place: str) -> PicodexError:
+        return PicodexError(f"{self.name} changes its format at {place}; keep each format in its own file.")
 
 
 class Window:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+from picodex.errors import PicodexError
 from picodex.records import Found, Heading, Kind, Qualifier, Registration, Rejection
 from tests.formats.samples import TEXTS, TITLES, workbook
 
@@ -262,9 +263,20 @@ def test_joined_formats_never_lose_the_second_unnoticed(records, failure, first,
         assert f"changes its format at line {len(start.splitlines()) + 1};" in message
 
 
-@pytest.mark.parametrize("between", ["medline", "ovid", "csv"])
-def test_another_format_amid_ris_is_noticed(failure, between):
-    assert "changes its format" in failure(TEXTS["ris"] + TEXTS[between] + TEXTS["ris"])[1]
+@pytest.mark.parametrize("outer", TEXTS)
+def test_no_format_hides_amid_another(readings, outer):
+    """Either the user is told, or every record is read as it would be alone."""
+    alone = {name: [found.record for found in readings(text)] for name, text in TEXTS.items()}
+    for inner in TEXTS:
+        try:
+            found = readings(TEXTS[outer] + TEXTS[inner] + TEXTS[outer])
+        except PicodexError:
+            assert inner != outer
+        else:
+            # A field for each row cannot be told from the notices or the rows of another table.
+            is_doubtful = {outer, inner} in ({"csv-by-row", table} for table in ("csv", "tsv", "ctgov-csv"))
+            if all(isinstance(reading, Found) for reading in found) and not is_doubtful:
+                assert [reading.record for reading in found] == alone[outer] + alone[inner] + alone[outer], inner
 
 
 @pytest.mark.parametrize(
@@ -319,3 +331,8 @@ def test_ris_from_clinicaltrials_gov_is_a_registration(readings):
 
 def test_padding_is_no_part_of_a_value(records):
     assert records(ris("TI One\0", "PY 2019") + 9 * TWO) == records(ONE + 9 * TWO)
+
+
+def test_a_table_after_many_fields_by_row_is_noticed(failure):
+    before, message = failure(TEXTS["csv-by-row"] * 10 + TEXTS["csv"])
+    assert (len(before), "changes its format at line 81" in message) == (20, True)

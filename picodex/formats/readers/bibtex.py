@@ -51,7 +51,7 @@ def read(source: Source) -> Iterator[Reading]:
         else:
             for number, stray in enumerate(text[end:].split("\n"), line + text.count("\n", 0, end)):
                 if end and is_first_line(stray):
-                    raise source.changes_format(number)
+                    raise source.changes_format(f"line {number}")
 
 
 def _entries(source: Source) -> Iterator[tuple[int, str, bool]]:

@@ -56,7 +56,7 @@ def _rows(
             cells = next(reader, None)
         except csv.Error as error:
             if is_first_line(taken[0][1]):
-                raise source.changes_format(taken[0][0]) from error
+                raise source.changes_format(f"line {taken[0][0]}") from error
             if "end of data" in str(error) and delimiter != "\t":
                 raise PicodexError(
                     f"{source.name} is cut off, or a quotation mark in line {taken[0][0]} is never closed."
@@ -67,9 +67,9 @@ def _rows(
             return
         if any(cells):
             # A header with the same delimiter starts a further table, which `read_rows` follows.
-            is_foreign = is_first_line if len(cells) == 1 else has_first_mark
-            if not header.is_sideways and is_foreign(taken[0][1]):
-                raise source.changes_format(taken[0][0])
+            is_foreign = is_first_line if len(cells) == 1 and not header.is_sideways else has_first_mark
+            if is_foreign(taken[0][1]):
+                raise source.changes_format(f"line {taken[0][0]}")
             if source.stops_mid_line and len(cells) < min(last_width, len(header.keys) - 1):
                 raise source.cut_off(taken[0][0])
             last_width = len(cells)

@@ -21,6 +21,7 @@ _XML_READERS = {
     "ictrp_xml": "Trials_downloaded_from_ICTRP Trials_central",
     "ctgov_xml": "clinical_study",
 }
+_READER_OF_ROOT = {root: module for module, roots in _XML_READERS.items() for root in roots.split()}
 _JSON = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*["}])')
 
 # An abstract can hold a line that looks like another format's, so the mark that comes first decides.
@@ -38,6 +39,8 @@ _MARKS = {
     "json_lines": r'\{ ?".*\} *$',
 }
 _FIRST_MARK = re.compile("|".join(f"^(?P<{name}>{mark})" for name, mark in _MARKS.items()), re.M)
+# What else shows, on one line in the middle of a file, that another has been joined on.
+_JOINED_MARK = re.compile(rf'ID: CN-\d|<(?:\?xml |(?:{"|".join(_READER_OF_ROOT)})[\s>])|\[? ?\{{ ?"|\[? ?[\[{{]$')
 
 
 def open_source(name: str, chunks: Iterator[str]) -> Source:
@@ -65,12 +68,14 @@ def xml_root(head: str) -> str:
     return found[1] if found else ""
 
 
+def xml_reader(head: str) -> str | None:
+    return _READER_OF_ROOT.get(xml_root(head))
+
+
 def recognise(head: str) -> Reader | None:
     """The reader for a text that begins with `head`."""
-    if root := xml_root(head):
-        for module, roots in _XML_READERS.items():
-            if root in roots.split():
-                return _load(module)
+    if module := xml_reader(head):
+        return _load(module)
     if _JSON.match(head):
         return _load("json_files")
     mark = _FIRST_MARK.search(head.replace("\xa0", " "))
@@ -89,7 +94,7 @@ def recognise(head: str) -> Reader | None:
 
 
 def has_first_mark(line: str) -> bool:
-    return bool(_FIRST_MARK.match(line)) or line.startswith("<?xml ")
+    return bool(_FIRST_MARK.match(line) or _JOINED_MARK.match(line))
 
 
 def is_first_line(line: str) -> bool:

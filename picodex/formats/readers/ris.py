@@ -40,7 +40,7 @@ def read(source: Source) -> Iterator[Reading]:
         ):
             if has_no_ends:
                 yield draft.finish(source, RIS)
-            raise source.changes_format(number)
+            raise source.changes_format(f"line {number}")
         # In a wrapped abstract, "CT - based" is not a tag, unless this file's tags have a single space too.
         if found and (found[1] in ("TY", None) or len(found[2]) > 1 or is_narrow):
             tag = found[1] or found[3]

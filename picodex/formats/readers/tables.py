@@ -75,6 +75,9 @@ def _read_sideways(source: Source, rows: Iterable[PlacedRow | Rejection]) -> Ite
             yield row
         elif row[1]:
             place, (name, *cells) = row
+            if (header := as_header(0, row[1])) and header.starts_table and header.known > 2:
+                yield from [assemble(source, raw, COLUMNS, start)] if start else ()
+                raise source.changes_format(place)
             key = column_key(name)
             if key == "title":
                 if start:

@@ -13,6 +13,7 @@ from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
 from picodex.records import Found, Reading, Rejection
 
 _COUNTER = re.compile(r"<\d+\.? ?>\s*$|Record #\d+ of \d+\s*$")
+_OPENING_TAGS = ("TY", "VN", "RT", "PT", "PMID")  # These can pass for tags of another format.
 _RECORDS_FOR_A_HABIT = 5
 _LINE_COST = 16  # So that a flood of empty tags reaches the limit too.
 
@@ -96,15 +97,18 @@ class Dialect:
             found = self.line.match(line)
             tag = self.key(found[1]) if found else ""
             begins_again = follows_blank and self._begins_again(draft, tag)
-            is_stray = tag == "TY" or (not found and (follows_blank or line[:1].strip()))
-            is_foreign = is_stray and draft.fields and is_first_line(line)
+            if found:
+                is_stray = line.startswith(_OPENING_TAGS) and tag not in self.first_tags
+            else:
+                is_stray = follows_blank or not line[:1].isspace()
+            is_foreign = is_stray and (has_started or draft.fields) and is_first_line(line)
             if is_foreign or tag in self.first_tags or begins_again or (not found and _COUNTER.match(line)):
                 if draft.fields:
                     ending.learn(draft)
                     yield draft.finish(source, self.table)
                 draft, has_started = Draft(self.lists), True
             if is_foreign:
-                raise source.changes_format(number)
+                raise source.changes_format(f"line {number}")
             if found and (has_started or not line.startswith(("FN ", "VR "))):
                 draft.add(tag, found[2], number)
             elif line.strip() and (line[0].isspace() or not follows_blank or not draft.has(*self.last_tags)):

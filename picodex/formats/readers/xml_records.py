@@ -13,7 +13,7 @@ from lxml import etree
 
 from picodex.errors import PicodexError
 from picodex.formats.fields.abstracts import squeezed
-from picodex.formats.readers.recognition import xml_root
+from picodex.formats.readers.recognition import xml_reader, xml_root
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source, Window
 from picodex.records import Reading, Rejection
 
@@ -26,6 +26,7 @@ _UNINDENTING_PARSER = etree.XMLParser(**_OPTIONS, remove_blank_text=True)
 _BATCH_CHARACTERS = 200_000
 _LONGEST_TAG = 100
 _REFERENCE = re.compile(r"&(#\d{1,7};|#x[0-9a-fA-F]{1,6};|\w{1,32};)?|[\x00-\x08\x0b\x0c\x0e-\x1f]", re.A)
+_NOT_XML = re.compile(r"[^<\0\x1a]|<\d")  # DOS ends a file with \x1a, and Ovid starts one with <1>.
 _TAG = re.compile(r"<[^<>]+>")
 _PREFIX = re.compile(r"(?<=[</\s])(?!xml:)(\w+):(?=[\w-]+[\s=/>])")
 
@@ -93,14 +94,16 @@ def _pieces(source: Source, tags: tuple[str, ...]) -> Iterator[Piece]:
     root = xml_root(source.head)
     names = "|".join(tags)
     opening = re.compile(rf"<(?:({names})[\s>/]|(!--)|!ENTITY|/(?:{names})>)")
-    text_after_end = re.compile(rf"</{root}\s*>\s*[^\s<\0\x1a]")
+    root_end, own = re.compile(rf"</{root}\s*>\s*+(?=.)"), (None, xml_reader(source.head))
     tail, is_empty = "", True
 
     def passed(end: int) -> str:
         """The last of what lies between records, up to `end`."""
         text = tail + window.take(end)
-        if stray := text_after_end.search(text):
-            raise source.changes_format(window.line - text.count("\n", stray.end()))
+        for ended in root_end.finditer(text):
+            if _NOT_XML.match(text, ended.end()) or xml_reader(text[ended.end() :]) not in own:
+                line = window.line - text.count("\n", ended.end())
+                raise source.changes_format(f"line {line}")
         return text[-1000:]
 
     while True:
