@@ -1,6 +1,6 @@
 """What every engine offers. It stores documents and notes, and knows nothing of what they mean."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
@@ -34,34 +34,39 @@ class Match(Struct, frozen=True):
 class Snapshot(Protocol):
     """The index at one moment, whatever is written meanwhile. No plan matches a tombstone."""
 
-    def count(self, plan: Plan) -> int: ...
-
     def counts(self, plans: Sequence[Plan]) -> list[int]:
-        """Like `count` for each, without repeating work on parts that the plans share."""
+        """The matches of each, without repeating work on parts that the plans share."""
+
+    def count(self, plan: Plan) -> int:
+        return self.counts([plan])[0]
 
     def ids(self, plan: Plan) -> Iterator[str]:
         """Every matching id, in any order."""
 
     def search(
         self,
-        plan: Plan | None,
+        plan: Plan,
         scoring: Scoring = (),
         *,
         limit: int | None = None,
+        above: float | None = None,
         sort: Number | None = None,
         entries: bool = False,
     ) -> Iterator[Match]:
         """Stream matches, highest score first; with `sort`, highest number first and unknowns last.
 
-        With no plan, a record matches when any part of `scoring` does. No limit means all.
+        No limit means all. `above`, which is not negative and never given with `sort`, keeps those that score more.
         Ties in `sort` go by score, and ties in score by id, ascending.
         """
 
     def get(self, values: Iterable[str], field: Key = Key.ID) -> list[bytes]:
         """The entries that have any of these keys, tombstones included, in any order."""
 
+    def tallies(self, plan: Plan, limits: Mapping[Key | Number, int]) -> list[dict[str, int]]:
+        """For each field, its commonest values among the matches with exact counts, commonest first. See TALLIED."""
+
     def tally(self, plan: Plan, field: Key | Number, limit: int) -> dict[str, int]:
-        """The field's commonest values among the matches, with exact counts, commonest first. See TALLIED."""
+        return self.tallies(plan, {field: limit})[0]
 
     def expansions(self, field: Text, wildcard: Wildcard, limit: int) -> dict[str, int]:
         """The commonest indexed words that fit, with about how many records have each."""

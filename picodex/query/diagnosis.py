@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from msgspec import Struct
 
 from picodex.annotations import Annotation
 from picodex.engine.features import decode_features
 from picodex.engine.fields import Key
-from picodex.engine.plan import EVERYTHING, And, Plan, Terms
+from picodex.engine.plan import EVERYTHING, NOTHING, And, Plan, Terms
 from picodex.query.explanation import reasons
 from picodex.query.hits import MatchKind, Reason
 from picodex.query.linking import Kind
@@ -59,9 +59,13 @@ class Verdict(Struct, frozen=True):
 
 
 def account(search: Search) -> Account:
-    plans = [search.plan, And((search.plan, search.every_group(strict=True)))]
-    total, full, *unknown = search.snapshot.counts([*plans, *(And((search.plan, f.unknown)) for f in search.filters)])
-    unknowns = {chosen.name: count for chosen, count in zip(search.filters, unknown, strict=True)}
+    total = search.snapshot.count(search.plan)
+    # Nearly every record has a year, and counting within the result costs as much as finding it.
+    lacking = search.tools.counts(search.snapshot, [chosen.unknown for chosen in search.filters])
+    parts = [search.every_group(strict=True), *compress((chosen.unknown for chosen in search.filters), lacking)]
+    full, *unknown = search.snapshot.counts([And((search.plan, part)) if total else NOTHING for part in parts])
+    names = [chosen.name for chosen in search.filters]
+    unknowns = dict.fromkeys(names, 0) | dict(zip(compress(names, lacking), unknown, strict=True))
     cores = search.understanding.used(Use.FILTER)
     reach = [_reach(search, [t for t in cores if t.text == text]) for text in dict.fromkeys(t.text for t in cores)]
     said = {tuple(words(term.text)) for term in search.understanding.terms}

@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from picodex.annotations import Facet
 from picodex.engine.documents import ROLE_KEYS
 from picodex.engine.fields import Key, Number
 from picodex.engine.plan import And, Terms
@@ -25,8 +24,7 @@ class EvidenceMap(Struct, frozen=True):
     cells: list[list[int]]
 
 
-def concept_counts(search: Search, facet: Facet, limit: int) -> list[Count]:
-    tally = search.snapshot.tally(search.plan, ROLE_KEYS[facet], limit)
+def _concepts(search: Search, tally: dict[str, int]) -> list[Count]:
     return [Count(concept, search.tools.vocabulary.name_of(concept), count) for concept, count in tally.items()]
 
 
@@ -35,19 +33,26 @@ def facet_counts(search: Search, limit: int = 10) -> dict[str, list[Count]]:
 
     Designs and years are counted without their own filter, so that the other values can still be chosen.
     """
-    designs = search.snapshot.tally(search.without_filter("design"), Key.DESIGN, _EVERY_YEAR).items()
-    years = sorted(search.snapshot.tally(search.without_filter("year"), Number.YEAR, _EVERY_YEAR).items())
+    filtered = {chosen.name for chosen in search.filters}
+    together: dict[Key | Number, int] = dict.fromkeys(ROLE_KEYS.values(), limit)
+    tallies: dict[Key | Number, dict[str, int]] = {}
+    for field in (Key.DESIGN, Number.YEAR):
+        if field in filtered:
+            tallies[field] = search.snapshot.tally(search.without_filter(field), field, _EVERY_YEAR)
+        else:
+            together[field] = _EVERY_YEAR
+    tallies.update(zip(together, search.snapshot.tallies(search.plan, together), strict=True))
     return {
-        **{str(facet): concept_counts(search, facet, limit) for facet in Facet},
-        "design": [Count(design, design, count) for design, count in designs],
-        "year": [Count(year, year, count) for year, count in years],
+        **{str(facet): _concepts(search, tallies[key]) for facet, key in ROLE_KEYS.items()},
+        "design": [Count(design, design, count) for design, count in tallies[Key.DESIGN].items()],
+        "year": [Count(year, year, count) for year, count in sorted(tallies[Number.YEAR].items())],
     }
 
 
 def evidence_map(search: Search, interventions: int = 12, outcomes: int = 10) -> EvidenceMap:
     """`Question.annotated` with a cell's two concepts gives that cell's trials."""
-    rows = concept_counts(search, Facet.INTERVENTION, interventions)
-    columns = concept_counts(search, Facet.OUTCOME, outcomes)
+    tallies = search.snapshot.tallies(search.plan, {Key.INTERVENTION: interventions, Key.OUTCOME: outcomes})
+    rows, columns = (_concepts(search, tally) for tally in tallies)
     row_plans = [And((search.plan, Terms(Key.INTERVENTION, (row.value,)))) for row in rows]
     column_plans = [Terms(Key.OUTCOME, (column.value,)) for column in columns]
     counts = iter(search.snapshot.counts([And((row, column)) for row in row_plans for column in column_plans]))

@@ -20,7 +20,7 @@ WINDOW = 200
 
 _SLOT_WEIGHTS = {Slot.POPULATION: 1.0, Slot.INTERVENTION: 1.0, Slot.COMPARATOR: 0.3, Slot.OUTCOME: 0.4}
 _QUALIFIER_WEIGHT = 0.6
-_TRIAL_BOOST = 5.0
+TRIAL_BOOST = 5.0
 
 
 def engine_scoring(terms: Sequence[Term], rarity: Mapping[str, float]) -> Scoring:
@@ -45,7 +45,7 @@ def engine_scoring(terms: Sequence[Term], rarity: Mapping[str, float]) -> Scorin
     return (
         *(Relevance(Text.STEMS, stem, weight) for stem, weight in stems.items()),
         *(Boost(Terms(field, (concept,)), weight) for (field, concept), weight in concepts.items()),
-        Boost(Terms(Key.HAS, ("trial",)), _TRIAL_BOOST),
+        Boost(Terms(Key.HAS, ("trial",)), TRIAL_BOOST),
     )
 
 

@@ -55,13 +55,10 @@ class Search:
     def every_group(self, *, strict: bool = False, hops: int | None = None) -> Plan:
         return all_of(*(self.group_plan(group, strict=strict, hops=hops) for group in self.groups))
 
-    def _filtered(self, plan: Plan) -> Plan:
-        return all_of(plan, *(chosen.plan for chosen in self.filters))
-
     @cached_property
     def plan(self) -> Plan:
         """The whole result: the full and possible matches or, if strict, the full ones."""
-        return self._filtered(self.every_group(strict=self.question.strict))
+        return all_of(self.every_group(strict=self.question.strict), *(chosen.plan for chosen in self.filters))
 
     def without_filter(self, name: str) -> Plan:
         kept = (chosen.plan for chosen in self.filters if chosen.name != name)
@@ -75,8 +72,11 @@ class Search:
             Terms(Key.MENTIONED_UNDER, tuple({term.concept.id: None for term in wanted if term.concept})),
             *(planning.around(expansion, self.question.hops) for expansion in self.expansions.values()),
         )
-        required = [self.group_plan(group) for group in self.groups if group[0].slot in self.question.require]
-        return self._filtered(all_of(Or((*some, self.proposed)), *required))
+        return And((Or((*some, self.proposed)), *self._required()))
+
+    def _required(self) -> tuple[Plan, ...]:
+        groups = (self.group_plan(group) for group in self.groups if group[0].slot in self.question.require)
+        return *groups, *(chosen.plan for chosen in self.filters)
 
     @cached_property
     def proposed(self) -> Plan:
@@ -106,9 +106,14 @@ class Search:
         """In the engine's order. Only a ranked list with a limit takes in partial matches."""
         sort = _SORT_FIELDS.get(self.question.sort)
         partial_too = limit is not None and sort is None and self.question.partial and not self.question.strict
-        plan = self._loose_plan() if partial_too else self.plan
         depth = limit and max(limit, ranking.WINDOW)
-        return self.snapshot.search(plan, self._scoring(partial_too), limit=depth, sort=sort, entries=entries)
+        search = partial(self.snapshot.search, scoring=self._scoring(partial_too), limit=depth, entries=entries)
+        if partial_too and depth == ranking.WINDOW:
+            # Whatever scores for more than being a trial is a partial match. If enough do, that need not be tested.
+            best = list(search(And(self._required()), above=ranking.TRIAL_BOOST))
+            if len(best) == depth:
+                return iter(best)
+        return search(self._loose_plan() if partial_too else self.plan, sort=sort)
 
     def signals(self, window: Sequence[Match]) -> dict[str, Array]:
         wanted = self._by_importance()

@@ -38,16 +38,17 @@ class Tools:
             return self._triplets.search(vectors, count)
 
     def is_common(self, snapshot: Snapshot, stem: str) -> bool:
-        return self._count(snapshot, [Terms(Text.STEMS, (stem,))])[0] >= _COMMON
+        return self.counts(snapshot, [Terms(Text.STEMS, (stem,))])[0] >= _COMMON
 
     def rarity(self, snapshot: Snapshot, stems: Iterable[str], concepts: Iterable[str]) -> dict[str, float]:
         """BM25's idf of each stem, and of each concept with all that lies under it."""
         plans = {stem: Terms(Text.STEMS, (stem,)) for stem in stems}
         plans |= {concept: Terms(Key.MENTIONED_UNDER, (concept,)) for concept in concepts}
-        total, *counts = self._count(snapshot, [EVERYTHING, *plans.values()])
+        total, *counts = self.counts(snapshot, [EVERYTHING, *plans.values()])
         return {name: math.log((total + 1) / (count + 0.5)) for name, count in zip(plans, counts, strict=True)}
 
-    def _count(self, snapshot: Snapshot, plans: list[Plan]) -> list[int]:
+    def counts(self, snapshot: Snapshot, plans: list[Plan]) -> list[int]:
+        """Remembered until the index changes, so it is for small plans that many searches share."""
         sequence, known = self._counts
         if sequence != snapshot.sequence() or len(known) > _COUNTS_KEPT:
             known = {}

@@ -52,7 +52,7 @@ def test_an_empty_index_answers_everything(engine):
         assert snapshot.note("none") is None
         assert snapshot.note_names("") == snapshot.get(["1"]) == list(snapshot.stored()) == []
         assert snapshot.tally(EVERYTHING, Key.SOURCE, 5) == snapshot.expansions(Text.TITLE, Wildcard("a*"), 5) == {}
-        assert list(snapshot.search(EVERYTHING, limit=5, sort=Number.YEAR)) == list(snapshot.search(None)) == []
+        assert list(snapshot.search(EVERYTHING, limit=5, sort=Number.YEAR)) == []
 
 
 def test_replacing_deleting_and_the_order_of_changes(engine):
@@ -104,7 +104,7 @@ def test_scores_are_bm25_plus_boosts_and_ties_go_by_id(engine):
         "f": bm25(4, 1, 2),
     }
     with engine.snapshot() as snapshot:
-        scores = {match.id: match.score for match in snapshot.search(None, scoring)}
+        scores = {match.id: match.score for match in snapshot.search(EVERYTHING, scoring, above=0)}
         assert list(scores) == list(expected)
         assert scores == pytest.approx(expected, rel=1e-4)
         assert [match.id for match in snapshot.search(phrase("z"), scoring)] == list("bcdfa")

@@ -46,7 +46,9 @@ def use_every_operation(location):
     near = Near((phrase("mild"), phrase("very sever?")), (phrase("asthma*"),), 2)
     plans = [near, Near((near,), (phrase("adult#"),), 1), And((Not(Range(Number.YEAR, 2001)), Exists(Key.DESIGN)))]
     with engine.snapshot() as snapshot:
-        scored = list(snapshot.search(None, (Boost(phrase("mild asthma"), 2), Relevance(Text.ABSTRACT, "asthma"))))
+        scored = list(
+            snapshot.search(EVERYTHING, (Boost(phrase("mild asthma"), 2), Relevance(Text.ABSTRACT, "asthma")))
+        )
         answers = [
             snapshot.counts(plans),
             sorted(snapshot.ids(phrase("asth*"))),

@@ -121,6 +121,15 @@ def test_hits_are_the_same_however_many_pages_they_fill(engine, plan, boosted):
         assert answers() == in_one_page
 
 
+@settings(max_examples=40)
+@given(PLANS, PLANS, PLANS, st.sampled_from([0, 1, 2]))
+def test_a_least_score_only_cuts_the_list_short(engine, plan, one, other, above):
+    scoring = Boost(one, 1), Boost(other, 2)
+    with engine.snapshot() as snapshot:
+        expected = [match for match in snapshot.search(plan, scoring, limit=20) if match.score > above]
+        assert list(snapshot.search(plan, scoring, limit=20, above=above)) == expected
+
+
 @given(YEAR, YEAR)
 def test_a_filter_keeps_the_records_that_lack_its_number(low, high):
     wanted = Range(Number.YEAR, low, high)

@@ -3,7 +3,7 @@
 NumPy and the bitmaps are imported when they are needed, since `status` must not wait for them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -16,17 +16,17 @@ from picodex.engine.embedded.listing import Hits, count_hits, pages, pages_of
 from picodex.engine.embedded.lowering import MOST_NODES, is_small, lowered, words_fitting
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Plan, Scoring, Wildcard
-from picodex.engine.protocol import Match
+from picodex.engine.protocol import Match, Snapshot
 
 if TYPE_CHECKING:
     from picodex.engine.embedded.sets import Sets
 
 _MOST_BUCKETS = 65_000  # tantivy refuses an aggregation that returns more.
-_EVERY_BUCKET = 2**32 - 1
+_EVERY = 2**32 - 1
 _FEW_NODES, _FEW_PLANS = 12, 8
 
 
-class EmbeddedSnapshot:
+class EmbeddedSnapshot(Snapshot):
     def __init__(self, commit: Commit) -> None:
         self._commit = commit
         self._searcher = commit.searcher
@@ -48,9 +48,6 @@ class EmbeddedSnapshot:
             return pages(self._commit, Query.const_score_query(self._query(plan), 0))
         return pages_of(self._sets.places(plan))
 
-    def count(self, plan: Plan) -> int:
-        return self.counts([plan])[0]
-
     def counts(self, plans: Sequence[Plan]) -> list[int]:
         # tantivy counts faster than it lists, but many large plans would have their shared parts run many times over.
         most_nodes = MOST_NODES if len(plans) <= _FEW_PLANS else _FEW_NODES
@@ -68,10 +65,11 @@ class EmbeddedSnapshot:
 
     def search(
         self,
-        plan: Plan | None,
+        plan: Plan,
         scoring: Scoring = (),
         *,
         limit: int | None = None,
+        above: float | None = None,
         sort: Number | None = None,
         entries: bool = False,
     ) -> Iterator[Match]:
@@ -80,12 +78,16 @@ class EmbeddedSnapshot:
         found: Iterable[Hits]
         if limit is not None and limit <= 0:
             return
-        if plan is not None and not scoring:
+        if not scoring:
             found = self._pages(plan)
         else:
-            scored = scores.Scored(self._searcher, plan and self._query(plan), scoring, self._query)
+            query = scores.scored(plan, scoring, self._query, must_score=above is not None)
             # tantivy orders by a score or by a number, so for both we order every match ourselves.
-            found = [scored.best(limit)] if limit and not sort else pages(self._commit, scored.query)
+            found = (
+                [scores.best(self._searcher, query, limit, above)] if limit and not sort else pages(self._commit, query)
+            )
+        if above is not None:
+            found = ([hit for hit in hits if hit[0] > above] for hits in found)
         for score, address in islice(in_order(self._searcher, found, sort), limit):
             yield self._match(score, address, entries)
 
@@ -100,13 +102,14 @@ class EmbeddedSnapshot:
         found = pages(self._commit, queries.union([queries.terms(field, wanted), tombstones]))
         return [schema.stored_entry(self._searcher.doc(address)) for hits in found for _, address in hits]
 
-    def tally(self, plan: Plan, field: Key | Number, limit: int) -> dict[str, int]:
-        if limit <= 0:
-            return {}
+    def tallies(self, plan: Plan, limits: Mapping[Key | Number, int]) -> list[dict[str, int]]:
         # Each segment reports all its values, or the counts would be estimates.
-        terms = {"field": field.value, "size": min(limit, _MOST_BUCKETS), "segment_size": _EVERY_BUCKET}
-        buckets = self._searcher.aggregate(self._query(plan), {"top": {"terms": terms}})["top"]["buckets"]
-        return {str(bucket["key"]): bucket["doc_count"] for bucket in buckets}
+        asked = {
+            field.value: {"terms": {"field": field.value, "size": min(size, _MOST_BUCKETS), "segment_size": _EVERY}}
+            for field, size in limits.items()
+        }
+        found = self._searcher.aggregate(self._query(plan), asked)
+        return [{str(bucket["key"]): bucket["doc_count"] for bucket in found[field]["buckets"]} for field in limits]
 
     def expansions(self, field: Text, wildcard: Wildcard, limit: int) -> dict[str, int]:
         return dict(words_fitting(self._searcher, field, wildcard)[:limit])

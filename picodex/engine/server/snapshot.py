@@ -2,12 +2,12 @@
 
 from base64 import b64decode
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Boost, Phrase, Plan, Relevance, Scoring, Wildcard
-from picodex.engine.protocol import Match
+from picodex.engine.protocol import Match, Snapshot
 from picodex.engine.server import mapping, queries
 from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.matching import (
@@ -29,7 +29,7 @@ _WORDS_COUNTED_AT_ONCE = 500
 _PIECES_IN_A_PAGE = 4
 
 
-class ServerSnapshot:
+class ServerSnapshot(Snapshot):
     def __init__(self, moment: PointInTime, server: Product, committed_sequence: int) -> None:
         self._moment, self._server, self._sequence = moment, server, committed_sequence
         self._matching = Matching(moment, server)
@@ -44,11 +44,9 @@ class ServerSnapshot:
 
         return self._matching.run(plans, started)
 
-    def count(self, plan: Plan) -> int:
-        return int(self._asked(plan, {"size": 0, "track_total_hits": True})["hits"]["total"]["value"])
-
     def counts(self, plans: Sequence[Plan]) -> list[int]:
-        return [self.count(plan) for plan in plans]
+        replies = (self._asked(plan, {"size": 0, "track_total_hits": True}) for plan in plans)
+        return [reply["hits"]["total"]["value"] for reply in replies]
 
     def ids(self, plan: Plan) -> Iterator[str]:
         body = {"sort": BY_ID, "docvalue_fields": [mapping.LONG_ID], **NOTHING_STORED}
@@ -59,15 +57,14 @@ class ServerSnapshot:
 
     def search(
         self,
-        plan: Plan | None,
+        plan: Plan,
         scoring: Scoring = (),
         *,
         limit: int | None = None,
+        above: float | None = None,
         sort: Number | None = None,
         entries: bool = False,
     ) -> Iterator[Match]:
-        if plan is None and not scoring:
-            return
         boosts = [part for part in scoring if isinstance(part, Boost)]
         words = [self._relevance(part) for part in scoring if isinstance(part, Relevance)]
         order: list[str | Json] = [{sort.value: {"order": "desc", "missing": -1}}] if sort else []
@@ -79,13 +76,14 @@ class ServerSnapshot:
                 {"constant_score": {"filter": clause.body, "boost": boost.weight}}
                 for boost, clause in zip(boosts, clauses, strict=False)
             ]
-            wanted = among_live(combined("filter", clauses[len(boosts) :]))
-            query = {"bool": {"filter": wanted, "should": should, "minimum_should_match": int(plan is None)}}
+            wanted = among_live(clauses[-1])
+            query = {"bool": {"filter": wanted, "should": should, "minimum_should_match": int(above is not None)}}
             return self._fetched({"query": query, "sort": [*order, *BY_ID]}, limit, entries)
 
-        plans = [boost.plan for boost in boosts] + ([] if plan is None else [plan])
-        for hit in self._streamed(plans, hits):
-            yield _match(hit, len(order), hit["sort"][len(order) - 1] if scoring else 0.0)
+        for hit in self._streamed([*(boost.plan for boost in boosts), plan], hits):
+            score = hit["sort"][len(order) - 1] if scoring else 0.0
+            if above is None or score > above:
+                yield _match(hit, len(order), score)
 
     def _relevance(self, part: Relevance) -> Json:
         return {"term": {part.field: {"value": term(part.word), "boost": part.weight * self._server.bm25_factor}}}
@@ -104,16 +102,17 @@ class ServerSnapshot:
         body = {"query": clause.body, "sort": sort, "_source": [mapping.ENTRY]}
         return (hit["_source"][mapping.ENTRY].encode() for hit in self._moment.hits(body, RECORDS_IN_A_PAGE))
 
-    def tally(self, plan: Plan, field: Key | Number, limit: int) -> dict[str, int]:
-        if limit <= 0:
-            return {}
+    def tallies(self, plan: Plan, limits: Mapping[Key | Number, int]) -> list[dict[str, int]]:
         # Each shard reports only its commonest values. Ask for more until the server says that none was missed.
-        shard_size = 10 * min(limit, _MOST_BUCKETS) + 1000
+        shard_size = 10 * min(max(limits.values()), _MOST_BUCKETS) + 1000
         while True:
-            terms = {"field": field, "size": min(limit, _MOST_BUCKETS), "shard_size": shard_size}
-            found = self._asked(plan, {"size": 0, "aggs": {"top": {"terms": terms}}})["aggregations"]["top"]
-            if not found["doc_count_error_upper_bound"]:
-                return {str(bucket["key"]): bucket["doc_count"] for bucket in found["buckets"]}
+            asked = {
+                field.value: {"terms": {"field": field, "size": min(size, _MOST_BUCKETS), "shard_size": shard_size}}
+                for field, size in limits.items()
+            }
+            found = self._asked(plan, {"size": 0, "aggs": asked})["aggregations"]
+            if not any(found[field]["doc_count_error_upper_bound"] for field in limits):
+                return [{str(bucket["key"]): bucket["doc_count"] for bucket in found[f]["buckets"]} for f in limits]
             shard_size *= 20
 
     def expansions(self, field: Text, wildcard: Wildcard, limit: int) -> dict[str, int]:
