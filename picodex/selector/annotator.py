@@ -121,8 +121,8 @@ class Annotator:
             concepts[facet] = _best_first(
                 [
                     Selected(concept, self._names[concept], round(score, 3), _support(clues, candidates, row, number))
-                    for row, score in enumerate(scores)
-                    if score >= bar and (concept := candidates.concepts[row])
+                    for row, (concept, score) in enumerate(zip(candidates.concepts, scores, strict=False))
+                    if score >= bar
                 ]
             )
         return concepts

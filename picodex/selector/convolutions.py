@@ -72,12 +72,13 @@ class Filters(nn.Module):
         for name, rows in transforms.items():
             self.register_buffer(name, torch.tensor(rows, dtype=torch.float32), persistent=False)
 
-    @torch.autocast("cuda", enabled=False)  # The transforms would magnify the errors of half precision.
     def forward(self, states: Tensor, tiles: Tiles) -> Tensor:
         width = len(self.bias)
-        filters = self.from_filters @ self.weight.view(width, 3, width).transpose(0, 1).reshape(3, -1)
-        inputs = states.float().index_select(0, tiles.inputs).index_fill_(0, tiles.outside, 0)
-        inputs = self.from_inputs @ inputs.view(_INPUTS, -1)
-        products = torch.bmm(inputs.view(_INPUTS, -1, width), filters.view(_INPUTS, width, width).mT)
-        outputs = self.to_outputs @ products.view(_INPUTS, -1)
-        return outputs.view(-1, width).index_select(0, tiles.outputs).add_(self.bias)
+        with torch.autocast(states.device.type, enabled=False):  # The transforms would magnify half precision's errors.
+            filters = self.from_filters @ self.weight.view(width, 3, width).transpose(0, 1).reshape(3, -1)
+            # One name for each step's result, so that the last one's memory is used again.
+            tiled = states.float().index_select(0, tiles.inputs).index_fill_(0, tiles.outside, 0)
+            tiled = self.from_inputs @ tiled.view(_INPUTS, -1)
+            tiled = torch.bmm(tiled.view(_INPUTS, -1, width), filters.view(_INPUTS, width, width).mT)
+            tiled = self.to_outputs @ tiled.view(_INPUTS, -1)
+        return tiled.view(-1, width).index_select(0, tiles.outputs).add_(self.bias)

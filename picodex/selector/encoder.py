@@ -60,8 +60,7 @@ class Convolutions(nn.Module):
 
     def forward(self, states: Tensor, tiles: dict[int, Tiles]) -> Tensor:
         for dilation, filters in zip(self.dilations, self.filters, strict=True):
-            found = filters(_normalised(states), tiles[dilation])
-            states = states + thin(found.relu_(), self.dropout, self.training)
+            states = states + thin(filters(_normalised(states), tiles[dilation]).relu_(), self.dropout, self.training)
         return _normalised(states)
 
 
@@ -88,12 +87,12 @@ class Encoder(nn.Module):
             return thin(_pool(states, batch.passages, batch.passage_lengths), self.dropout, self.training)
 
         vectors = self.words(batch)
-        words = thin(vectors, self.dropout, self.training) + self.features(batch.features)
+        words = self.features(batch.features).add_(thin(vectors, self.dropout, self.training))
         words = self.lower(words, batch.token_tiles)
         sentences = self.across_sentences(self.into_sentences(by_sentence(words)), batch.sentence_tiles)
         sentences = sentences + self.topic(by_passage(sentences)).relu_().index_select(0, batch.passages)
         same_word = self.same_word(segment_mean(words, batch.kinds, batch.kind_sizes))
-        context = same_word.index_select(0, batch.kinds) + self.into_words(sentences).index_select(0, batch.sentences)
-        words = self.upper(words + context, batch.token_tiles)
+        words = same_word.index_select(0, batch.kinds).add_(words)
+        words = self.upper(words.add_(self.into_words(sentences).index_select(0, batch.sentences)), batch.token_tiles)
         sentences = _normalised(sentences + self.sentence(by_sentence(words)).relu_())
         return States(words, sentences, self.passage(by_passage(sentences)).relu_(), vectors)

@@ -139,7 +139,7 @@ def test_a_registration_is_taken_at_its_word(annotate):
 def test_any_text_gets_a_well_formed_annotation_whatever_is_beside_it(annotator, trial, title, abstract):
     record = Record("1", title, abstract)
     (found,) = annotator.annotate([record])
-    assert_alike(annotator.annotate([trial, record, Record("empty")])[1], found)
+    assert_alike(annotator.annotate([trial, record, record, Record("empty"), trial])[2], found)
     assert 0 <= found.trial_probability <= 1
     assert list(found.concepts) == list(Facet)
     places = [(mark.start, mark.end) for mark in (*found.spans, *found.sentences)]
@@ -154,6 +154,13 @@ def test_any_text_gets_a_well_formed_annotation_whatever_is_beside_it(annotator,
 
 def test_a_fresh_annotator_agrees_with_a_used_one(found, trial):
     assert Annotator.load().annotate([trial]) == [found]
+
+
+def test_the_tagger_runs_in_half_precision_as_on_a_gpu(annotator, trial):
+    documents = [annotator.reader.read(trial.text, len(trial.title))] * 2
+    with torch.autocast("cpu", torch.float16):
+        halved, _ = annotator.tagger.tag(documents)
+    assert halved.words == pytest.approx(next(annotator.tagger.tag(documents)).words, abs=0.1)
 
 
 def test_the_fingerprint_follows_the_weights_and_needs_no_torch(tmp_path):
