@@ -93,3 +93,14 @@ def test_sections_point_at_their_text(parts):
 @pytest.mark.parametrize("text", ["24/02/2000", "2/24/2000", "24.02.2000 10:30"])
 def test_a_day_over_twelve_settles_the_order(text):
     assert iso_date(text) == "2000-02-24"
+
+
+@pytest.mark.parametrize(
+    "number",
+    "NCT01234567 ISRCTN12345678 ACTRN12612345678901 ChiCTR2100000001 ChiCTR-IOR-12345678 CTRI/2020/01/123456 "
+    "CTIS2022-500000-01 EUCTR2015-000000-01 DRKS00000001 IRCT20200101000001N1 UMIN000000001 jRCT1234567890 "
+    "jRCTs123456789 JapicCTI-123456 KCT0000001 NTR1234 NL-OMON12345 PACTR202001000000001 RBR-1abcde RPCEC00000001 "
+    "SLCTR/2020/001 TCTR20200101001 LBCTR2020010001 ITMCTR2020000001".split(),
+)
+def test_every_registry_is_found_in_text(number):
+    assert registry_numbers(f"OBJECTIVE: A CONTROLLED trial, as registered ({number}).") == [number]

@@ -16,7 +16,8 @@ _ACCENT = re.compile(r"[\u0300-\u036f]")
 # Normalising a whole text takes quadratic time on a long run of accents.
 _LOOSE_ACCENT = re.compile(r"\w[\u0300-\u036f]{1,4}")
 _FIRST_LABEL = re.compile(_LABEL)
-_LATER_LABEL = re.compile(rf"(?:[.?!)]\s|\n){_LABEL}")
+# After a line end, or a sentence's end and a space. A pattern that opens with a set of characters is searched fastest.
+_LATER_LABEL = re.compile(rf"[.?!)\n](?:(?<=\n)|(?<!\n)\s)(?=[A-Z]){_LABEL}")
 
 
 def squeezed(text: str) -> str:

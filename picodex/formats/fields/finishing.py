@@ -32,11 +32,11 @@ def finished(record: Record) -> Record:
 
 
 def _is_retracted(record: Record) -> bool:
+    if "retracted" not in " ".join((record.title, *record.publication_types)).lower():
+        return False
     types = set(map(str.lower, record.publication_types))
-    if not types.isdisjoint(_RETRACTED_TYPES):
-        return True
-    title = record.title
-    return "retracted" in title.lower() and types.isdisjoint(_NOTICE_TYPES) and bool(_RETRACTED_TITLE.search(title))
+    is_titled = types.isdisjoint(_NOTICE_TYPES) and _RETRACTED_TITLE.search(record.title)
+    return bool(is_titled) or not types.isdisjoint(_RETRACTED_TYPES)
 
 
 def _digest(record: Record) -> str:

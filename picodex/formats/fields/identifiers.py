@@ -43,8 +43,12 @@ _REGISTRY_NUMBER = re.compile(
     + r")(?!\d)",
     re.A,
 )
-# Most abstracts name no registry, and this shows that far sooner. "OBJECTIVE" and "INTRODUCTION" hold a CT.
-_REGISTRY_HINT = re.compile(r"(?:CT(?!I[OV])|DRKS|UMIN|NTR(?!O)|OMON|RBR|RPCEC)\D{0,26}\d")
+# Most abstracts name no registry. Patterns that each open with one letter show that several times sooner than one can.
+_REGISTRY_HINTS = (
+    re.compile(r"CT(?!I[OV])\D{0,26}\d"),  # Not OBJECTIVE or INTRODUCTION.
+    re.compile(r"R(?:KS|BR|PCEC|(?<=NTR)(?!O))"),
+    re.compile(r"M(?:IN|ON)"),
+)
 
 
 def find_doi(text: str) -> str:
@@ -69,8 +73,9 @@ def find_pmcid(text: str) -> str:
 
 def registry_numbers(text: str) -> list[str]:
     """Registry numbers in the order named: "NCT 01234567" is NCT01234567, "EudraCT 2015-..." is EUCTR2015-..."""
-    if not (hint := _REGISTRY_HINT.search(text)):
+    hinted = [found.start() for hint in _REGISTRY_HINTS if (found := hint.search(text))]
+    if not hinted:
         return []
-    numbers = _REGISTRY_NUMBER.finditer(text, max(0, hint.start() - 8))
+    numbers = _REGISTRY_NUMBER.finditer(text, max(0, min(hinted) - 8))
     named = (_REGISTRIES[found.lastindex - 1][0] + found[found.lastindex] for found in numbers if found.lastindex)
     return list(dict.fromkeys(named))

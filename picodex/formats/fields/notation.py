@@ -58,10 +58,11 @@ def author_names(text: str) -> list[str]:
 @lru_cache(maxsize=1 << 16)
 def parse_heading(text: str) -> Heading:
     """MEDLINE's "*Descriptor/qualifier/*qualifier", or Ovid's "*Descriptor/dt [Drug Therapy]"."""
-    name, *qualifiers = (part.strip() for part in text.split("/"))
+    name, *qualifiers = map(str.strip, text.split("/"))
     return Heading(name.strip("*"), major="*" in name, qualifiers=tuple(map(_qualifier, filter(None, qualifiers))))
 
 
+@lru_cache(maxsize=1 << 10)
 def _qualifier(text: str) -> Qualifier:
     spelt_out = _OVID_QUALIFIER.fullmatch(text.strip("*"))
     return Qualifier(spelt_out[1].lower() if spelt_out else text.strip("*"), major="*" in text)

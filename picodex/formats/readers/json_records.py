@@ -10,6 +10,7 @@ from picodex.formats.fields.dates import iso_date, year_of
 from picodex.formats.fields.identifiers import as_pmid, find_doi, registry_numbers
 from picodex.formats.fields.marks import KEYWORDS_FIELD
 from picodex.formats.fields.notation import author_names, language_code, parse_heading, parse_substance
+from picodex.formats.mapping.table import column_key
 from picodex.formats.source import BadRecordError
 from picodex.records import Record
 
@@ -44,8 +45,10 @@ _FIELDS = {name.replace("_", ""): field for field, names in _SYNONYMS.items() fo
 
 
 @lru_cache(maxsize=1024)
-def _field_of(key: str) -> str | None:
-    return _FIELDS.get("".join(filter(str.isalnum, key)).lower())
+def _field_of(key: str) -> tuple[str | None, Callable[[Any], Any]]:
+    """The field that a key names, and what reads its value."""
+    field = _FIELDS.get(column_key(key))
+    return field, _READERS.get(field or "", _text)
 
 
 def record_from(given: dict[str, Any]) -> Record:
@@ -53,13 +56,12 @@ def record_from(given: dict[str, Any]) -> Record:
     fields: dict[str, Any] = {}
     extra: dict[str, Any] = {}
     for key, value in given.items():
-        field = _field_of(key)
+        field, reader = _field_of(key)
         if field is None or (field in fields and field != "headings"):
             extra[key] = value
         elif value is not None and value != "":
             try:
-                reader: Callable[[Any], Any] = _READERS.get(field, _text)
-                read = reader(value)
+                read = value if reader is _text and type(value) is str else reader(value)
                 fields[field] = fields[field] + read if field in fields else read
             except (TypeError, ValueError, LookupError) as error:
                 raise BadRecordError(f'"{key}" cannot be {_described(value)}') from error
@@ -127,11 +129,11 @@ def _year(value: Any) -> int | None:
 
 def _list(value: Any) -> list[Any]:
     items = value if isinstance(value, list) else [part.strip() for part in _text(value).split(";")]
-    return [item for item in items if item]
+    return items if all(items) else [item for item in items if item]
 
 
 def _texts(value: Any) -> list[str]:
-    return [_text(item) for item in _list(value)]
+    return [item if type(item) is str else _text(item) for item in _list(value)]
 
 
 def _authors(value: Any) -> list[str]:

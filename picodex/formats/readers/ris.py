@@ -56,7 +56,7 @@ def read(source: Source) -> Iterator[Reading]:
             draft.extend(line)
         elif line.strip():
             draft = Draft(_LISTS)
-        follows_blank = not line.strip()
+        follows_blank = not found and not line.strip()
     if draft.has("TY", *_SUBSTANCE):
         if not has_no_ends:
             raise source.cut_off(number)

@@ -113,7 +113,7 @@ class Dialect:
                 draft.add(tag, found[2], number)
             elif line.strip() and (line[0].isspace() or not follows_blank or not draft.has(*self.last_tags)):
                 draft.extend(line)
-            follows_blank = not line.strip()
+            follows_blank = not found and not line.strip()
         if draft.fields:
             if ending.is_missing(draft, source.stops_mid_line):
                 raise source.cut_off(number)
