@@ -33,7 +33,7 @@ _MOST_SPANS = 20
 _REMEMBERED_NAMES = 1 << 12
 _FAINTEST_GUESS = 0.15
 _SUPPORTING_MATCH = 0.5
-_CHARACTERS_AT_ONCE = {"cpu": 50_000, "cuda": 800_000}
+_CHARACTERS_AT_ONCE = {"cpu": 100_000, "cuda": 800_000}  # Enough for all of an indexing job.
 _SHORTEST_RECORD = 400  # What a record costs besides its text.
 _DESIGNS = tuple(map(Design, STUDY_LABELS))
 
