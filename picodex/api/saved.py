@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
 from picodex.errors import NotFoundError, UsageError
 from picodex.formats import Row
+from picodex.indexer.notes import now
 from picodex.query.diagnosis import account
 from picodex.query.question import Question
 from picodex.query.saved import describing
@@ -80,10 +80,10 @@ class SavedSearches:
     ) -> SavedSearch:
         """Save a strategy's text or a question. Replacing one keeps its runs, and so what it has delivered."""
         if isinstance(search, Question):
-            saved = SavedSearch(name=name, created=_now(), question=search.checked())
+            saved = SavedSearch(name=name, created=now(), question=search.checked())
         else:
             known = read_strategy(search, syntax).syntax
-            saved = SavedSearch(name=name, created=_now(), strategy=search, syntax=known, predicted=predicted)
+            saved = SavedSearch(name=name, created=now(), strategy=search, syntax=known, predicted=predicted)
         with self._store.locked(name):
             if self._store.has(name) and not replace:
                 raise UsageError(f"A search is already named {name!r}; --replace changes it and keeps its runs.")
@@ -136,7 +136,7 @@ class SavedSearches:
             ids, details = _matches(view, search)
             run = Run(
                 number=number,
-                date=_now(),
+                date=now(),
                 search=search,
                 index=_state(index, view, ids),
                 only_new=only_new,
@@ -191,10 +191,6 @@ def _check_unused(output: Path, split: bool) -> None:
     for file in [output, *[output.parent / f"{output.stem}-1{output.suffix}"] * split]:
         if file.is_file() and file.stat().st_size:
             raise UsageError(f"{file} may hold an earlier delivery; name another file, or add --overwrite.")
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _matches(view: View, saved: SavedSearch) -> tuple[tuple[str, ...], dict[str, tuple[object, ...]]]:

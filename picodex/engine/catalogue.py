@@ -92,16 +92,14 @@ def _unpack(packed: bytes, folder: Path) -> None:
                 raise
 
 
-def caught_up_triplets(
-    engine: Engine, snapshot: Snapshot, space: "ConceptSpace", device: str = "cpu"
-) -> "TripletIndex":
+def caught_up_triplets(engine: Engine, snapshot: Snapshot, space: "ConceptSpace") -> "TripletIndex":
     """The FAISS index of triplets, with all that the snapshot holds. Earlier generations' files are removed."""
     from picodex.engine.features import decode_features
     from picodex.vectors import TripletIndex
 
     manifest = read_manifest(snapshot)
     folder = engine.cache / f"triplets-{manifest.generation if manifest else 'empty'}"
-    triplets, sequence = TripletIndex(folder, space, device), snapshot.sequence()
+    triplets, sequence = TripletIndex(folder, space), snapshot.sequence()
     while triplets.position < sequence:
         until = min(triplets.position + _CHANGES_AT_ONCE, sequence)
         trials = snapshot.search(And((Exists(Key.TRIPLET), Range(Number.SEQUENCE, triplets.position + 1, until))))

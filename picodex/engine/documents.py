@@ -109,7 +109,7 @@ class Documenter:
         )
 
     def _find_heading(self, given_id: str, name: str) -> str:
-        return self._vocabulary.current(given_id) or self._vocabulary.heading(name) or name_key(name)
+        return self._vocabulary.assigned(given_id, name) or name_key(name)
 
     def _find_qualifier(self, given_id: str, name: str) -> str:
         known = self._vocabulary.qualifier(name) or self._vocabulary.qualifier(given_id)

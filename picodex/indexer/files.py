@@ -14,9 +14,9 @@ from picodex.errors import PicodexError
 from picodex.formats import NoRecordsError, read
 from picodex.formats.unpacking import STDIN, name_of
 from picodex.indexer.copies import NUMBERED_FILES, PUBMED, as_copy, file_revision
-from picodex.indexer.notes import FileRead, Unfinished
+from picodex.indexer.notes import FileRead, Unfinished, now
 from picodex.indexer.repeats import RepeatedPmids
-from picodex.indexer.run import Run, now
+from picodex.indexer.run import Run
 from picodex.records import Found, Reading, Rejection
 
 NUMBERED = re.compile(r"pubmed(\d\d)n(\d{4})(?!\d)")

@@ -1,6 +1,7 @@
 """What the indexer keeps in an index beside the records. The manifest's format number covers these too."""
 
 import hashlib
+from datetime import UTC, datetime
 from typing import ClassVar, TypeVar
 
 import msgspec
@@ -130,3 +131,8 @@ def read_note(snapshot: Snapshot, kind: type[SomeNote]) -> SomeNote:
 
 def put_note(writer: Writer, note: Note) -> None:
     writer.put_note(note.NAME, msgspec.json.encode(note))
+
+
+def now() -> str:
+    """The time, as notes and saved searches state it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")

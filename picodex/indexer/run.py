@@ -1,6 +1,5 @@
 """One run of the index's only writer. Records are written first, then the notes that say so, then FAISS."""
 
-import datetime
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -20,7 +19,7 @@ from picodex.entries import Copy, Fate
 from picodex.errors import PicodexError
 from picodex.indexer import reconciling
 from picodex.indexer.copies import detached
-from picodex.indexer.notes import Decisions, Ledger, Note, Sources, SourceState, put_note, read_note
+from picodex.indexer.notes import Decisions, Ledger, Note, Sources, SourceState, now, put_note, read_note
 from picodex.indexer.pipeline import Pipeline
 from picodex.indexer.pool import Pool
 from picodex.indexer.reconciling import Changes, Edit, Outcome
@@ -38,10 +37,6 @@ BATCH = 256
 _BATCH_CHARACTERS = 2_000_000
 _FEED_DATES = ("revised", "entered", "created")
 _OWN_DATES = ("published_online", "published")
-
-
-def now() -> str:
-    return datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
 
 
 class Run:

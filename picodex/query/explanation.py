@@ -12,7 +12,6 @@ from picodex.query.search import Search
 from picodex.query.terms import How, Term, Use
 from picodex.records import Heading, Record, Substance
 from picodex.text import STOP_WORDS, located_words, stem, words
-from picodex.vocabulary import Vocabulary
 
 Place = tuple[int, int]
 
@@ -65,7 +64,7 @@ class _Reading:
         record = self._record
         assigned: list[Heading | Substance] = [*record.headings, *record.substances]
         labels = " ".join((*record.keywords, *(item.name for item in assigned), record.other_abstract))
-        return [_current(self._vocabulary, item.id, item.name) for item in assigned], set(map(stem, words(labels)))
+        return [self._vocabulary.assigned(item.id, item.name) or "" for item in assigned], set(map(stem, words(labels)))
 
     def evidence(self, term: Term) -> _Evidence:
         facets = facets_of(term)
@@ -121,10 +120,6 @@ class _Reading:
 
 
 @lru_cache(1 << 15)
-def _current(vocabulary: Vocabulary, given_id: str, name: str) -> str:
-    return vocabulary.current(given_id) or vocabulary.heading(name) or ""
-
-
 def _outermost(places: Iterable[Place]) -> tuple[Place, ...]:
     kept: list[Place] = []
     for start, end in sorted(places, key=lambda place: (place[0], -place[1])):

@@ -62,7 +62,7 @@ class Annotator:
         folder, place = model_folder(model), resolve_device(device)
         if threads:
             torch.set_num_threads(threads)
-        tagger, cards = Tagger.load(folder).to(place), Cards(vocabulary or Vocabulary.bundled())
+        tagger, cards = Tagger.load(folder).to(place), Cards(vocabulary or Vocabulary.bundled(), place.type)
         chooser = Chooser.load(folder, tagger.settings.width, cards)
         chooser.selector.to(place)
         return cls(tagger, Memory.load(folder), chooser, cards)

@@ -44,9 +44,9 @@ class _Recent(OrderedDict[str, T]):
 class Cards:
     """Vectors are asked for in bulk and remembered, since the same concepts and phrases keep coming."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, device: str = "cpu") -> None:
         self.vocabulary = vocabulary
-        self.space = ConceptSpace(vocabulary)
+        self.space = ConceptSpace(vocabulary, device)
         self.width: int = self.space.dimensions
         self._cards = _Recent[Card]()
         self._nearest = _Recent[tuple[str, ...]]()

@@ -18,7 +18,7 @@ _GROUP = 128  # Pairs that are each other's negatives.
 _SHARPNESS = 8.0
 
 
-def deepwalk(links: Sequence[Sequence[int]], device: str = "cpu") -> Vectors:
+def deepwalk(links: Sequence[Sequence[int]]) -> Vectors:
     """A unit vector for each node, given each node's neighbours. It is seeded."""
     random = np.random.default_rng(0)
     # A node with no links walks on the spot.
@@ -34,15 +34,15 @@ def deepwalk(links: Sequence[Sequence[int]], device: str = "cpu") -> Vectors:
         places = random.integers(_WINDOW + 1, size=count) * random.integers(2, size=count)
         steps, each = np.array(walk), np.arange(count)
         chosen = steps[places, each], steps[places + random.integers(1, _WINDOW + 1, size=count), each]
-        return torch.from_numpy(chosen[0]).to(device), torch.from_numpy(chosen[1]).to(device)
+        return torch.from_numpy(chosen[0]), torch.from_numpy(chosen[1])
 
     initial = random.normal(scale=0.1, size=(len(links), DIMENSIONS)).astype(np.float32)
-    table = torch.tensor(initial, device=device, requires_grad=True)
+    table = torch.tensor(initial, requires_grad=True)
     # A step updates the whole table, so its batch grows with the graph.
     groups = len(links) // (2 * _GROUP) + 1
     optimiser = torch.optim.Adam([table], lr=0.05, fused=True)
     rates = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, _STEPS)
-    own_context = torch.arange(_GROUP, device=device).repeat(groups)
+    own_context = torch.arange(_GROUP).repeat(groups)
     for _ in range(_STEPS):
         nodes, contexts = (
             torch.nn.functional.normalize(table.index_select(0, side)).view(groups, _GROUP, DIMENSIONS)
@@ -53,4 +53,4 @@ def deepwalk(links: Sequence[Sequence[int]], device: str = "cpu") -> Vectors:
         torch.nn.functional.cross_entropy(scores.view(-1, _GROUP), own_context).backward()
         optimiser.step()
         rates.step()
-    return unit_rows(table.detach().cpu().numpy())
+    return unit_rows(table.detach().numpy())

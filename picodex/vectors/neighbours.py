@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from picodex.errors import PicodexError
 from picodex.vectors.encoder import Vectors
 
 FaissIndex = Any
@@ -51,16 +50,14 @@ def from_bytes(content: NDArray[np.uint8], *, growing: bool = False) -> FaissInd
 
 
 class Searcher:
-    """Searches an index where `device` says. Indexes are always built on the CPU, so saved files never differ."""
+    """Uses the GPU if `device` and the installed FAISS allow. Indexes are built on the CPU, so files never differ."""
 
-    def __init__(self, index: FaissIndex, device: str) -> None:
+    def __init__(self, index: FaissIndex, device: str = "cpu") -> None:
         self._index = index
         self._on_gpu = None
         if device != "cpu" and _faiss().get_num_gpus():
             self._resources = _faiss().StandardGpuResources()
             self._on_gpu = _faiss().index_cpu_to_gpu(self._resources, 0, index)
-        elif device == "cuda":
-            raise PicodexError("FAISS finds no GPU; install faiss-gpu with `make gpu`, or use --device auto or cpu.")
 
     def search(self, vectors: Vectors, k: int, probes: int) -> list[list[tuple[int, float]]]:
         """The labels and similarities of each row's nearest vectors. A row of zeros has none."""

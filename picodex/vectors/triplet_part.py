@@ -38,15 +38,14 @@ class _Header(Struct, frozen=True):
 class TripletPart:
     """A file that is missing or cut off counts as empty, as does one that was made to follow other parts."""
 
-    def __init__(self, path: Path, follows: str, space: ConceptSpace, device: str) -> None:
-        self._path, self._follows, self._space, self._device = path, follows, space, device
+    def __init__(self, path: Path, follows: str, space: ConceptSpace) -> None:
+        self._path, self._follows, self._space = path, follows, space
         self.digest = follows  # Of its keys and those of every part before it.
         self.position = 0
         self.keys = np.array([], "S1")
         self._trained_at = 0
         self._index = neighbours.exact_index(3 * space.dimensions)
         self._mapped: np.ndarray | None = None  # The index's bytes in the file, until it is added to.
-        self._searcher: neighbours.Searcher | None = None
 
     def read(self) -> None:
         with suppress(OSError, ValueError, RuntimeError, MemoryError, msgspec.DecodeError):
@@ -56,7 +55,7 @@ class TripletPart:
         header = msgspec.json.decode(content[:_HEADER_BYTES].tobytes(), type=_Header)
         keys_end = _HEADER_BYTES + header.count * header.key_width
         if (header.format, header.follows, header.index_bytes) == (FORMAT, self._follows, len(content) - keys_end):
-            self._index, self._searcher = neighbours.from_bytes(content[keys_end:]), None
+            self._index = neighbours.from_bytes(content[keys_end:])
             self.keys = np.asarray(content[_HEADER_BYTES:keys_end]).view(f"S{header.key_width}")
             self._mapped = content[keys_end:]
             self.digest, self.position, self._trained_at = header.digest, header.position, header.trained_at
@@ -70,7 +69,7 @@ class TripletPart:
             indexed, self._trained_at = 0, count
         elif self._mapped is not None:
             self._index = neighbours.from_bytes(self._mapped, growing=True)
-        self._mapped = self._searcher = None
+        self._mapped = None
         for first in range(indexed, count, _KEYS_AT_ONCE):
             self._index.add(self._vectors(self.keys[first : first + _KEYS_AT_ONCE]))
 
@@ -97,10 +96,8 @@ class TripletPart:
 
     def search(self, vectors: Vectors, k: int, share: float) -> Neighbours:
         """Up to `k` keys for each row, from about `share` of the part's lists."""
-        if self._searcher is None:
-            self._searcher = neighbours.Searcher(self._index, self._device)
         probes = ceil(min(share, 1) * getattr(self._index, "nlist", 1))
         return [
             [(self.keys[label].decode(), similarity) for label, similarity in hits]
-            for hits in self._searcher.search(vectors, k, probes)
+            for hits in neighbours.Searcher(self._index).search(vectors, k, probes)
         ]

@@ -24,8 +24,8 @@ _SCANNED_FOR_A_HIT = 35
 class TripletIndex:
     """Triplet keys by their vectors. It only grows; `position` is the engine sequence that it has caught up to."""
 
-    def __init__(self, folder: Path, space: ConceptSpace, device: str = "cpu") -> None:
-        self._folder, self._space, self._device = folder, space, device
+    def __init__(self, folder: Path, space: ConceptSpace) -> None:
+        self._folder, self._space = folder, space
         self._parts: list[TripletPart] = []
         while not self._parts or len(self._parts[-1].keys) >= PART_SIZE:
             self._begin_part().read()
@@ -33,7 +33,7 @@ class TripletIndex:
 
     def _begin_part(self) -> TripletPart:
         follows = self._parts[-1].digest if self._parts else self._space.vocabulary.fingerprint
-        part = TripletPart(self._folder / f"triplets-{len(self._parts)}.index", follows, self._space, self._device)
+        part = TripletPart(self._folder / f"triplets-{len(self._parts)}.index", follows, self._space)
         part.position = self.position
         self._parts.append(part)
         return part

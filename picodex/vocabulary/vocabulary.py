@@ -137,6 +137,10 @@ class Vocabulary(Graph):
         """The MeSH heading with this name, entry term or former name. Lay terms and other ontologies do not count."""
         return self._by_nlm_term(name, [r for r in self._readings_of(name) if is_descriptor(r[0])])
 
+    def assigned(self, given_id: str, name: str) -> str | None:
+        """Today's id for a heading or substance as a record gives it."""
+        return self.current(given_id) or self.heading(name)
+
     def substance(self, name: str) -> str | None:
         """As `heading`, but supplementary records count too."""
         return self._by_nlm_term(name, self._readings_of(name))

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picodex.errors import PicodexError
 from picodex.vectors import ConceptSpace
 from picodex.vectors.deepwalk import deepwalk
 from picodex.vocabulary import Vocabulary
@@ -79,10 +78,8 @@ def test_linking_imports_no_torch():
 
 
 @pytest.mark.skipif(faiss.get_num_gpus(), reason="there is a GPU")
-def test_asking_for_a_missing_gpu_is_an_error():
-    assert ConceptSpace(VOCABULARY, "auto").link(PHRASES, 3) == SPACE.link(PHRASES, 3)
-    with pytest.raises(PicodexError, match="FAISS finds no GPU"):
-        ConceptSpace(VOCABULARY, "cuda").link(PHRASES, 3)
+def test_a_gpu_for_torch_alone_leaves_faiss_on_the_cpu():
+    assert ConceptSpace(VOCABULARY, "cuda").link(PHRASES, 3) == SPACE.link(PHRASES, 3)
 
 
 @pytest.mark.skipif(not faiss.get_num_gpus(), reason="needs faiss-gpu and a GPU")

@@ -1,7 +1,6 @@
 import random
 from unittest import mock
 
-import faiss
 import numpy as np
 import pytest
 from hypothesis import given
@@ -130,10 +129,3 @@ def test_saving_where_nothing_can_be_written_raises_os_error(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(NotADirectoryError):
         TripletIndex(tmp_path / "file" / "cache", SPACE).save()
-
-
-@pytest.mark.skipif(not faiss.get_num_gpus(), reason="needs faiss-gpu and a GPU")
-@pytest.mark.parametrize("k", [100, 3000])
-def test_the_gpu_finds_what_the_cpu_does_even_past_its_limit_on_k(large, k):
-    on_gpu, on_cpu = (set(nearest(TripletIndex(large, SPACE, device), KEYS[0], k)) for device in ("cuda", "cpu"))
-    assert len(on_gpu & on_cpu) >= 0.98 * k

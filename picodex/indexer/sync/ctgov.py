@@ -5,8 +5,8 @@ from itertools import count
 import msgspec
 from msgspec import Struct
 
-from picodex.indexer.notes import Query
-from picodex.indexer.run import Run, now
+from picodex.indexer.notes import Query, now
+from picodex.indexer.run import Run
 from picodex.indexer.sync.following import overlap_day, parsed, take
 from picodex.records import Reading, Rejection
 from picodex.services import PassingError, Service, ServiceError

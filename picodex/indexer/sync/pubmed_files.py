@@ -10,8 +10,8 @@ from picodex.entries import Copy
 from picodex.indexer.assembly import baseline_flag
 from picodex.indexer.copies import NUMBERED_FILES, PUBMED, baseline_year, file_revision
 from picodex.indexer.files import index_file, is_whole, md5, new_file
-from picodex.indexer.notes import Feed
-from picodex.indexer.run import Run, now
+from picodex.indexer.notes import Feed, now
+from picodex.indexer.run import Run
 from picodex.services import PassingError, Service, ServiceError
 
 BASE_URL = "https://ftp.ncbi.nlm.nih.gov/pubmed"

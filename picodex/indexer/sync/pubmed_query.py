@@ -9,8 +9,8 @@ from functools import partial
 from more_itertools import chunked
 
 from picodex.indexer.copies import PUBMED, SERVICE, as_copy
-from picodex.indexer.notes import Query
-from picodex.indexer.run import Run, now
+from picodex.indexer.notes import Query, now
+from picodex.indexer.run import Run
 from picodex.indexer.sync import esearch
 from picodex.indexer.sync.following import overlap_day, parsed, take
 from picodex.records import Deletion, Reading, Rejection

@@ -27,11 +27,6 @@ def type_id(vocabulary: Vocabulary, name: str) -> str | None:
     return next((concept for concept in readings if concept and is_publication_type(vocabulary, concept)), None)
 
 
-def heading_id(vocabulary: Vocabulary, given_id: str, name: str) -> str | None:
-    """Today's id for a record's heading."""
-    return vocabulary.current(given_id) or vocabulary.heading(name)
-
-
 def is_spelling_of(known: Qualifier, name: str) -> bool:
     return name_key(name) in map(name_key, (known.name, known.name.replace("&", "and"), known.abbreviation))
 

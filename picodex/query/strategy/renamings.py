@@ -11,7 +11,7 @@ from picodex.engine import plan as plans
 from picodex.engine.documents import decode_entry, name_key
 from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
-from picodex.query.strategy.naming import heading_id, is_spelling_of, type_id
+from picodex.query.strategy.naming import is_spelling_of, type_id
 from picodex.query.strategy.notices import Notice, Topic, excerpt
 from picodex.query.strategy.planning import Planner
 from picodex.query.strategy.tree import Heading, PublicationType, Subheading, walk
@@ -51,7 +51,7 @@ class _Sought:
             (Terms(Key.HEADING, tuple(self.concepts)), Terms(Key.QUALIFIER, tuple(self.qualifiers)), *types)
         )
         self._vocabulary = vocabulary = planner.vocabulary
-        self._heading_id = cache(lambda given_id, name: heading_id(vocabulary, given_id, name))
+        self._heading_id = cache(vocabulary.assigned)
         self._type_id = cache(lambda name: type_id(vocabulary, name))
         self._qualifier = cache(lambda given_id, name: vocabulary.qualifier(name) or vocabulary.qualifier(given_id))
 

@@ -182,7 +182,8 @@ class Recipe:
                     file.write((self._base / name).read_bytes())
             return
         self.progress("selector: gathering candidates")
-        device, cards = resolve_device(self.device), Cards(self.vocabulary)
+        device = resolve_device(self.device)
+        cards = Cards(self.vocabulary, device.type)
         tagger = Tagger.load(self.output).to(device)
         reader = Reader(tagger.keys, self.vocabulary)
         weak = self.corpora.weak_examples() if self.corpora else []

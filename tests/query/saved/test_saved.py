@@ -112,7 +112,7 @@ def test_a_question_is_saved_too_and_replacing_it_keeps_what_was_delivered(revie
 
 def test_saving_the_same_search_again_is_no_change(review, monkeypatch):
     review.after(trial("a"))
-    monkeypatch.setattr("picodex.api.saved._now", lambda: "2999-01-01T00:00:00+00:00")
+    monkeypatch.setattr("picodex.api.saved.now", lambda: "2999-01-01T00:00:00+00:00")
     review.saved.add("asthma", review.run.search.strategy, replace=True)
     review.after()
     assert "| 2 | 2999-01-01 | 1 | 1 | 0 | no |" in review.saved.report("asthma")

@@ -12,7 +12,6 @@ from picodex.entries import Entry
 from picodex.query.linking import Linker
 from picodex.query.strategy import filters
 from picodex.query.strategy.advice.structure import Requirement, Structure
-from picodex.query.strategy.naming import heading_id
 from picodex.query.strategy.notices import Place
 from picodex.query.strategy.planning import Planner, needed_field
 from picodex.query.strategy.tags import TIAB
@@ -148,6 +147,6 @@ class Tracer:
             phrases += [word for word in words(text) if len(word) > 2 and american(word) not in FILLERS]
         found: dict[Node, str] = {Words(p, TIAB, at=at): p for p in dict.fromkeys(phrases) if not p.isdecimal()}
         for heading in record.headings:
-            if concept := heading_id(vocabulary, heading.id, heading.name):
+            if concept := vocabulary.assigned(heading.id, heading.name):
                 found[Heading(vocabulary.name_of(concept), concept, at=at)] = heading.name
         return found

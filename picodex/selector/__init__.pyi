@@ -1,0 +1,2 @@
+from .annotator import Annotator as Annotator
+from .folders import model_fingerprint as model_fingerprint
