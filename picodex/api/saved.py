@@ -14,7 +14,7 @@ from platformdirs import user_data_path
 from picodex.api.destinations import Destination, destination
 from picodex.api.exporting import row
 from picodex.api.reading import Index, View
-from picodex.api.status import coverage
+from picodex.api.status import Source, coverage
 from picodex.api.strategies import StrategySearch, read_strategy
 from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
@@ -213,13 +213,18 @@ def _matches(view: View, saved: SavedSearch) -> tuple[tuple[str, ...], dict[str,
     }
 
 
+def _current_to(source: Source) -> str:
+    """The day on which a file without dates was read says nothing of when it was exported."""
+    return source.current_to if source.followed or source.newest else "unknown"
+
+
 def _state(index: Index, view: View, ids: tuple[str, ...]) -> IndexState:
     held, manifest = coverage(view.snapshot), view.manifest
     matches = view.snapshot.tally(Terms(Key.ID, ids), Key.SOURCE, len(held.sources) or 1)
     return IndexState(
         index.engine.location,
         held.records,
-        tuple(SourceHeld(s.name, s.scope, s.records, s.current_to, matches.get(s.name, 0)) for s in held.sources),
+        tuple(SourceHeld(s.name, s.scope, s.records, _current_to(s), matches.get(s.name, 0)) for s in held.sources),
         held.whole_pubmed,
         manifest.vocabulary_name,
         manifest.vocabulary_fingerprint,

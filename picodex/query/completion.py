@@ -5,14 +5,15 @@ from itertools import islice, takewhile
 
 from msgspec import Struct
 
-from picodex.engine.fields import Key
-from picodex.engine.plan import EVERYTHING
+from picodex.engine.fields import Key, Number
+from picodex.engine.plan import Range
 from picodex.engine.protocol import Snapshot
 from picodex.text import words
 from picodex.vocabulary import Vocabulary
 from picodex.vocabulary.keys import is_abbreviation
 
 _COMMONEST = 4000
+_LATEST_COUNTED = 200_000  # Records. Counting all of PubMed would hold up the first key for seconds.
 _GROWTH = 1.25  # What is common changes slowly, so it is counted again only when the index has grown by this much.
 _NAME_WORTH = 10  # A name that starts with the prefix is likelier meant than one of a concept's many synonyms.
 
@@ -53,7 +54,7 @@ class Completer:
         return [Completion(concept, name_of(concept), term) for concept, term in islice(found.items(), limit)]
 
     def _common_terms(self, snapshot: Snapshot) -> list[tuple[str, int, str, str]]:
-        counts = snapshot.tally(EVERYTHING, Key.MENTIONED, _COMMONEST)
+        counts = snapshot.tally(Range(Number.SEQUENCE, snapshot.sequence() - _LATEST_COUNTED), Key.MENTIONED, _COMMONEST)
         return sorted(
             (" ".join(words(term.text)), count * (1 if number else _NAME_WORTH), concept, term.text)
             for concept, count in counts.items()

@@ -261,3 +261,13 @@ def test_real_exports(corpora):
             assert (letters(first.title), str(first.year or "")) == (letters(file["first_title"]), file["first_year"])
             if file["id_kind"] in ("pmid", "nct", "registry", "doi"):
                 assert file["first_id"].lower() == (first.doi if file["id_kind"] == "doi" else first.id.lower())
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["wheez*.ti,ab,kw.", "wheez*.ab,ti,kw,kf", "wheez* [mp=title, abstract, keyword]", "Wheeze (MeSH, ti,ab)"],
+)
+def test_a_strategy_is_not_taken_for_a_table(tmp_path, line):
+    (strategy := tmp_path / "search.txt").write_text(f"exp Asthma/\n{line}\n{line}\n2 or 3\n")
+    with pytest.raises(PicodexError):
+        next(read(strategy))

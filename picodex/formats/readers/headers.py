@@ -22,6 +22,8 @@ _TAG_TABLES = (
     (RIS, {"TI", "T1"}),
 )
 _MAY_NAME_TITLE = re.compile(r"[Tt][IiÍí][Tt][LlUuRrEe]|[Dd]isplay.?[Nn]ame|T[I1]")
+# A strategy kept beside the exports has ".ab,ti,kw." and "[mp=title, abstract]", which would pass for headers.
+_SEARCH_FIELDS = re.compile(r"\.[a-z]{2}(,[a-z]{2})+\b|\[mp=|[(\[: ](ti, ?ab|ab, ?ti)\b")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Header:
 
     @property
     def is_unmistakable(self) -> bool:
-        """Prose can list "title, abstract", and the numbered lines of Ovid's searches end in ".ab,ti,kw."."""
+        """Prose can list "title, abstract", and so can the numbered lines of a search."""
         names_enough = self.known > 4 or (self.table is COLUMNS and 2 * self.known >= len(self.keys))
         return names_enough and not "".join(self.keys[:1])[:1].isdigit()
 
@@ -80,7 +82,7 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 
 def layout_of(head: str) -> tuple[str, Header] | None:
     """The delimiter that gives the best header, and that header. Its position counts lines."""
-    lines = head.split("\n", HEADER_ROWS)[:HEADER_ROWS]
+    lines = ["" if _SEARCH_FIELDS.search(line) else line for line in head.split("\n", HEADER_ROWS)[:HEADER_ROWS]]
     headers = ((delimiter, find_header([cells_of(line, delimiter) for line in lines])) for delimiter in ",;\t|")
     layouts = [(delimiter, header) for delimiter, header in headers if header]
     return max(layouts, key=lambda layout: (layout[1].merit, len(layout[1].keys)), default=None)

@@ -125,7 +125,7 @@ def test_the_report_says_what_was_searched_and_never_calls_a_part_pubmed(review)
     review.after(trial("a"), trial("n", source="ClinicalTrials.gov"))
     report = review.saved.report("asthma")
     assert "this was not a search of PubMed" in report
-    assert "| Records from PubMed | imported files only | 1 |" in report
+    assert "| Records from PubMed | imported files only | 1 | unknown |" in report
     assert '| 1 | asthma.tw. or "\\<b\\>\\|\\`\\`\\`".tw. | 2 |' in report
     assert "\n````text\n" in report
     for expected in (
