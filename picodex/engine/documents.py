@@ -68,7 +68,6 @@ class Documenter:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._space = ConceptSpace(vocabulary)
-        self._heading_id = lru_cache(maxsize=1 << 15)(self._find_heading)
         self._qualifier_id = lru_cache(maxsize=512)(self._find_qualifier)
 
     def document(self, entry: Entry) -> Document:
@@ -108,7 +107,7 @@ class Documenter:
             _numbers(record, annotation),
         )
 
-    def _find_heading(self, given_id: str, name: str) -> str:
+    def _heading_id(self, given_id: str, name: str) -> str:
         return self._vocabulary.assigned(given_id, name) or name_key(name)
 
     def _find_qualifier(self, given_id: str, name: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from picodex.annotations import Annotation, Facet
 from picodex.engine.documents import SPAN_FACETS
@@ -119,7 +119,6 @@ class _Reading:
         return tuple(located[n][1:] for n in hits), complete and not term.is_name
 
 
-@lru_cache(1 << 15)
 def _outermost(places: Iterable[Place]) -> tuple[Place, ...]:
     kept: list[Place] = []
     for start, end in sorted(places, key=lambda place: (place[0], -place[1])):

@@ -39,6 +39,8 @@ class Vocabulary(Graph):
         self._keys = storage.read_strings(folder, "keys")
         self._key_rows = storage.read_numbers(folder, "key-rows")
         self._shared_keys = storage.Lists(folder, "shared-keys")
+        # Today's id for a heading or substance, from the id and name that a record gives it.
+        self.assigned = lru_cache(1 << 15)(self._assigned)
         self._cached_terms_by_key = lru_cache(1 << 10)(self._terms_by_key)
 
     @staticmethod
@@ -137,8 +139,7 @@ class Vocabulary(Graph):
         """The MeSH heading with this name, entry term or former name. Lay terms and other ontologies do not count."""
         return self._by_nlm_term(name, [r for r in self._readings_of(name) if is_descriptor(r[0])])
 
-    def assigned(self, given_id: str, name: str) -> str | None:
-        """Today's id for a heading or substance as a record gives it."""
+    def _assigned(self, given_id: str, name: str) -> str | None:
         return self.current(given_id) or self.heading(name)
 
     def substance(self, name: str) -> str | None:

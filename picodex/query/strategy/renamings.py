@@ -51,12 +51,11 @@ class _Sought:
             (Terms(Key.HEADING, tuple(self.concepts)), Terms(Key.QUALIFIER, tuple(self.qualifiers)), *types)
         )
         self._vocabulary = vocabulary = planner.vocabulary
-        self._heading_id = cache(vocabulary.assigned)
         self._type_id = cache(lambda name: type_id(vocabulary, name))
         self._qualifier = cache(lambda given_id, name: vocabulary.qualifier(name) or vocabulary.qualifier(given_id))
 
     def renamed(self, record: Record) -> Iterator[_Renaming]:
-        concepts = [("heading", h.name, self._heading_id(h.id, h.name)) for h in record.headings]
+        concepts = [("heading", h.name, self._vocabulary.assigned(h.id, h.name)) for h in record.headings]
         concepts += [("publication type", name, self._type_id(name)) for name in record.publication_types]
         for kind, name, concept in concepts:
             if concept in self.concepts and name_key(today := self._vocabulary.name_of(concept)) != name_key(name):
