@@ -34,6 +34,14 @@ def client_of(address):
     return httpx.Client(base_url=f"{address}/api", timeout=None)
 
 
+def cached(location):
+    """Read a folder's files, so that the disk is not what is timed."""
+    for path in filter(Path.is_file, Path(location).rglob("*")):
+        with path.open("rb", buffering=0) as file:
+            while file.read(1 << 22):
+                pass
+
+
 def each_operation(location, inputs):
     """Seconds for every case, by operation and interface. Python and HTTP first answer a case that is not timed."""
     seconds = {operation.name: {} for operation in READING}
@@ -48,6 +56,7 @@ def each_operation(location, inputs):
         }
         for name, kind, most, command, python, http in READING:
             *cases, warm_up = kinds[kind][: most + 1]
+            cached(location)
             python(index, warm_up)
             seconds[name]["Python"] = [timed(python, index, case) for case in cases]
             if http:
@@ -110,6 +119,7 @@ def exports(location):
         ):
             hits = index.search(picodex.Question(**question)).account.total
             for format_ in formats:
+                cached(location)
                 output = Path(folder, f"hits.{format_}")
                 took = run("search", *options(question), "--all", "--output", output, "--index", location)
                 found.append({"hits": hits, "format": format_, **took})

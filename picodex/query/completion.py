@@ -54,7 +54,8 @@ class Completer:
         return [Completion(concept, name_of(concept), term) for concept, term in islice(found.items(), limit)]
 
     def _common_terms(self, snapshot: Snapshot) -> list[tuple[str, int, str, str]]:
-        counts = snapshot.tally(Range(Number.SEQUENCE, snapshot.sequence() - _LATEST_COUNTED), Key.MENTIONED, _COMMONEST)
+        latest = Range(Number.SEQUENCE, snapshot.sequence() - _LATEST_COUNTED)
+        counts = snapshot.tally(latest, Key.MENTIONED, _COMMONEST)
         return sorted(
             (" ".join(words(term.text)), count * (1 if number else _NAME_WORTH), concept, term.text)
             for concept, count in counts.items()
