@@ -51,7 +51,8 @@ def operations(results, engine):
 def targets(results):
     large, indexing, searching = results["read folder large"], results["rival indexing"], results["rival searching"]
     fall = 1 - rate(results["sample large"]) / rate(results["sample small"])
-    memory = max(results[stage]["own"] for stage in ("index folder pool", "grow large", "sample large"))
+    runs = [results[stage] for stage in ("index folder pool", "grow large", "sample large")]
+    memory = max(run["main"] for run in runs) + max(run["workers"] for run in runs)
     adding, *_ = results["upkeep folder large"].values()
     *exports, _ = results["exports"]
     slowest = max(exports, key=lambda export: export["seconds"])
@@ -70,7 +71,12 @@ def targets(results):
         within("The same through HTTP, with facet counts", p95(large[SEARCH]["HTTP"]), 0.1),
         within("Searching the million from a cold start, slowest", max(large[SEARCH]["CLI"]), 1.5),
         ("Fall in the indexing rate, from 100,000 to a million", "20%", f"{fall:.0%}", fall < 0.2),
-        ("Own memory while indexing", "1,500 MB", f"{memory:,.0f} MB", memory <= 1500),
+        (
+            "Own memory while indexing: the writer's peak plus the workers'",
+            "1,500 MB",
+            f"{memory:,.0f} MB",
+            memory <= 1500,
+        ),
         within(f"Adding 1,000 to the million, which writes {adding['written'] / 1e6:.0f} MB", adding["seconds"], 15),
         within("A published strategy on the million, median", median(large[STRATEGY]["Python"]), 2),
         within(f"Exporting {slowest['hits']:,} hits, slowest format", slowest["seconds"], 10),
@@ -124,8 +130,8 @@ def memory_of(run):
 def growth(steps):
     rows = [
         ("Records a second", *(f"{step['rate']:,.0f}" for step in steps)),
-        ("Own memory so far, MB", *(f"{step['own']:,.0f}" for step in steps)),
-        ("Resident memory so far, MB", *(f"{step['resident']:,.0f}" for step in steps)),
+        ("The writer's own memory so far, MB", *(f"{step['main']:,.0f}" for step in steps)),
+        ("All resident memory so far, MB", *(f"{step['resident']:,.0f}" for step in steps)),
     ]
     return table(("Up to, thousands", *(f"{step['records'] // 1000:,}" for step in steps)), rows)
 

@@ -16,7 +16,7 @@ def draw(counts, curves, steps, path):
     records = [step["records"] for step in steps]
     for axes, key, title, unit in (
         (rates, "rate", "Writing, without the model", "Records a second"),
-        (memory, "own", "The writer's own memory", "MB"),
+        (memory, "main", "The writer's own memory", "MB"),
     ):
         values = [step[key] for step in steps]
         axes.plot(records, values, marker="o")

@@ -16,16 +16,19 @@ PICODEX = Path(sys.executable).with_name("picodex")
 
 @contextmanager
 def watching(pid):
-    """Gives the peaks so far, in MB. "own" leaves out mapped files, which the system takes back when it needs to."""
-    peaks, done = {"own": 0, "resident": 0}, threading.Event()
+    """Gives the peaks so far, in MB. Only "resident" counts mapped files, which the system can take back."""
+    peaks, done = dict.fromkeys(("own", "main", "workers", "resident"), 0), threading.Event()
 
     def watch():
         while not done.wait(0.2):
             with suppress(psutil.Error):
                 root = psutil.Process(pid)
                 sizes = [process.memory_info() for process in (root, *root.children())]
-                peaks["own"] = max(peaks["own"], sum(size.rss - size.shared for size in sizes) / 1e6)
-                peaks["resident"] = max(peaks["resident"], sum(size.rss for size in sizes) / 1e6)
+                main, *workers = (size.rss - size.shared for size in sizes)
+                now = main + sum(workers), main, sum(workers), sum(size.rss for size in sizes)
+                peaks.update(
+                    {name: max(peak, size / 1e6) for (name, peak), size in zip(peaks.items(), now, strict=True)}
+                )
 
     threading.Thread(target=watch, daemon=True).start()
     try:

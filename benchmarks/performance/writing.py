@@ -6,6 +6,7 @@ from pathlib import Path
 
 import httpx
 import msgspec
+from msgspec.structs import replace
 
 import picodex
 from benchmarks.performance.corpus import Corpus
@@ -18,23 +19,16 @@ STEP = 100_000
 SAMPLE = 10_000
 
 
-class Replay:
-    """Stands in for the model, whose cost does not depend on the size of the index."""
-
-    def __init__(self):
-        self.waiting = {}
-
-    def annotate(self, records):
-        return [self.waiting.pop(record.id) for record in records]
-
-
 def grow(inputs, location, start, end):
     """One run of the real indexer. Gives the records a second in each step, and the peak memory until its end."""
-    corpus, replay, steps = Corpus(inputs.entries()), Replay(), []
+    corpus, annotations, steps = Corpus(inputs.entries()), {}, []
     began = last = time.perf_counter()
-    with watching(os.getpid()) as peaks, running(location, picodex.Setup(annotator=replay)) as indexing:
+    with watching(os.getpid()) as peaks, running(location, picodex.Setup()) as indexing:
+        # An entry that has an annotation is not given to the model, whose cost does not depend on the index's size.
+        stage = indexing.store.stage
+        indexing.store.stage = lambda entry: stage(replace(entry, annotation=annotations.pop(entry.id)))
         for number in range(start, end):
-            record, replay.waiting[record.id] = corpus.made(number)
+            record, annotations[record.id] = corpus.made(number)
             indexing.add(as_copy(Found(record, "", PUBMED), PUBMED, "invented"))
             if (number + 1) % STEP == 0:
                 rate = min(STEP, number + 1 - start) / (time.perf_counter() - last)
