@@ -2,7 +2,8 @@
 
 python -m benchmarks.performance --work FOLDER [--server http://127.0.0.1:9200]
 
-The folder keeps the indexes and each stage's result, so a stopped run goes on. Delete a result to take it again.
+The folder keeps the indexes and each stage's result, so a stopped run goes on. Delete the result of a stage
+that only reads to take it again.
 """
 
 import argparse

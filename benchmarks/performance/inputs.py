@@ -11,7 +11,7 @@ from picodex.engine.plan import EVERYTHING
 
 SLOTS = ("population", "intervention", "comparator", "outcome", "until")
 # The first 200 questions, and every eighth strategy from the first, were profiled while tuning.
-UNTUNED_QUESTIONS, UNTUNED_STRATEGIES = slice(220, 420), slice(1, None, 4)
+UNTUNED_QUESTIONS, UNTUNED_STRATEGIES = slice(220, 421), slice(1, None, 4)
 
 
 class Inputs:

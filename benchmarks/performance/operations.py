@@ -93,7 +93,7 @@ READING = (
     Operation(
         "`strategy run`",
         "strategies",
-        70,
+        60,
         lambda path: ["strategy", "run", path],
         lambda index, path: picodex.run_strategy(index, text(path)),
         lambda path: ("/strategy/run", {"text": text(path)}),

@@ -79,7 +79,7 @@ def targets(results):
         ),
         within(f"Adding 1,000 to the million, which writes {adding['written'] / 1e6:.0f} MB", adding["seconds"], 15),
         within("A published strategy on the million, median", median(large[STRATEGY]["Python"]), 2),
-        within(f"Exporting {slowest['hits']:,} hits, slowest format", slowest["seconds"], 10),
+        within(f"Exporting {slowest['hits']:,} hits, slowest format", slowest["seconds"], slowest["hits"] / 10_000),
         within("`--help`", median(results["without an index"]["`--help`"]["CLI"]), 0.3),
         within("`status` on the million", median(large["`status`"]["CLI"]), 0.3),
     ]
@@ -95,7 +95,7 @@ def rivals(results):
             (
                 "6,000 full abstracts",
                 f"indexed, {indexing['ours']:.0f} a second",
-                f"embedded, {indexing['theirs']:.1f}",
+                f"300 of them embedded, {indexing['theirs']:.1f} a second",
             ),
             ("A question on the pool", duration(searching["ours"]), f"{duration(searching['theirs'])}, with bm25s"),
         ),

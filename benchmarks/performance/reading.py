@@ -55,7 +55,7 @@ def each_operation(location, inputs):
             "questions with ids": list(zip(inputs.questions, ids, strict=False)),
         }
         for name, kind, most, command, python, http in READING:
-            *cases, warm_up = kinds[kind][: most + 1]
+            cases, warm_up = kinds[kind][:most], kinds[kind][-1]
             cached(location)
             python(index, warm_up)
             seconds[name]["Python"] = [timed(python, index, case) for case in cases]
@@ -122,6 +122,8 @@ def exports(location):
                 cached(location)
                 output = Path(folder, f"hits.{format_}")
                 took = run("search", *options(question), "--all", "--output", output, "--index", location)
+                if sum(1 for _ in picodex.read_records(output)) != hits:
+                    raise RuntimeError(f"The {format_} export does not hold all {hits:,} hits.")
                 found.append({"hits": hits, "format": format_, **took})
     return found
 

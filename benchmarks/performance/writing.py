@@ -3,6 +3,7 @@
 import os
 import time
 from pathlib import Path
+from unittest import mock
 
 import httpx
 import msgspec
@@ -12,6 +13,7 @@ import picodex
 from benchmarks.performance.corpus import Corpus
 from benchmarks.performance.processes import run, watching
 from picodex.indexer.copies import PUBMED, as_copy
+from picodex.indexer.pool import Pool
 from picodex.indexer.run import running
 from picodex.records import Found
 
@@ -23,10 +25,16 @@ def grow(inputs, location, start, end):
     """One run of the real indexer. Gives the records a second in each step, and the peak memory until its end."""
     corpus, annotations, steps = Corpus(inputs.entries()), {}, []
     began = last = time.perf_counter()
-    with watching(os.getpid()) as peaks, running(location, picodex.Setup()) as indexing:
-        # An entry that has an annotation is not given to the model, whose cost does not depend on the index's size.
-        stage = indexing.store.stage
-        indexing.store.stage = lambda entry: stage(replace(entry, annotation=annotations.pop(entry.id)))
+
+    def annotated(pool, entries, submit=Pool.submit):
+        """An entry that has an annotation skips the model, whose cost does not depend on the index's size."""
+        return submit(pool, [replace(entry, annotation=annotations.pop(entry.id)) for entry in entries])
+
+    with (
+        mock.patch.object(Pool, "submit", annotated),
+        watching(os.getpid()) as peaks,
+        running(location, picodex.Setup()) as indexing,
+    ):
         for number in range(start, end):
             record, annotations[record.id] = corpus.made(number)
             indexing.add(as_copy(Found(record, "", PUBMED), PUBMED, "invented"))
@@ -52,8 +60,10 @@ def indexed(location, file):
     """`picodex index FILE`, with the records that it added and the bytes that it wrote or replaced."""
     before, files = records_in(location), files_in(location)
     took = run("index", file, "--index", location)
+    if (added := records_in(location) - before) <= 0:
+        raise RuntimeError(f"{location} has these records already; remove it, or the whole work folder.")
     written = sum(size for _, _, size in files_in(location) - files)
-    return {**took, "records": records_in(location) - before, "written": written, "size": size_of(location)}
+    return {**took, "records": added, "written": written, "size": size_of(location)}
 
 
 def indexed_sample(inputs, location, start):

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec import Struct, json
+
+from picodex.annotations import Facet, Traits
 from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
 from picodex.engine.protocol import Snapshot
@@ -10,9 +13,35 @@ from picodex.formats import Row
 from picodex.query.explanation import reasons
 from picodex.query.hits import Hit
 from picodex.query.search import Search
+from picodex.records import Record
 
 
-def row(entry: Entry, **columns: object) -> Row:
+class _Named(Struct, gc=False):
+    name: str
+
+
+class _Findings(Struct):
+    trial_probability: float
+    concepts: dict[Facet, tuple[_Named, ...]]
+    traits: Traits
+
+
+class _Exported(Struct):
+    """What a row needs of an Entry. Decoding the rest would be a sixth of an export's time."""
+
+    record: Record
+    annotation: _Findings | None = None
+    study_ids: tuple[str, ...] = ()
+
+
+_decode_exported = json.Decoder(_Exported).decode
+
+
+def stored_row(entry: bytes, **columns: object) -> Row:
+    return row(_decode_exported(entry), **columns)
+
+
+def row(entry: Entry | _Exported, **columns: object) -> Row:
     """The record, with its PICO concepts as keywords and its traits as further columns."""
     if (annotation := entry.annotation) is None:
         return Row(entry.record, (), columns)
@@ -37,9 +66,10 @@ def hit_row(hit: Hit, **columns: object) -> Row:
 
 def search_rows(search: Search, limit: int | None = None, *, explain: bool = False, **columns: object) -> Iterator[Row]:
     """A search's hits in order; with no limit, the whole result."""
-    for hit in search.hits(limit):
-        explained = {"explanation": reasons(search, hit.record, hit.annotation)} if explain else {}
-        yield hit_row(hit, **columns, **explained)
+    if explain:
+        hits = search.hits(limit)
+        return (hit_row(hit, **columns, explanation=reasons(search, hit.record, hit.annotation)) for hit in hits)
+    return (stored_row(entry, **columns, score=score, match=kind) for entry, score, kind in search.stored_hits(limit))
 
 
 def trec_run(snapshot: Snapshot, rankings: Iterable[tuple[str, Iterable[str]]]) -> Iterator[bytes]:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from picodex.api.exporting import row
+from picodex.api.exporting import stored_row
 from picodex.api.reading import Index, View
-from picodex.engine.documents import decode_entry
 from picodex.entries import Entry
 from picodex.errors import NotFoundError, UsageError
 from picodex.formats import Row
@@ -107,7 +106,7 @@ class StrategySearch:
     def rows(self, line: int | None = None) -> Iterator[Row]:
         """Every record of the last line, or of `line`, streamed in order of id."""
         plan = self._planner.lines[running.chosen_line(self._planner, line)]
-        return (row(decode_entry(m.entry)) for m in self.view.snapshot.search(plan, entries=True) if m.entry)
+        return map(stored_row, self.view.snapshot.entries(plan))
 
     def review(self, seeds: Iterable[str] = ()) -> StrategyReview:
         from picodex.query.strategy.advice import checking, wording

@@ -32,7 +32,7 @@ encode_features = msgspec.msgpack.Encoder().encode
 decode_features = msgspec.msgpack.Decoder(Features).decode
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 14)
 def atom_key(stem_or_concept: str) -> int:
     """Stems are lower case and concept ids are not, so they share one space. A collision only nudges a rank."""
     return zlib.crc32(stem_or_concept.encode())

@@ -10,6 +10,8 @@ from msgspec import Struct
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Plan, Scoring, Wildcard
 
+MOST_TALLIED = 65_000  # Values. Both engines refuse an aggregation that returns more.
+
 
 class Document(Struct, frozen=True):
     """An entry made ready to write. The engine itself indexes `id` and `sequence`."""
@@ -28,7 +30,7 @@ class Match(Struct, frozen=True):
     id: str
     score: float
     features: bytes
-    entry: bytes | None = None  # Only when asked for.
+    entry: bytes = b""  # Only when asked for.
 
 
 class Snapshot(Protocol):
@@ -58,6 +60,10 @@ class Snapshot(Protocol):
         No limit means all. `above`, which is not negative and never given with `sort`, keeps those that score more.
         Ties in `sort` go by score, and ties in score by id, ascending.
         """
+
+    def entries(self, plan: Plan, limit: int | None = None) -> Iterator[bytes]:
+        """The matches' entries, in order of id."""
+        return (match.entry for match in self.search(plan, limit=limit, entries=True))
 
     def get(self, values: Iterable[str], field: Key = Key.ID) -> list[bytes]:
         """The entries that have any of these keys, tombstones included, in any order."""

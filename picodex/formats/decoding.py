@@ -14,6 +14,9 @@ _ENCODINGS = (
     "gb18030",
 )
 _NOT_ASCII = re.compile(rb"[^\x01-\x7f]")
+_SELDOM_USED = re.compile("[\u0180-\u036f\u0400-\u1fff]")
+_FEW_LETTERS = 8
+_OTHER_SCRIPT = re.compile(rb"(?<!\S)\S*?[\x80-\xff]{5}\S*")
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -32,7 +35,7 @@ def decode(blocks: Iterator[bytes], encoding: str | None = None) -> Iterator[str
         if not encoding and (b"\0" in block or not block.isascii()):
             if not block[-1:].isascii():  # Half a character says nothing.
                 block += next(blocks, b"")
-            if _is_utf8(block):
+            if _is_utf8(block) and not (other and _may_be_chance(block)):
                 current = stated
             else:
                 current = other = other or _detected(block)
@@ -54,10 +57,18 @@ def _is_utf8(block: bytes) -> bool:
     return True
 
 
+def _may_be_chance(block: bytes) -> bool:
+    """A few bytes of a code page can happen to be valid UTF-8, nearly always for letters that are seldom used."""
+    text = block.decode(errors="ignore")
+    return len(block) - len(text) < _FEW_LETTERS and bool(_SELDOM_USED.search(text))
+
+
 def _detected(block: bytes) -> codecs.IncrementalDecoder:
     import chardet
 
     first = _NOT_ASCII.search(block)
     sample = block[max(0, (first.start() if first else 0) // 2 * 2 - 1000) :]
+    if b"\0" not in sample:  # The English around them would drown the words of another script.
+        sample = b" ".join(_OTHER_SCRIPT.findall(sample)) or sample
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     return codecs.getincrementaldecoder(encoding or "utf-8")("replace")

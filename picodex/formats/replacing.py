@@ -27,7 +27,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         target = Path(os.path.realpath(path))
         unfinished = target.with_name(f".{secrets.token_hex(6)}{UNFINISHED}")
         try:
-            with unfinished.open("xb") as file:
+            with unfinished.open("xb", buffering=1 << 18) as file:
                 if target.exists():
                     shutil.copymode(target, unfinished)
                 yield file

@@ -72,7 +72,7 @@ def cited(record: Record, sources: tuple[str, ...]) -> Cited:
 
 
 def _entries(snapshot: Snapshot, plan: Plan) -> Iterator[Entry]:
-    return (decode_entry(match.entry) for match in snapshot.search(plan, entries=True) if match.entry)
+    return map(decode_entry, snapshot.entries(plan))
 
 
 def _from(source: str | None) -> Plan:

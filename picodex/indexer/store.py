@@ -87,7 +87,7 @@ class Store:
         if count > CROWD:
             commonest = self.snapshot.tally(plan(), Key.DUPLICATE_KEY, len(keys) + CROWD)
             keys = keys - {key for key, holders in commonest.items() if holders > CROWD}
-        return [match.entry for match in self.snapshot.search(plan(), entries=True) if match.entry]
+        return list(self.snapshot.entries(plan()))
 
     def _pending_ids(self, keys: Iterable[str]) -> set[str]:
         return {identifier for key in keys for identifier in self._pending_with.get(key, ())}

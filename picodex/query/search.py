@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
-from more_itertools import chunked
+from more_itertools import constrained_batches
 from msgspec.structs import replace
 
 from picodex.annotations import Facet
@@ -23,7 +23,7 @@ from picodex.query.signals import Array, signals
 from picodex.query.terms import Term, Use
 from picodex.query.tools import Tools
 
-_BATCH = 4000
+_BATCH, _BATCH_BYTES = 4000, 16_000_000
 _SORT_FIELDS = {Sort.DATE: Number.PUBLISHED, Sort.DESIGN: Number.STRENGTH}
 # With hops, each step nearer adds more than all other boosts or signals can.
 _NEARER_BOOST, _NEARER_SCORE = 10_000, 100
@@ -146,16 +146,22 @@ class Search:
         yield from (replace(match, score=round(lowest - 1.0001 + match.score / edge, 4)) for match in matches)
 
     def hits(self, limit: int | None = None, offset: int = 0, skip: Collection[str] = ()) -> Iterator[Hit]:
-        """`ranked`, less the ids to skip, with the records. They come in batches, so memory stays flat."""
-        # A page is a small part of the window that is ranked, so its records are better fetched afterwards.
+        return (Hit(decode_entry(entry), score, kind) for entry, score, kind in self.stored_hits(limit, offset, skip))
+
+    def stored_hits(
+        self, limit: int | None = None, offset: int = 0, skip: Collection[str] = ()
+    ) -> Iterator[tuple[bytes, float, MatchKind]]:
+        """`ranked`, less the ids to skip, with the entries as stored. They come in batches, so memory stays flat."""
+        # A page is a small part of the window that is ranked, so its entries are better fetched afterwards.
         is_page = limit is not None and limit < ranking.WINDOW
         ranked = self.ranked(limit and offset + limit + len(skip), entries=not is_page)
         wanted = islice((match for match in ranked if match.id not in skip), offset, limit and offset + limit)
-        for batch in chunked(wanted, _BATCH):
-            ids = [match.id for match in batch]
-            fetched, kinds = fetch(self.snapshot, ids) if is_page else {}, self.kinds(ids, known=limit is None)
-            for match in batch:
-                yield Hit(decode_entry(match.entry) if match.entry else fetched[match.id], match.score, kinds[match.id])
+        for batch in constrained_batches(wanted, _BATCH_BYTES, _BATCH, lambda match: len(match.entry), strict=False):
+            ids = tuple(match.id for match in batch)
+            kinds = self.kinds(ids, known=limit is None)
+            whole = self.snapshot.search(Terms(Key.ID, ids), entries=True) if is_page else batch
+            entries = {match.id: match.entry for match in whole}
+            yield from ((entries[match.id], match.score, kinds[match.id]) for match in batch)
 
     def kinds(self, ids: Sequence[str], *, known: bool = False) -> dict[str, MatchKind]:
         """`known` says that they are all in the whole result."""

@@ -51,7 +51,7 @@ class WordPieces:
         model = tokenizer.model
         unknown = model.token_to_id(model.unk_token)
 
-        @lru_cache(1 << 16)
+        @lru_cache(1 << 14)
         def of_word(word: str) -> tuple[int, ...]:
             return tuple(piece.id for piece in model.tokenize(american(word)) if piece.id != unknown)
 

@@ -41,11 +41,11 @@ class ConceptSpace:
         self._graph_map = np.load(vocabulary.folder / GRAPH_MAP)
         self.dimensions = int(self._graph_map.shape[1])
         # One row of `vectors`, for callers that ask for the same few concepts again and again.
-        self.vector: Callable[[str], Vectors] = lru_cache(1 << 13)(lambda concept: self.vectors([concept])[0])
+        self.vector: Callable[[str], Vectors] = lru_cache(1 << 12)(lambda concept: self.vectors([concept])[0])
 
     @cached_property
     def _encoder(self) -> StaticEncoder:
-        return StaticEncoder(self.vocabulary.folder)
+        return _shared_encoder(self.vocabulary)
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self._encoder.encode(texts)
@@ -106,12 +106,18 @@ class ConceptSpace:
         return _ConceptIndex(self.vocabulary, LINKING_INDEX, self._device), named_encoder(name, self._device)
 
 
+@lru_cache(1)
+def _shared_encoder(vocabulary: Vocabulary) -> StaticEncoder:
+    """A worker has two spaces, and an encoder takes 10 MB."""
+    return StaticEncoder(vocabulary.folder)
+
+
 class _ConceptIndex:
     def __init__(self, vocabulary: Vocabulary, name: str, device: str) -> None:
         content = np.memmap(vocabulary.folder / f"{name}.faiss", np.uint8, "r")
         self._searcher = neighbours.Searcher(neighbours.from_bytes(content), device)
         rows = memoryview(np.load(vocabulary.folder / f"{name}-rows.npy", mmap_mode="r"))
-        self._concept_of = lru_cache(1 << 16)(lambda label: vocabulary.id_at(rows[label]))
+        self._concept_of = lru_cache(1 << 12)(lambda label: vocabulary.id_at(rows[label]))
 
     def nearest(self, vectors: Vectors, k: int) -> Neighbours:
         nearest = []

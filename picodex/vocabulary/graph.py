@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
+from sys import intern
 
 from picodex.errors import NotFoundError
 from picodex.vocabulary import storage
 
-_CACHED_CONCEPTS = 1 << 15
+_CACHED_CONCEPTS = 1 << 13
 
 
 class Graph:
@@ -56,7 +57,7 @@ class Graph:
         return self._id_rows[int(self._ids[concept])]
 
     def id_at(self, row: int) -> str:
-        return str(self._ids.restore_key(self._row_ids[row]))
+        return intern(self._ids.restore_key(self._row_ids[row]))  # So that the caches share one string.
 
     def _linked(self, links: storage.Lists, concept: str) -> tuple[str, ...]:
         return tuple(map(self.id_at, links[self.row(concept)])) if concept in self else ()

@@ -336,3 +336,30 @@ def test_padding_is_no_part_of_a_value(records):
 def test_a_table_after_many_fields_by_row_is_noticed(failure):
     before, message = failure(TEXTS["csv-by-row"] * 10 + TEXTS["csv"])
     assert (len(before), "changes its format at line 81" in message) == (20, True)
+
+
+LAYOUTS = {
+    "endnote": "%0 Journal Article\n%T Trial {}\n%X Text.{}\n%D 2020\n\n",
+    "refworks": "RT Journal Article\nT1 Trial {}\nAB Text.{}\nYR 2020\n\n",
+    "ris without ends": "TY  - JOUR\nTI  - Trial {}\nAB  - Text.{}\nPY  - 2020\n\n",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("line", ["TITLE:", "Scientific title", "title, abstract, and full text."])
+def test_an_abstract_may_name_columns(records, layout, line):
+    text = "".join(LAYOUTS[layout].format(n, f"\n{line}\nMore.") for n in range(3))
+    assert [record.title for record in records(text)] == ["Trial 0", "Trial 1", "Trial 2"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fields searched: Keywords, Title, Abstract\n\nTY  - JOUR\nTI  - A\nER  - \nTY  - JOUR\nTI  - B\nER  - \n",
+        "Key,Title,Abstract\n1,A,x\nPMID-123,B,\n",
+        "Journal,Title,Year\nInvented,A,2020\n@Home (invented),B,2020\n",
+        'meta\tTitle\n{"a":1}\tA\n{"a":2}\tB\n',
+    ],
+)
+def test_what_only_resembles_another_format_is_read(records, text):
+    assert [record.title for record in records(text)] == ["A", "B"]

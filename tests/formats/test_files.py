@@ -60,6 +60,14 @@ def test_long_joined_files_keep_their_own_encodings(records, encodings):
     assert [record.title for record in records(b"".join(map(text.encode, encodings)))] == ["Zürich"] * 2
 
 
+@pytest.mark.parametrize(
+    ("page", "first", "late"), [("cp1252", "Zürich", "É–A"), ("gbk", "高血压患者的随机对照试验", "医学")]
+)
+def test_a_code_page_holds_where_its_bytes_happen_to_be_utf8(records, page, first, late):
+    text = "".join(f"TY  - JOUR\nTI  - {title}\nN1  - {'x' * 70_000}\nER  - \n" for title in (first, late))
+    assert [record.title for record in records(text.encode(page))] == [first, late]
+
+
 CODE_PAGES = {
     "cp1250": "Skuteczność leczenia nadciśnienia tętniczego u osób w podeszłym wieku",
     "cp1251": "Рандомизированное исследование лечения артериальной гипертензии",
@@ -79,6 +87,12 @@ CODE_PAGES = {
 @pytest.mark.parametrize("page", CODE_PAGES)
 def test_windows_code_pages(records, page):
     assert records(f"TY  - JOUR\nTI  - {CODE_PAGES[page]}\nER  - \n".encode(page))[0].title == CODE_PAGES[page]
+
+
+@pytest.mark.parametrize("page", sorted(CODE_PAGES.keys() - {"cp1250", "cp1254", "cp1257"}))
+def test_another_script_amid_english(records, page):
+    text = f"TY  - JOUR\nTI  - {CODE_PAGES[page]}\nAB  - {'We randomised adults with hypertension. ' * 200}\nER  - \n"
+    assert records(text.encode(page))[0].title == CODE_PAGES[page]
 
 
 def test_a_stated_encoding_settles_what_the_text_cannot(saved):

@@ -1,29 +1,34 @@
-"""Put any number of hits in order, at 40 bytes each. tantivy itself breaks ties by place on disk."""
+"""Put any number of hits in order, in under 100 bytes each. tantivy itself breaks ties by place on disk."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
 
 import numpy as np
+from more_itertools import sliced
 from numpy.typing import NDArray
 from tantivy import DocAddress, Searcher
 
 from picodex.engine.embedded import schema
 from picodex.engine.embedded.listing import Hits, addresses_of, places_of
 
-_ROW = np.dtype([("number", "i8"), ("score", "f4"), ("head", "u8"), ("tail", "u8"), ("rest", "u4"), ("place", "i8")])
+_ROW = np.dtype([("number", "i8"), ("score", "f4"), ("head", "u8"), ("tail", "u8"), ("place", "i8")])
 _ROWS_AT_ONCE = 1000
 
 
 def in_order(searcher: Searcher, pages: Iterable[Hits], sort: str | None) -> Iterator[tuple[float, DocAddress]]:
     """By the number, highest first and unknowns last; then by score; then by id."""
     rows = np.concatenate([np.empty(0, _ROW), *(_rows(searcher, hits, sort) for hits in pages)])
-    # Ids that fill their two numbers may differ only beyond them.
-    if len(long := np.flatnonzero(rows["tail"] & 0xFF)):
-        ids = schema.ids_at(searcher, addresses_of(rows["place"][long].tolist()))
-        rows["rest"][long[sorted(range(len(ids)), key=ids.__getitem__)]] = range(1, len(ids) + 1)
-    order = np.lexsort((rows["rest"], rows["tail"] >> 8, rows["head"], -rows["score"], -rows["number"]))
-    for start in range(0, len(order), _ROWS_AT_ONCE):
-        chosen = rows[order[start : start + _ROWS_AT_ONCE]]
-        yield from zip(chosen["score"].tolist(), addresses_of(chosen["place"].tolist()), strict=True)
+    rows["tail"] >>= 8  # A long id has a mark there, in place of its sixteenth byte.
+    order = np.lexsort((rows["tail"], rows["head"], -rows["score"], -rows["number"]))
+    ordered = chain.from_iterable(rows[some].tolist() for some in sliced(order, _ROWS_AT_ONCE))
+    for (_, score, *_), tied in groupby(ordered, itemgetter(0, 1, 2, 3)):
+        addresses = addresses_of(map(itemgetter(4), tied))
+        if len(addresses) > 1:  # Their ids differ only past the fifteenth byte.
+            named = zip(schema.ids_at(searcher, addresses), addresses, strict=True)
+            addresses = [address for _, address in sorted(named, key=itemgetter(0))]
+        for address in addresses:
+            yield score, address
 
 
 def _rows(searcher: Searcher, hits: Hits, sort: str | None) -> NDArray[np.void]:

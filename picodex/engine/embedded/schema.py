@@ -1,8 +1,8 @@
 """What a document and a note look like in tantivy."""
 
+import lz4.block
 import msgspec
 import tantivy
-from isal import isal_zlib as zlib  # The same format, written five times as fast.
 
 from picodex.engine.fields import TALLIED, Key, Number, Text
 from picodex.engine.protocol import Document
@@ -63,7 +63,7 @@ def to_tantivy(document: Document) -> tantivy.Document:
         REPLACES: term(document.id),
         CHANGE: document.sequence,
         FEATURES: document.features,
-        ENTRY: zlib.compress(document.entry, 1),
+        ENTRY: lz4.block.compress(document.entry),
     }
     if document.deleted:
         fields[BURIED] = [buried(key, value) for key, values in keys.items() for value in values]
@@ -72,16 +72,17 @@ def to_tantivy(document: Document) -> tantivy.Document:
         fields.update((text, _BETWEEN_VALUES.join(values)) for text, values in texts.items())
         fields.update((*keys.items(), *numbers.items()))
         fields[PRESENT] = [*keys, *numbers]
-        fields[WORDS] = zlib.compress(msgspec.msgpack.encode({text: texts[text] for text in document.texts}), 1)
+        fields[WORDS] = lz4.block.compress(msgspec.msgpack.encode({text: texts[text] for text in document.texts}))
     return tantivy.Document.from_dict(fields, SCHEMA)
 
 
 def stored_entry(document: tantivy.Document) -> bytes:
-    return zlib.decompress(document[ENTRY][0])
+    entry: bytes = lz4.block.decompress(document[ENTRY][0])
+    return entry
 
 
 def stored_values(document: tantivy.Document, field: Text) -> list[str]:
-    texts: dict[str, list[str]] = msgspec.msgpack.decode(zlib.decompress(document[WORDS][0]))
+    texts: dict[str, list[str]] = msgspec.msgpack.decode(lz4.block.decompress(document[WORDS][0]))
     return texts.get(field, [])
 
 

@@ -4,7 +4,6 @@ NumPy and the bitmaps are imported when they are needed, since `status` must not
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -16,12 +15,11 @@ from picodex.engine.embedded.listing import Hits, count_hits, pages, pages_of
 from picodex.engine.embedded.lowering import MOST_NODES, is_small, lowered, words_fitting
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Plan, Scoring, Wildcard
-from picodex.engine.protocol import Match, Snapshot
+from picodex.engine.protocol import MOST_TALLIED, Match, Snapshot
 
 if TYPE_CHECKING:
     from picodex.engine.embedded.sets import Sets
 
-_MOST_BUCKETS = 65_000  # tantivy refuses an aggregation that returns more.
 _EVERY = 2**32 - 1
 _FEW_NODES, _FEW_PLANS = 12, 8
 
@@ -30,15 +28,17 @@ class EmbeddedSnapshot(Snapshot):
     def __init__(self, commit: Commit) -> None:
         self._commit = commit
         self._searcher = commit.searcher
+        self._worked_out: Sets | None = None
 
-    @cached_property
+    @property
     def _sets(self) -> "Sets":
         from picodex.engine.embedded.sets import Sets
 
-        return Sets(self._commit)
+        self._worked_out = self._worked_out or Sets(self._commit)
+        return self._worked_out
 
     def _is_one_query(self, plan: Plan, most_nodes: int = MOST_NODES) -> bool:
-        return is_small(plan, most_nodes) and not ("_sets" in vars(self) and self._sets.knows(plan))
+        return is_small(plan, most_nodes) and not (self._worked_out and self._worked_out.knows(plan))
 
     def _query(self, plan: Plan) -> Query:
         return lowered(self._searcher, plan) if is_small(plan) else queries.terms(Key.ID, self.ids(plan))
@@ -93,7 +93,7 @@ class EmbeddedSnapshot(Snapshot):
 
     def _match(self, score: float, address: DocAddress, entries: bool) -> Match:
         stored = self._searcher.doc(address)
-        entry = schema.stored_entry(stored) if entries else None
+        entry = schema.stored_entry(stored) if entries else b""
         return Match(stored[schema.FULL_ID][0].decode(), score, stored[schema.FEATURES][0], entry)
 
     def get(self, values: Iterable[str], field: Key = Key.ID) -> list[bytes]:
@@ -105,7 +105,7 @@ class EmbeddedSnapshot(Snapshot):
     def tallies(self, plan: Plan, limits: Mapping[Key | Number, int]) -> list[dict[str, int]]:
         # Each segment reports all its values, or the counts would be estimates.
         asked = {
-            field.value: {"terms": {"field": field.value, "size": min(size, _MOST_BUCKETS), "segment_size": _EVERY}}
+            field.value: {"terms": {"field": field.value, "size": min(size, MOST_TALLIED), "segment_size": _EVERY}}
             for field, size in limits.items()
         }
         found = self._searcher.aggregate(self._query(plan), asked)
@@ -116,7 +116,8 @@ class EmbeddedSnapshot(Snapshot):
 
     def stored(self, *, only_deleted: bool = False) -> Iterator[bytes]:
         written = queries.between(schema.CHANGE, None, None)
-        for hits in pages(self._commit, queries.intersection([written], [queries.everything()] * only_deleted)):
+        wanted = queries.intersection([written], unwanted=[queries.everything()]) if only_deleted else written
+        for hits in pages(self._commit, wanted):
             addresses = [address for _, address in hits]
             sequences = schema.numbers_at(self._searcher, schema.CHANGE, addresses)
             for place in sorted(range(len(hits)), key=sequences.__getitem__):

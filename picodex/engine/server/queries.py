@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from more_itertools import chunked
+
 from picodex.engine.fields import Field, Text
 from picodex.engine.plan import Near, Phrase, Wildcard, Word
 from picodex.engine.server.clients import Json, Product
@@ -61,7 +63,7 @@ def any_word(field: Text, words: Sequence[Word]) -> list[Clause]:
     plain = [word for word in words if isinstance(word, str)]
     wildcards = [word for word in words if isinstance(word, Wildcard)]
     stems = [word for word in wildcards if word.pattern == f"{fixed_start(word)}*"]
-    groups = [stems[start : start + _STEMS_IN_A_REGEX] for start in range(0, len(stems), _STEMS_IN_A_REGEX)]
+    groups = list(chunked(stems, _STEMS_IN_A_REGEX))
     groups += [[word] for word in wildcards if word not in stems]
     clauses = [Clause({"regexp": {field: {"value": regex(group), "flags": "NONE"}}}) for group in groups]
     return [terms(field, plain), *clauses] if plain else clauses

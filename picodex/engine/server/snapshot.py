@@ -3,11 +3,12 @@
 from base64 import b64decode
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+
+from more_itertools import chunked, spy
 
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Boost, Phrase, Plan, Relevance, Scoring, Wildcard
-from picodex.engine.protocol import Match, Snapshot
+from picodex.engine.protocol import MOST_TALLIED, Match, Snapshot
 from picodex.engine.server import mapping, queries
 from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.matching import (
@@ -23,7 +24,6 @@ from picodex.engine.server.queries import Clause, combined
 from picodex.engine.tokens import fits, term
 
 _MATCHES_IN_A_PAGE = 2000
-_MOST_BUCKETS = 65_000
 _SAMPLED_RECORDS, _SAMPLES = 500, 4
 _WORDS_COUNTED_AT_ONCE = 500
 _PIECES_IN_A_PAGE = 4
@@ -38,11 +38,7 @@ class ServerSnapshot(Snapshot):
         return self._matching.run([plan], lambda found: self._moment.search({"query": among_live(found[0]), **body}))
 
     def _streamed(self, plans: Sequence[Plan], hits: Callable[[list[Clause]], Iterator[Json]]) -> Iterator[Json]:
-        def started(clauses: list[Clause]) -> Iterator[Json]:
-            stream = hits(clauses)
-            return chain(list(islice(stream, 1)), stream)  # A refusal comes with the first page.
-
-        return self._matching.run(plans, started)
+        return self._matching.run(plans, lambda clauses: spy(hits(clauses))[1])  # A refusal comes with the first page.
 
     def counts(self, plans: Sequence[Plan]) -> list[int]:
         replies = (self._asked(plan, {"size": 0, "track_total_hits": True}) for plan in plans)
@@ -104,10 +100,10 @@ class ServerSnapshot(Snapshot):
 
     def tallies(self, plan: Plan, limits: Mapping[Key | Number, int]) -> list[dict[str, int]]:
         # Each shard reports only its commonest values. Ask for more until the server says that none was missed.
-        shard_size = 10 * min(max(limits.values()), _MOST_BUCKETS) + 1000
+        shard_size = 10 * min(max(limits.values()), MOST_TALLIED) + 1000
         while True:
             asked = {
-                field.value: {"terms": {"field": field, "size": min(size, _MOST_BUCKETS), "shard_size": shard_size}}
+                field.value: {"terms": {"field": field, "size": min(size, MOST_TALLIED), "shard_size": shard_size}}
                 for field, size in limits.items()
             }
             found = self._asked(plan, {"size": 0, "aggs": asked})["aggregations"]
@@ -128,8 +124,8 @@ class ServerSnapshot(Snapshot):
                 break
         words = [word for word, _ in seen.most_common(2 * limit + 20)]
         counts: dict[str, int] = {}
-        for start in range(0, len(words), _WORDS_COUNTED_AT_ONCE):
-            filters = {word: {"term": {field: word}} for word in words[start : start + _WORDS_COUNTED_AT_ONCE]}
+        for some in chunked(words, _WORDS_COUNTED_AT_ONCE):
+            filters = {word: {"term": {field: word}} for word in some}
             reply = self._asked(
                 Phrase(field, (wildcard,)), {"size": 0, "aggs": {"each": {"filters": {"filters": filters}}}}
             )
@@ -151,8 +147,8 @@ class ServerSnapshot(Snapshot):
         note = hits[0]["_source"]
         pieces = note[mapping.PIECES]
         found = {}
-        for start in range(0, len(pieces), _PIECES_IN_A_PAGE):
-            body = {"query": {"ids": {"values": pieces[start : start + _PIECES_IN_A_PAGE]}}, "size": _PIECES_IN_A_PAGE}
+        for some in chunked(pieces, _PIECES_IN_A_PAGE):
+            body = {"query": {"ids": {"values": some}}, "size": _PIECES_IN_A_PAGE}
             for hit in self._moment.search(body)["hits"]["hits"]:
                 found[hit["_id"]] = b64decode(hit["_source"][mapping.VALUE])
         return b"".join([b64decode(note[mapping.VALUE]), *(found[piece] for piece in pieces)])
@@ -173,5 +169,5 @@ def _id_of(hit: Json, place_in_sort: int) -> str:
 
 
 def _match(hit: Json, place_in_sort: int, score: float) -> Match:
-    entry = hit["_source"][mapping.ENTRY].encode() if "_source" in hit else None
+    entry = hit["_source"][mapping.ENTRY].encode() if "_source" in hit else b""
     return Match(_id_of(hit, place_in_sort), score, _binary(hit, mapping.FEATURES), entry)

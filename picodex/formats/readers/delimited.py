@@ -1,6 +1,7 @@
 """Text tables, parted by commas, semicolons, tabs or bars."""
 
 import csv
+import re
 from collections.abc import Iterator
 
 from picodex.errors import PicodexError
@@ -10,6 +11,9 @@ from picodex.formats.readers.recognition import has_first_mark, is_first_line
 from picodex.formats.readers.tables import PlacedRow, read_rows
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
 from picodex.records import Reading, Rejection
+
+# JSON, XML and BibTeX, whose commas can give a line just as many cells as a row.
+_BRACKETED = re.compile(r"\s*[{\[<@].*[}\]>,]\s*")
 
 
 def read(source: Source) -> Iterator[Reading]:
@@ -68,7 +72,8 @@ def _rows(
         if any(cells):
             # A header with the same delimiter starts a further table, which `read_rows` follows.
             is_foreign = is_first_line if len(cells) == 1 and not header.is_sideways else has_first_mark
-            if is_foreign(taken[0][1]):
+            is_row = 1 < len(cells) == len(header.keys) and not _BRACKETED.fullmatch(taken[0][1])
+            if not is_row and is_foreign(taken[0][1]):
                 raise source.changes_format(f"line {taken[0][0]}")
             if source.stops_mid_line and len(cells) < min(last_width, len(header.keys) - 1):
                 raise source.cut_off(taken[0][0])

@@ -88,6 +88,7 @@ def layout_of(head: str) -> tuple[str, Header] | None:
     return max(layouts, key=lambda layout: (layout[1].merit, len(layout[1].keys)), default=None)
 
 
-def is_header_line(line: str) -> bool:
-    layout = _MAY_NAME_TITLE.search(line) and layout_of(line)
-    return bool(layout and layout[1].is_unmistakable)
+def is_header_line(line: str, least_cells: int) -> bool:
+    is_prose = line[:1].islower() and ", " in line  # "...screened by" / "title, abstract, and full text"
+    layout = not is_prose and _MAY_NAME_TITLE.search(line) and layout_of(line)
+    return bool(layout and layout[1].is_unmistakable and len(layout[1].keys) >= least_cells)

@@ -82,9 +82,10 @@ def recognise(head: str) -> Reader | None:
     name = mark.lastgroup if mark else None
     before = head[: mark.start()] if mark else head
     if layout := before.strip() and layout_of(before):
-        # Ovid prints its search above the records, and ".ab,ti,kw." reads like a header.
+        # A search is often printed above the records, and the fields that it names read like a header.
         may_be_search = name in ("ris", "ovid", "ovid_labelled") and before.count('"') % 2 == 0
-        if layout[1].is_unmistakable or not may_be_search:
+        has_rows = any(map(str.strip, before.split("\n")[layout[1].position + 1 :]))
+        if (layout[1].is_unmistakable and has_rows) or not may_be_search:
             return _load("delimited")
     if name == "json_lines":
         return _load("json_files", "read_lines")
@@ -97,9 +98,12 @@ def has_first_mark(line: str) -> bool:
     return bool(_FIRST_MARK.match(line) or _JOINED_MARK.match(line))
 
 
-def is_first_line(line: str) -> bool:
-    """Whether some format's records begin so. In files joined with cat, they must not pass for stray text."""
-    return has_first_mark(line) or is_header_line(line)
+def is_first_line(line: str, *, in_record: bool = False) -> bool:
+    """Whether some format's records begin so. In files joined with cat, they must not pass for stray text.
+
+    Within a record, "Title" alone is a label in its abstract.
+    """
+    return has_first_mark(line) or is_header_line(line, 1 + in_record)
 
 
 def _load(module: str, function: str = "read") -> Reader:

@@ -36,7 +36,7 @@ def read(source: Source) -> Iterator[Reading]:
         if (
             may_be_foreign
             and (has_no_ends or (has_started and not draft.has("TY", *_SUBSTANCE)))
-            and is_first_line(line)
+            and is_first_line(line, in_record=has_no_ends and not follows_blank)
         ):
             if has_no_ends:
                 yield draft.finish(source, RIS)

@@ -101,7 +101,8 @@ class Dialect:
                 is_stray = line.startswith(_OPENING_TAGS) and tag not in self.first_tags
             else:
                 is_stray = follows_blank or not line[:1].isspace()
-            is_foreign = is_stray and (has_started or draft.fields) and is_first_line(line)
+            in_record = bool(draft.fields) and not follows_blank
+            is_foreign = is_stray and (has_started or draft.fields) and is_first_line(line, in_record=in_record)
             if is_foreign or tag in self.first_tags or begins_again or (not found and _COUNTER.match(line)):
                 if draft.fields:
                     ending.learn(draft)

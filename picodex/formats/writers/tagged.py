@@ -26,9 +26,12 @@ def _lines(fields: Iterable[tuple[str, str | Iterable[str]]]) -> list[str]:
                 for text in value:
                     if text:
                         lines.append(tag + text)
-    if all(map(str.isprintable, lines)):
-        return lines
-    return [line[:_TAG_WIDTH] + text for line in lines if (text := one_line(line[_TAG_WIDTH:]))]
+    return [clean for line in lines if (clean := line if line.isprintable() else _cleaned(line))]
+
+
+def _cleaned(line: str) -> str:
+    text = one_line(line[_TAG_WIDTH:])
+    return text and line[:_TAG_WIDTH] + text
 
 
 def ris_entry(row: Row) -> bytes:

@@ -10,6 +10,7 @@ from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry, Fate
 from picodex.formats.fields.identifiers import find_doi
 from picodex.query.saved.history import Alert, Delivered, Run
+from picodex.query.search import fetch
 
 _BATCH = 500
 
@@ -17,7 +18,7 @@ _BATCH = 500
 def entries(snapshot: Snapshot, ids: Iterable[str]) -> Iterator[tuple[str, Entry | None]]:
     """Each id in order, with the record that has it now, else its tombstone, else None."""
     for batch in chunked(ids, _BATCH):
-        found = {entry.id: entry for entry in map(decode_entry, snapshot.get(batch))}
+        found = fetch(snapshot, batch)
         if moved := {name for name in batch if name not in found or found[name].deleted}:
             for entry in map(decode_entry, snapshot.get(moved, Key.ALIAS)):
                 found |= {name: entry for name in moved.intersection(entry.aliases) if not entry.deleted}

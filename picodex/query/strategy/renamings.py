@@ -30,9 +30,9 @@ def renamings(planner: Planner, line: int, most: int) -> Iterator[Notice]:
     carrying = plans.And((planner.lines[line], sought.plan))
     found = Counter[_Renaming]()
     read = 0
-    for match in planner.snapshot.search(carrying, limit=most, entries=True):
+    for entry in planner.snapshot.entries(carrying, most):
         read += 1
-        found.update(set(sought.renamed(decode_entry(match.entry).record)) if match.entry else ())
+        found.update(set(sought.renamed(decode_entry(entry).record)))
     among = f"the first {most:,} records read" if read == most else f"line {line}'s records"
     for (kind, given, today), count in sorted(found.items()):
         message = f'In {count:,} of {among}, the {kind} {excerpt(given)} was taken as today\'s "{today}".'
