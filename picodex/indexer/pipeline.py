@@ -12,6 +12,7 @@ from picodex.indexer.pool import Pool
 # A kill loses this much work. Where commits are slow they come more rarely, and never take over a twentieth.
 _COMMIT_SECONDS = 5.0
 _COMMIT_SHARE = 0.05
+_MOST_UNCOMMITTED = 10_000  # However slow commits are, since the run holds these records in memory.
 _MOST_BATCHES = 64
 
 Done = Callable[[Sequence[Document]], None]
@@ -24,6 +25,7 @@ class Pipeline:
         self._writer, self._commit = writer, commit
         self._batches: deque[tuple[list[Future[list[Document]]], Done]] = deque()
         self._next_commit = time.monotonic() + _COMMIT_SECONDS
+        self._uncommitted = 0
         self.before_first_put: Callable[[], None] | None = None
 
     def push(self, pool: Pool | None, entries: Sequence[Entry], done: Done) -> None:
@@ -51,7 +53,8 @@ class Pipeline:
             begin()
         self._writer.put(documents)
         done(documents)
-        if (start := time.monotonic()) >= self._next_commit:
+        self._uncommitted += len(documents)
+        if (start := time.monotonic()) >= self._next_commit or self._uncommitted >= _MOST_UNCOMMITTED:
             self._commit()
-            end = time.monotonic()
+            self._uncommitted, end = 0, time.monotonic()
             self._next_commit = end + max(_COMMIT_SECONDS, (end - start) / _COMMIT_SHARE)
