@@ -26,16 +26,16 @@ def stages(inputs, server, largest):
     yield "index folder thousand", writing.indexed, thousand, inputs.thousand()
     yield "index folder pool", writing.indexed, pool, inputs.pool()
     yield "index baseline", writing.indexed, inputs.work / "baseline", inputs.baseline
+    small, sample = writing.STEP, writing.SAMPLE
+    yield "grow small", writing.grow, inputs, large, 0, small
+    yield "sample small", writing.indexed_sample, inputs, large, small
+    yield "grow large", writing.grow, inputs, large, small + sample, largest
+
     yield "rival indexing", rivals.indexing, inputs
     yield "rival searching", rivals.searching, inputs, pool
     yield "without an index", reading.without_an_index, inputs
     yield "busy server", reading.busy_server, pool, inputs
     yield "readers", script, "reading.py", inputs.data
-
-    small, sample = writing.STEP, writing.SAMPLE
-    yield "grow small", writing.grow, inputs, large, 0, small
-    yield "sample small", writing.indexed_sample, inputs, large, small
-    yield "grow large", writing.grow, inputs, large, small + sample, largest
     yield "exports", reading.exports, large
 
     places = {"folder thousand": thousand, "folder pool": pool, "folder large": large}
