@@ -1,6 +1,6 @@
 """Published strategies on an index of the pool, and drafted strategies beside the reviews' own.
 
-python benchmarks/strategies.py run --index POOL         time, refusals, and whether translations keep their sets
+python benchmarks/strategies.py run --index POOL         refusals, and whether translations keep their sets
 python benchmarks/strategies.py suggest --index POOL     recall and records to screen
 """
 
@@ -9,7 +9,6 @@ import json
 import os
 import re
 import statistics
-import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -23,17 +22,16 @@ DATE_LIMIT = re.compile(r"^\s*limit (\d+) to (?:ed|yr) ?=.*$", re.IGNORECASE | r
 
 
 def published(index, data, translations):
-    """Each strategy gets a fresh snapshot, so none gains from what an earlier one worked out."""
-    timings, refused, tally = [], 0, Counter()
+    tally = Counter()
     for path in sorted(data.glob("strategies/*-*.txt")):
-        text, started, cpu = path.read_text("utf-8"), time.perf_counter(), time.process_time()
+        text = path.read_text("utf-8")
         try:
             result = run_strategy(index, text)
         except UsageError as error:
-            refused += 1
+            tally["refused"] += 1
             print(f"{path.stem}: {error}")
             continue
-        timings.append((time.perf_counter() - started, time.process_time() - cpu, path.stem))
+        tally["ran"] += 1
         for target in set(Syntax) - {result.syntax} if translations else ():
             translation = translate_strategy(text, target)
             again = run_strategy(index, translation.text, target)
@@ -41,11 +39,6 @@ def published(index, data, translations):
             if not translation.changes:
                 tally["report no change"] += 1
                 tally["of which find the same set"] += again.ids == result.ids
-    print(f"{len(timings)} ran and {refused} were refused")
-    for column, clock in enumerate(("wall", "CPU")):
-        slowest = max(timings, key=lambda timing: timing[column])
-        median = statistics.median(timing[column] for timing in timings)
-        print(f"{clock} seconds: median {median:.2f}, slowest {slowest[column]:.2f} ({slowest[2]})")
     for name, count in tally.items():
         print(f"{count} {name}")
 

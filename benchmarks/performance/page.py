@@ -20,7 +20,7 @@ def table(header, rows):
 def duration(seconds):
     if seconds < 0.1:
         return f"{1000 * seconds:.2g} ms" if seconds < 0.0995 else "100 ms"
-    return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:,.0f} s"
+    return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:.1f} s" if seconds < 100 else f"{seconds:,.0f} s"
 
 
 def p95(seconds):
@@ -55,10 +55,9 @@ def targets(results):
     memory = max(run["main"] for run in runs) + max(run["workers"] for run in runs)
     adding, *_ = results["upkeep folder large"].values()
     *exports, _ = results["exports"]
-    slowest = max(exports, key=lambda export: export["seconds"])
 
     def within(what, seconds, limit):
-        return what, duration(limit).replace(".00", ""), duration(seconds), seconds <= limit
+        return what, f"{limit:g} s", duration(seconds), seconds <= limit
 
     def times(what, ratio, least):
         return what, f"{least} times", f"{ratio:.1f} times", ratio >= least
@@ -79,7 +78,10 @@ def targets(results):
         ),
         within(f"Adding 1,000 to the million, which writes {adding['written'] / 1e6:.0f} MB", adding["seconds"], 15),
         within("A published strategy on the million, median", median(large[STRATEGY]["Python"]), 2),
-        within(f"Exporting {slowest['hits']:,} hits, slowest format", slowest["seconds"], slowest["hits"] / 10_000),
+        *(
+            within(f"Exporting as {e['format']}, for each 100,000 hits", e["seconds"] * 1e5 / e["hits"], 10)
+            for e in exports
+        ),
         within("`--help`", median(results["without an index"]["`--help`"]["CLI"]), 0.3),
         within("`status` on the million", median(large["`status`"]["CLI"]), 0.3),
     ]

@@ -9,7 +9,7 @@ from typing import get_args
 
 from picodex.errors import UsageError
 from picodex.formats import Format, Row, Written, write
-from picodex.formats.replacing import replacing
+from picodex.replacing import replacing
 
 RECORD_FORMATS: tuple[str, ...] = get_args(Format)
 

@@ -104,7 +104,7 @@ def caught_up_triplets(engine: Engine, snapshot: Snapshot, space: "ConceptSpace"
         until = min(triplets.position + _CHANGES_AT_ONCE, sequence)
         trials = snapshot.search(And((Exists(Key.TRIPLET), Range(Number.SEQUENCE, triplets.position + 1, until))))
         triplets.add((key for trial in trials for key in decode_features(trial.features).triplets), until)
-        with suppress(OSError):  # A reader of a read-only index catches up in memory.
+        with suppress(OSError, PicodexError):  # A reader of a read-only index catches up in memory.
             triplets.save()
             for earlier in set(engine.cache.glob("triplets-*")) - {folder}:
                 shutil.rmtree(earlier)

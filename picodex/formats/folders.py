@@ -7,8 +7,8 @@ from pathlib import Path
 from picodex.errors import PicodexError
 from picodex.formats.decoding import decode
 from picodex.formats.readers.recognition import open_source, recognise
-from picodex.formats.replacing import UNFINISHED
 from picodex.formats.unpacking import STDIN, Workbook, name_of, unpack
+from picodex.replacing import UNFINISHED
 
 _COMPANION = re.compile(
     r"\..*|~\$.*|.*\.(?:md|md5|sha1|sha256)|(?:readme|licen[cs]e|contents)(?:\.\w+)?|desktop\.ini", re.I

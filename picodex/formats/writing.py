@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from picodex.errors import PicodexError, UsageError
-from picodex.formats.replacing import replacing
 from picodex.formats.writers.delimited import csv_lines
 from picodex.formats.writers.rows import Row, json_line
 from picodex.formats.writers.tagged import nbib_entry, ris_entry
+from picodex.replacing import replacing
 
 Format = Literal["jsonl", "csv", "ris", "nbib"]
 

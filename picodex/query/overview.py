@@ -5,6 +5,7 @@ from msgspec import Struct
 from picodex.engine.documents import ROLE_KEYS
 from picodex.engine.fields import Key, Number
 from picodex.engine.plan import And, Terms
+from picodex.engine.protocol import MOST_TALLIED
 from picodex.query.search import Search
 
 _EVERY_YEAR = 300
@@ -53,7 +54,6 @@ def evidence_map(search: Search, interventions: int = 12, outcomes: int = 10) ->
     """`Question.annotated` with a cell's two concepts gives that cell's trials."""
     tallies = search.snapshot.tallies(search.plan, {Key.INTERVENTION: interventions, Key.OUTCOME: outcomes})
     rows, columns = (_concepts(search, tally) for tally in tallies)
-    row_plans = [And((search.plan, Terms(Key.INTERVENTION, (row.value,)))) for row in rows]
-    column_plans = [Terms(Key.OUTCOME, (column.value,)) for column in columns]
-    counts = iter(search.snapshot.counts([And((row, column)) for row in row_plans for column in column_plans]))
-    return EvidenceMap(rows, columns, [[next(counts) for _ in columns] for _ in rows])
+    row_plans = (And((search.plan, Terms(Key.INTERVENTION, (row.value,)))) for row in rows)
+    by_row = [search.snapshot.tally(plan, Key.OUTCOME, MOST_TALLIED) for plan in row_plans]
+    return EvidenceMap(rows, columns, [[tally.get(column.value, 0) for column in columns] for tally in by_row])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from picodex.errors import PicodexError
-from picodex.formats.replacing import replacing
+from picodex.replacing import replacing
 
 FORMAT = 1
 BUNDLED = Path(__file__).parent.parent / "data" / "annotator"

@@ -1,8 +1,6 @@
 """One file of the triplet index: some keys, and a FAISS index of their vectors."""
 
 import hashlib
-import os
-import secrets
 from contextlib import suppress
 from math import ceil
 from pathlib import Path
@@ -11,6 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from picodex.replacing import replacing
 from picodex.vectors import neighbours
 from picodex.vectors.encoder import Vectors
 from picodex.vectors.space import ConceptSpace, Neighbours
@@ -77,22 +76,16 @@ class TripletPart:
         return self._space.triplet_vectors([key.decode() for key in keys.tolist()])
 
     def save(self) -> None:
-        """Replace the file in one step, so that readers and other savers see a whole one. It may raise OSError."""
+        """Replace the file in one step, so that readers and other savers see a whole one."""
         index = neighbours.to_bytes(self._index) if self._mapped is None else self._mapped
         sizes = len(self.keys), self.keys.itemsize, self._trained_at, len(index)
         header = _Header(FORMAT, self._follows, self.digest, self.position, *sizes)
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = self._path.with_suffix(f".{secrets.token_hex(6)}.part")
-        try:
-            with unfinished.open("xb") as file:
-                file.writelines((msgspec.json.encode(header).ljust(_HEADER_BYTES), self.keys.tobytes(), index.data))
-                file.flush()
-                os.fsync(file.fileno())
-            saved = np.memmap(unfinished, np.uint8, "r")
-            unfinished.replace(self._path)
-            self._take(saved)  # Mapped from its file, it takes no memory of its own.
-        finally:
-            unfinished.unlink(missing_ok=True)
+        with replacing(self._path) as file:
+            file.writelines((msgspec.json.encode(header).ljust(_HEADER_BYTES), self.keys.tobytes(), index.data))
+            file.flush()
+            saved = np.memmap(file.name, np.uint8, "r")
+        self._take(saved)  # Mapped from its file, it takes no memory of its own.
 
     def search(self, vectors: Vectors, k: int, share: float) -> Neighbours:
         """Up to `k` keys for each row, from about `share` of the part's lists."""

@@ -60,7 +60,7 @@ class TripletIndex:
         self._parts[-1].position = max(self.position, position)
 
     def save(self) -> None:
-        """Write the parts that have changed, in order. It may raise OSError."""
+        """Write the parts that have changed, in order. It may raise OSError or PicodexError."""
         for part in self._parts[self._saved :]:
             part.save()
         self._saved = len(self._parts) - 1

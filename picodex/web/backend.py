@@ -1,10 +1,10 @@
 """What a running server holds: a lane of workers for each kind of work, and the cursors that it has given out."""
 
 import asyncio
-import os
 from functools import partial
 from pathlib import Path
 
+from picodex.indexer.pool import default_workers
 from picodex.query.question import Question
 from picodex.records import Record
 from picodex.web import jobs
@@ -27,7 +27,7 @@ class Backend:
 
         self.typing = Lane(location, completing, 1, time_limit)
         # One more than the cores, so that even on one core a slow search leaves room for others.
-        self.searches = Lane(location, searching, min(_cores(), _MOST_SEARCHERS) + 1, time_limit)
+        self.searches = Lane(location, searching, min(default_workers(), _MOST_SEARCHERS) + 1, time_limit)
         self.strategies = Lane(location, completing, _HEAVY_AT_ONCE, time_limit, _HEAVY_NICENESS)
         self.exports = Lane(location, completing, _HEAVY_AT_ONCE, time_limit, _HEAVY_NICENESS)
         self.annotations = Lane(location, annotating, 1, time_limit, _HEAVY_NICENESS)
@@ -39,7 +39,3 @@ class Backend:
     def close(self) -> None:
         for lane in (self.typing, self.searches, self.strategies, self.exports, self.annotations):
             lane.close()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -10,8 +10,8 @@ import filelock
 import msgspec
 
 from picodex.errors import NotFoundError, PicodexError, UsageError
-from picodex.formats.replacing import replacing
 from picodex.query.saved.history import FORMAT, Run, SavedSearch, Versioned
+from picodex.replacing import replacing
 
 Stored = TypeVar("Stored", SavedSearch, Run)
 

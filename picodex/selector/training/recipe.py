@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from picodex.errors import PicodexError, UsageError
-from picodex.formats.replacing import replacing
+from picodex.replacing import replacing
 from picodex.selector.cards import Cards
 from picodex.selector.chooser import Chooser
 from picodex.selector.devices import resolve_device
