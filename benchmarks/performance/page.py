@@ -85,6 +85,8 @@ def targets(results):
         within("`--help`", median(results["without an index"]["`--help`"]["CLI"]), 0.3),
         within("`status` on the million", median(large["`status`"]["CLI"]), 0.3),
     ]
+    if on_server := results.get("read server pool"):
+        rows.append(within("`status` on a server", median(on_server["`status`"]["CLI"]), 0.3))
     marked = ((what, target, got if met else f"**{got}: missed**") for what, target, got, met in rows)
     return table(("What", "Target", "Measured"), marked)
 
@@ -153,6 +155,7 @@ def write(results, docs):
         rivals=rivals(results),
         indexing=indexing_runs(results),
         growth=growth(steps),
+        closing="{main:,.0f} MB and {resident:,.0f} MB".format(**results["grow large"]),
         folder=operations(results, "folder"),
         server=operations(results, "server"),
         indexless=table(("", *INTERFACES), ([k, *medians(v)] for k, v in results["without an index"].items())),
