@@ -18,6 +18,7 @@ FORMAT = 1
 
 _HEADER_BYTES = 256
 _REGROWTH = 3  # The lists are drawn again when the part has grown by this factor.
+_LEAST_PROBES = 24  # Chosen with benchmarks/triplet_recall.py.
 _KEYS_AT_ONCE = 25_000  # Also the most that lists are drawn from.
 
 
@@ -88,8 +89,9 @@ class TripletPart:
         self._take(saved)  # Mapped from its file, it takes no memory of its own.
 
     def search(self, vectors: Vectors, k: int, share: float) -> Neighbours:
-        """Up to `k` keys for each row, from about `share` of the part's lists."""
-        probes = ceil(min(share, 1) * getattr(self._index, "nlist", 1))
+        """Up to `k` keys for each row, from a little over `share` of the part's lists."""
+        lists = getattr(self._index, "nlist", 1)
+        probes = min(lists, _LEAST_PROBES + ceil(share * lists))
         return [
             [(self.keys[label].decode(), similarity) for label, similarity in hits]
             for hits in neighbours.Searcher(self._index).search(vectors, k, probes)

@@ -17,7 +17,6 @@ PART_SIZE = 1 << 16
 
 # Chosen with benchmarks/triplet_recall.py.
 _SHARE_SCANNED = 1 / 14
-_LEAST_SCANNED = 2500
 _SCANNED_FOR_A_HIT = 35
 
 
@@ -67,6 +66,6 @@ class TripletIndex:
 
     def search(self, vectors: Vectors, k: int) -> Neighbours:
         """Up to `k` keys for each row of `ConceptSpace.triplet_vectors`, the most similar first."""
-        share = _SHARE_SCANNED + (_LEAST_SCANNED + _SCANNED_FOR_A_HIT * k) / max(len(self), 1)
+        share = _SHARE_SCANNED + _SCANNED_FOR_A_HIT * k / max(len(self), 1)
         found = zip(*(part.search(vectors, k, share) for part in self._parts), strict=True)
         return [sorted(chain.from_iterable(hits), key=lambda hit: -hit[1])[:k] for hits in found]
