@@ -22,10 +22,10 @@ from msgspec.structs import replace
 
 from picodex.entries import Copy
 from picodex.formats import read
-from picodex.formats.fields.finishing import finished
-from picodex.indexer.audit import cited
-from picodex.indexer.clustering import Cluster, Clusterer, Report
-from picodex.indexer.notes import Decisions
+from picodex.formats.fields.normalise import finished
+from picodex.indexer.duplicates.audit import cited
+from picodex.indexer.duplicates.clustering import Cluster, Clusterer, Report
+from picodex.indexer.metadata import Decisions
 from picodex.records import Found, Record
 
 POOL = "retrieval/pubmed-pool"

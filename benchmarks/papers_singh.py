@@ -13,15 +13,15 @@ import numpy as np
 import torch
 
 from picodex.annotations import Facet
-from picodex.evaluation.scoring import concept_agreement
+from picodex.api.evaluation import concept_agreement
 from picodex.metrics import best_threshold
 from picodex.selector import Annotator
-from picodex.selector.candidates import Generators, Source
+from picodex.selector.candidates.union import Generators, Source
 from picodex.selector.settings import FACETS, ConceptVectors, Selection, SelectorSettings
 from picodex.selector.training.corpora import Corpora
+from picodex.selector.training.fit_selector import Fitting, gather_cases, read_clues
 from picodex.selector.training.labelled import read_labelled
 from picodex.selector.training.recipe import MEMBERS, SELECTOR_EPOCHS
-from picodex.selector.training.selection import Fitting, gather_cases, read_clues
 
 Found = list[dict[Facet, set[str]]]
 

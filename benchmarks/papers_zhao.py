@@ -12,14 +12,14 @@ import msgspec
 from papers_singh import table
 
 from picodex.annotations import Annotation, Facet, Traits
-from picodex.evaluation.scoring import score
+from picodex.api.evaluation import score
 from picodex.selector import Annotator
-from picodex.selector.marks import Marker
 from picodex.selector.settings import Coupling
+from picodex.selector.tagger.spans import Marker
 from picodex.selector.training.calibration import calibrated
 from picodex.selector.training.corpora import Corpora
-from picodex.selector.training.coupling import CachedStates
-from picodex.selector.training.lessons import lessons
+from picodex.selector.training.fit_heads import CachedStates
+from picodex.selector.training.targets import lessons
 
 SCORED = {  # Each class, on the corpus that people marked it in.
     ("sentences", Corpora.nicta): ("patient", "intervention", "result", "study_design"),

@@ -18,9 +18,9 @@ from unittest.mock import patch
 from msgspec.structs import replace
 
 import picodex
-from picodex.api.reading import View
+from picodex.api.search import View
 from picodex.engine.plan import NOTHING
-from picodex.query import ranking
+from picodex.query.ranking import model
 from picodex.query.search import Search
 from picodex.query.topics import read_topics
 
@@ -90,7 +90,7 @@ def main() -> None:
     def without(word: str) -> dict[str, float]:
         return fit(names, found, frozenset(name for name in names if word in name))
 
-    shipped = ranking.fitted_weights()
+    shipped = model.fitted_weights()
     variants: dict[str, tuple[Variant, dict[str, float]]] = {
         "picodex": (View.search, shipped),
         "without concepts": (words_only, shipped),
@@ -102,7 +102,7 @@ def main() -> None:
     with picodex.open_index(arguments.index) as opened, opened.view() as view:
         for name in SETS:
             for label, (variant, weights) in variants.items():
-                with patch.object(ranking, "fitted_weights", return_value=weights):
+                with patch.object(model, "fitted_weights", return_value=weights):
                     *figures, size = measure(view, retrieval / name, variant).values()
                 print(f"| {name} | {label} |", " | ".join(f"{figure:.3f}" for figure in figures), f"| {size:,.0f} |")
 

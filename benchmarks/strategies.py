@@ -12,11 +12,11 @@ import statistics
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from picodex.api.reading import open_index
+from picodex.api.search import open_index
 from picodex.api.strategies import run_strategy, suggest_strategy, translate_strategy
 from picodex.errors import UsageError
 from picodex.query.question import Question
-from picodex.query.strategy.tree import Syntax
+from picodex.strategy.tree import Syntax
 
 DATE_LIMIT = re.compile(r"^\s*limit (\d+) to (?:ed|yr) ?=.*$", re.IGNORECASE | re.MULTILINE)
 

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from picodex.api.models import annotate
-from picodex.indexer.screening import may_be_trial
+from picodex.indexer.trials_only import may_be_trial
 from picodex.records import Record
 
 

@@ -6,20 +6,20 @@ from typing import Annotated
 import typer
 
 from picodex.commands import (
-    browsing,
-    converting,
+    browse,
+    convert,
     duplicates,
-    indexing,
+    index,
     models,
     saved,
-    searching,
-    serving,
+    search,
+    serve,
     status,
-    strategies,
+    strategy,
     sync,
-    vocabularies,
+    vocabulary,
 )
-from picodex.commands.terminal import warn
+from picodex.commands.render.terminal import warn
 from picodex.errors import PicodexError
 
 # Plain help starts a tenth of a second sooner than Rich's.
@@ -31,8 +31,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_SEARCHING = searching, browsing, serving, strategies, saved
-_KEEPING = indexing, sync, status, duplicates, converting, models, vocabularies
+_SEARCHING = search, browse, serve, strategy, saved
+_KEEPING = index, sync, status, duplicates, convert, models, vocabulary
 for _commands in (*_SEARCHING, *_KEEPING):
     app.add_typer(_commands.app)
 

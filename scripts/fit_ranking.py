@@ -15,8 +15,8 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 import picodex
-from picodex.api.reading import open_index
-from picodex.query.ranking import WINDOW
+from picodex.api.search import open_index
+from picodex.query.ranking.model import WINDOW
 from picodex.query.topics import read_topics
 
 PENALTY = 0.004

@@ -14,8 +14,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from picodex.annotations import Annotation, Design, Facet, Selected, Triplet
-from picodex.engine.documents import decode_entry
 from picodex.records import Heading, Qualifier, Record
+from picodex.schema.documents import decode_entry
 from picodex.vocabulary import Vocabulary
 
 FIRST_PMID = 100_000_000  # Beyond any real one.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import picodex
 from picodex import Question
-from picodex.query import overview
+from picodex.query import facets
 
 
 class Operation(NamedTuple):
@@ -28,7 +28,7 @@ def text(path):
 
 def evidence_map(index, question):
     with index.view() as view:
-        return overview.evidence_map(view.search(Question(**question)))
+        return facets.evidence_map(view.search(Question(**question)))
 
 
 def without_year(question):

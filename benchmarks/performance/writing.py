@@ -12,9 +12,9 @@ from msgspec.structs import replace
 import picodex
 from benchmarks.performance.corpus import Corpus
 from benchmarks.performance.processes import run, watching
-from picodex.indexer.copies import PUBMED, as_copy
-from picodex.indexer.pool import Pool
+from picodex.indexer.duplicates.copies import PUBMED, as_copy
 from picodex.indexer.run import running
+from picodex.indexer.workers.pool import Pool
 from picodex.records import Found
 
 STEP = 100_000

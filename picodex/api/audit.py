@@ -9,8 +9,8 @@ from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
 from picodex.engine.protocol import Snapshot
 from picodex.errors import NotFoundError
-from picodex.indexer import audit
-from picodex.indexer.audit import Cited, Counts, Doubt, Merged, SourceCount
+from picodex.indexer.duplicates import audit
+from picodex.indexer.duplicates.audit import Cited, Counts, Doubt, Merged, SourceCount
 from picodex.records import Record
 
 __all__ = [

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+from picodex.atomic_files import replacing
 from picodex.errors import UsageError
 from picodex.formats import Format, Row, Written, write
-from picodex.replacing import replacing
 
 RECORD_FORMATS: tuple[str, ...] = get_args(Format)
 

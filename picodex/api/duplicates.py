@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from picodex.errors import UsageError
-from picodex.indexer import upkeep
-from picodex.indexer.audit import Cited, cited
+from picodex.indexer import edits
+from picodex.indexer.duplicates.audit import Cited, cited
 from picodex.indexer.run import Run, running
 from picodex.indexer.setup import Setup
 
@@ -23,13 +23,13 @@ def split_record(
     if other and source:
         raise UsageError("Give a second id or --source, not both.")
     if other:
-        return _ruled(location, setup, lambda run: upkeep.keep_apart(run, name, other))
-    return _ruled(location, setup, lambda run: upkeep.detach(run, name, source) if source else upkeep.split(run, name))
+        return _ruled(location, setup, lambda run: edits.keep_apart(run, name, other))
+    return _ruled(location, setup, lambda run: edits.detach(run, name, source) if source else edits.split(run, name))
 
 
 def merge_records(location: str | Path, one: str, other: str, setup: Setup | None = None) -> list[Cited]:
     """Declare two records the same report, and return the result. Different PMIDs, or ids of your own, are refused."""
-    return _ruled(location, setup, lambda run: upkeep.merge(run, one, other))
+    return _ruled(location, setup, lambda run: edits.merge(run, one, other))
 
 
 def _ruled(location: str | Path, setup: Setup | None, rule: Callable[[Run], set[str]]) -> list[Cited]:

@@ -5,18 +5,18 @@ from contextlib import closing
 from pathlib import Path
 
 from picodex.engine import open_engine
-from picodex.engine.catalogue import own_vocabulary, read_manifest
 from picodex.engine.plan import EVERYTHING
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import input_files
-from picodex.formats.unpacking import STDIN
-from picodex.indexer import upkeep
+from picodex.formats.archives import STDIN
+from picodex.indexer import edits
 from picodex.indexer.files import index_files
-from picodex.indexer.generations import rebuild
-from picodex.indexer.notes import Models, read_note
+from picodex.indexer.metadata import Models, read_note
+from picodex.indexer.rebuild import rebuild
 from picodex.indexer.run import catch_up, running, writing
 from picodex.indexer.setup import Choice, Progress, Setup, choose
 from picodex.indexer.summary import IncompleteError, Summary
+from picodex.schema.catalogue import own_vocabulary, read_manifest
 
 __all__ = ["IncompleteError", "Progress", "Setup", "Summary", "copy_index", "index", "refresh", "remove"]
 
@@ -93,6 +93,6 @@ def remove(
     if bool(names) == bool(origins):
         raise UsageError("Give either the ids of the records to remove, or --source.")
     with running(location, setup or Setup(), create=False) as run:
-        upkeep.remove_records(run, names)
-        upkeep.remove_sources(run, set(origins))
+        edits.remove_records(run, names)
+        edits.remove_sources(run, set(origins))
     return run.summary

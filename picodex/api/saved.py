@@ -12,22 +12,22 @@ from msgspec.structs import replace
 from platformdirs import user_data_path
 
 from picodex.api.destinations import Destination, destination
-from picodex.api.exporting import row
-from picodex.api.reading import Index, View
+from picodex.api.export import row
+from picodex.api.search import Index, View
 from picodex.api.status import Source, coverage
 from picodex.api.strategies import StrategySearch, read_strategy
 from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
 from picodex.errors import NotFoundError, UsageError
 from picodex.formats import Row
-from picodex.indexer.notes import now
-from picodex.query.diagnosis import account
+from picodex.indexer.metadata import now
+from picodex.query.explain.summary import account
 from picodex.query.question import Question
-from picodex.query.saved import describing
-from picodex.query.saved.deliveries import Deliveries, entries
-from picodex.query.saved.history import Comparison, IndexState, Run, SavedSearch, SourceHeld, compare
-from picodex.query.saved.report import report
-from picodex.query.saved.store import Store
+from picodex.review import describing
+from picodex.review.deliveries import Deliveries, entries
+from picodex.review.history import Comparison, IndexState, Run, SavedSearch, SourceHeld, compare
+from picodex.review.report import report
+from picodex.review.store import Store
 
 
 class Listed(Struct, frozen=True):

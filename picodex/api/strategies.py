@@ -6,27 +6,27 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from picodex.api.exporting import stored_row
-from picodex.api.reading import Index, View
+from picodex.api.export import stored_row
+from picodex.api.search import Index, View
 from picodex.entries import Entry
 from picodex.errors import NotFoundError, UsageError
 from picodex.formats import Row
 from picodex.query.question import Question
-from picodex.query.strategy import filters, running
-from picodex.query.strategy.advice.seeds import Recall, recall
-from picodex.query.strategy.notices import Notice, in_order
-from picodex.query.strategy.planning import Planner
-from picodex.query.strategy.reading.files import seed_ids as seed_ids
-from picodex.query.strategy.reading.files import strategy_text as strategy_text
-from picodex.query.strategy.reading.parsing import parse
-from picodex.query.strategy.renamings import READ_BY_CHECK
-from picodex.query.strategy.running import LineCount, Outcome
-from picodex.query.strategy.translation.translating import Translation, translate
-from picodex.query.strategy.tree import Strategy, Syntax
+from picodex.strategy import filters, run
+from picodex.strategy.advice.seeds import Recall, recall
+from picodex.strategy.compile import Planner
+from picodex.strategy.notices import Notice, in_order
+from picodex.strategy.parse.files import seed_ids as seed_ids
+from picodex.strategy.parse.files import strategy_text as strategy_text
+from picodex.strategy.parse.parser import parse
+from picodex.strategy.renamings import READ_BY_CHECK
+from picodex.strategy.run import LineCount, Outcome
+from picodex.strategy.translate.translator import Translation, translate
+from picodex.strategy.tree import Strategy, Syntax
 from picodex.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from picodex.query.strategy.advice.suggesting import Suggestion
+    from picodex.strategy.advice.draft import Suggestion
 
 MAX_SEEDS = 5_000
 
@@ -92,10 +92,10 @@ class StrategySearch:
 
     def outcome(self, line: int | None = None) -> Outcome:
         """The hits for each line, and the warnings."""
-        return running.run(self._planner, line)
+        return run.run(self._planner, line)
 
     def ids(self, line: int | None = None) -> list[str]:
-        plan = self._planner.lines[running.chosen_line(self._planner, line)]
+        plan = self._planner.lines[run.chosen_line(self._planner, line)]
         return sorted(self.view.snapshot.ids(plan))
 
     def result(self, line: int | None = None) -> StrategyResult:
@@ -105,19 +105,19 @@ class StrategySearch:
 
     def rows(self, line: int | None = None) -> Iterator[Row]:
         """Every record of the last line, or of `line`, streamed in order of id."""
-        plan = self._planner.lines[running.chosen_line(self._planner, line)]
+        plan = self._planner.lines[run.chosen_line(self._planner, line)]
         return map(stored_row, self.view.snapshot.entries(plan))
 
     def review(self, seeds: Iterable[str] = ()) -> StrategyReview:
-        from picodex.query.strategy.advice import checking, wording
-        from picodex.query.strategy.advice.lexicon import Lexicon
+        from picodex.strategy.advice import press, spelling
+        from picodex.strategy.advice.lexicon import Lexicon
 
-        view, ran = self.view, running.run(self._planner, most_read=READ_BY_CHECK)
+        view, ran = self.view, run.run(self._planner, most_read=READ_BY_CHECK)
         entries, absent = _seed_entries(view, seeds)
         findings = [
             *ran.notices,
-            *checking.findings(self._planner, ran),
-            *wording.findings(self.strategy, Lexicon(view.snapshot), view.vocabulary, view.tools.linker.space),
+            *press.findings(self._planner, ran),
+            *spelling.findings(self.strategy, Lexicon(view.snapshot), view.vocabulary, view.tools.linker.space),
         ]
         traced = recall(self._planner, view.tools.linker, entries, absent) if entries or absent else None
         return StrategyReview(ran.syntax, ran.lines, ran.count, in_order(findings), traced)
@@ -184,7 +184,7 @@ def suggest_strategy(
     `trial_filter` is sensitive, precise or classifier. Looser combinations of the concepts are added while the result
     stays within `widen_to` records: by default 240, or one in 200 of a smaller index.
     """
-    from picodex.query.strategy.advice.suggesting import suggest
+    from picodex.strategy.advice.draft import suggest
 
     with _viewing(index) as view:
         entries, absent = _seed_entries(view, seeds)

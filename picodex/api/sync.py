@@ -6,14 +6,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from picodex.errors import NotFoundError, UsageError
-from picodex.indexer import upkeep
-from picodex.indexer.copies import PUBMED
+from picodex.http import Patience, Service, ServiceError
+from picodex.indexer import edits
+from picodex.indexer.duplicates.copies import PUBMED
 from picodex.indexer.files import UnreadableFileError
 from picodex.indexer.run import Run, running
 from picodex.indexer.setup import Setup
 from picodex.indexer.summary import Summary
 from picodex.indexer.sync import ctgov, esearch, pubmed_files, pubmed_query
-from picodex.services import Patience, Service, ServiceError
 
 __all__ = ["Patience", "stop_following", "sync_ctgov", "sync_pubmed"]
 
@@ -85,7 +85,7 @@ def stop_following(location: str | Path, text: str) -> None:
         if not (known := [query for query in run.sources.queries if query.text == " ".join(text.split())]):
             raise NotFoundError(f'The index follows no search "{text}"; `picodex status` lists those that it does.')
         for query in known:
-            upkeep.forget(run, query)
+            edits.forget(run, query)
 
 
 def _mirror(service: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from picodex.api.reading import View
+from picodex.api.search import View
 from picodex.errors import UsageError
 from picodex.query.question import Question
 from picodex.query.search import Search

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from picodex.commands import options
-from picodex.commands.terminal import (
+from picodex.commands.options import common
+from picodex.commands.render.terminal import (
     print_json,
     say,
     warn,
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(name="duplicates", no_args_is_help=True)
 
-Source = Annotated[str | None, options.source("Only its records are listed.")]
+Source = Annotated[str | None, common.source("Only its records are listed.")]
 
 
 @app.callback()
@@ -39,7 +39,7 @@ def _show(heading: str, records: Iterable["Cited"], notes: Iterable[str] = ()) -
 
 @app.command("list")
 def list_merges(
-    source: Source = None, format: options.ListFormat = "text", index: options.Index = options.DEFAULT_INDEX
+    source: Source = None, format: common.ListFormat = "text", index: common.Index = common.DEFAULT_INDEX
 ) -> None:
     """List each merged record, with its copies and the reasons.
 
@@ -62,7 +62,7 @@ def list_merges(
 
 @app.command()
 def review(
-    source: Source = None, format: options.ListFormat = "text", index: options.Index = options.DEFAULT_INDEX
+    source: Source = None, format: common.ListFormat = "text", index: common.Index = common.DEFAULT_INDEX
 ) -> None:
     """List the doubtful pairs, which were kept apart.
 
@@ -83,7 +83,7 @@ def review(
 
 
 @app.command()
-def counts(format: options.ReportFormat = "text", index: options.Index = options.DEFAULT_INDEX) -> None:
+def counts(format: common.ReportFormat = "text", index: common.Index = common.DEFAULT_INDEX) -> None:
     """Count each source's records, for a PRISMA diagram.
 
     \b
@@ -116,8 +116,8 @@ def split(
     other: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="A report or record that differs from it.")
     ] = None,
-    source: Annotated[str | None, options.source("Its copies are taken out instead.")] = None,
-    index: options.Index = options.DEFAULT_INDEX,
+    source: Annotated[str | None, common.source("Its copies are taken out instead.")] = None,
+    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Undo a merge, or settle a doubtful pair as different. Later imports respect it.
 
@@ -135,7 +135,7 @@ def split(
 def merge(
     one: Annotated[str, typer.Argument(metavar="ID", help="One of the pair.")],
     other: Annotated[str, typer.Argument(metavar="ID", help="The other.")],
-    index: options.Index = options.DEFAULT_INDEX,
+    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Settle a doubtful pair as the same report.
 

@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import asdict
 
-from picodex.commands import options
-from picodex.commands.terminal import console, print_json, telling_rejections, warn
+from picodex.commands.options import common
+from picodex.commands.render.terminal import console, print_json, telling_rejections, warn
 from picodex.selector.settings import ConceptVectors, Coupling, Plan, Selection
 
 if TYPE_CHECKING:
-    from picodex.evaluation import Evaluation
+    from picodex.api.evaluation import Evaluation
 
 app = typer.Typer()
 
 
 @app.command()
 def annotate(
-    files: options.Files,
-    encoding: options.Encoding = None,
-    model: options.Model = None,
-    vocabulary: options.Vocabulary = None,
-    device: options.Device = "auto",
-    format: options.ListFormat = "text",
+    files: common.Files,
+    encoding: common.Encoding = None,
+    model: common.Model = None,
+    vocabulary: common.Vocabulary = None,
+    device: common.Device = "auto",
+    format: common.ListFormat = "text",
 ) -> None:
     """Show what the annotator finds in files, without an index.
 
@@ -39,14 +39,14 @@ def annotate(
             if format == "jsonl":
                 print_json({"id": record.id, "text": record.text, **asdict(annotation)})
             else:
-                from picodex.commands.listing import annotated
+                from picodex.commands.render.hits import annotated
 
                 console().print(annotated(record, annotation, {}), "")
 
 
 @app.command()
 def train(
-    output: options.OutputFolder,
+    output: common.OutputFolder,
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Labelled JSON Lines.")] = None,
     corpora: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="The public corpora. Without --base, all is learnt afresh.")
@@ -54,7 +54,7 @@ def train(
     base: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="The model to adjust. Default: the bundled one.")
     ] = None,
-    encoder: options.Encoder = None,
+    encoder: common.Encoder = None,
     coupling: Annotated[
         Coupling | None, typer.Option(help="How sentence and keyword classes inform each other.")
     ] = None,
@@ -71,8 +71,8 @@ def train(
     seed: Annotated[
         int, typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same model on one machine.")
     ] = 0,
-    vocabulary: options.Vocabulary = None,
-    device: options.Device = "auto",
+    vocabulary: common.Vocabulary = None,
+    device: common.Device = "auto",
 ) -> None:
     """Train an annotator.
 
@@ -103,11 +103,11 @@ def train(
 @app.command()
 def evaluate(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
-    model: options.Model = None,
-    hops: options.Hops = 2,
-    format: options.ReportFormat = "text",
-    vocabulary: options.Vocabulary = None,
-    device: options.Device = "auto",
+    model: common.Model = None,
+    hops: common.Hops = 2,
+    format: common.ReportFormat = "text",
+    vocabulary: common.Vocabulary = None,
+    device: common.Device = "auto",
 ) -> None:
     """Score a model on labelled records.
 
@@ -117,7 +117,7 @@ def evaluate(
     Example:
       picodex evaluate my-test-labels.jsonl --model my-model --hops 2
     """
-    from picodex import evaluation
+    from picodex.api import evaluation
 
     found = evaluation.evaluate(files, model, hops=hops, vocabulary=vocabulary, device=device)
     if format == "json":

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from picodex.commands import options, questions, run_reports
-from picodex.commands.terminal import print_json, say, tell_written, warn, warn_of
+from picodex.commands.options import common, question
+from picodex.commands.render import line_counts
+from picodex.commands.render.terminal import print_json, say, tell_written, warn, warn_of
 from picodex.errors import UsageError
 from picodex.query.question import Question
 
 if TYPE_CHECKING:
     from picodex.api.destinations import Destination
     from picodex.api.saved import SavedSearches
-    from picodex.query.saved.history import Run
+    from picodex.review.history import Run
 
 app = typer.Typer(name="saved", no_args_is_help=True)
 
@@ -48,13 +49,13 @@ def saved() -> None:
 
 
 @app.command()
-@options.with_options(asked=questions.filtered)
+@common.with_options(asked=question.filtered)
 def add(
     name: Name,
     asked: Question,
     strategy: Annotated[Path | None, typer.Option(metavar="FILE", help="A Boolean strategy to save.")] = None,
-    syntax: options.Syntax = None,
-    predicted: options.Predicted = False,
+    syntax: common.Syntax = None,
+    predicted: common.Predicted = False,
     replace: Annotated[bool, typer.Option("--replace", help="Change a saved search, and keep its runs.")] = False,
     folder: Folder = None,
 ) -> None:
@@ -75,7 +76,7 @@ def add(
 
 
 @app.command("list")
-def list_searches(format: options.ReportFormat = "text", folder: Folder = None) -> None:
+def list_searches(format: common.ReportFormat = "text", folder: Folder = None) -> None:
     """List the saved searches, each with its latest run.
 
     \b
@@ -100,11 +101,11 @@ def run(
     new: New = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="With --new, replace a file that exists.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Record nothing, so that nothing is used up.")] = False,
-    format: options.RunFormat = None,
-    output: options.Output = None,
-    split: options.Split = False,
+    format: common.RunFormat = None,
+    output: common.Output = None,
+    split: common.Split = False,
     folder: Folder = None,
-    index: options.Index = options.DEFAULT_INDEX,
+    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Run a saved search and record the run. If the export fails, nothing is used up.
 
@@ -112,9 +113,9 @@ def run(
     Example:
       picodex saved run asthma --new --output "new-$(date +%F).ris"
     """
-    from picodex.api.reading import open_index
+    from picodex.api.search import open_index
 
-    to = run_reports.destination(format, output, split)
+    to = line_counts.destination(format, output, split)
     with (
         open_index(index) as opened,
         _opened(folder).running(name, opened, to, only_new=new, overwrite=overwrite, dry_run=dry_run) as delivery,
@@ -134,11 +135,11 @@ def show(
     name: Name,
     number: RunNumber = None,
     new: New = False,
-    format: options.RunFormat = None,
-    output: options.Output = None,
-    split: options.Split = False,
+    format: common.RunFormat = None,
+    output: common.Output = None,
+    split: common.Split = False,
     folder: Folder = None,
-    index: options.Index = options.DEFAULT_INDEX,
+    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Show a past run as it was, or export its records again.
 
@@ -146,9 +147,9 @@ def show(
     Example:
       picodex saved show asthma --run 3 --new --output run-3.ris
     """
-    from picodex.api.reading import open_index
+    from picodex.api.search import open_index
 
-    to, searches = run_reports.destination(format, output, split), _opened(folder)
+    to, searches = line_counts.destination(format, output, split), _opened(folder)
     if to.holds_records:
         with open_index(index) as opened, searches.redelivering(name, opened, number, only_new=new) as delivery:
             tell_written(to.write_rows(delivery.rows()))
@@ -165,7 +166,7 @@ def compare(
         int | None, typer.Argument(metavar="[EARLIER]", help="A run's number. Default: the one before.")
     ] = None,
     later: Annotated[int | None, typer.Argument(metavar="[LATER]", help="Default: the latest.")] = None,
-    format: options.ReportFormat = "text",
+    format: common.ReportFormat = "text",
     folder: Folder = None,
 ) -> None:
     """List the ids that one run added and dropped against another.
@@ -185,7 +186,7 @@ def compare(
 
 
 @app.command()
-def report(name: Name, number: RunNumber = None, output: options.Output = None, folder: Folder = None) -> None:
+def report(name: Name, number: RunNumber = None, output: common.Output = None, folder: Folder = None) -> None:
     """Report a run as PRISMA-S asks, in Markdown.
 
     \b
@@ -204,7 +205,7 @@ def _print_run(ran: "Run", to: "Destination") -> None:
     index = ran.index
     summary = [
         f"Run {ran.number} of {ran.search.name}, {ran.date}, with {index.vocabulary} and model {index.model}.",
-        *(run_reports.hits_table(ran.lines) if ran.lines else ran.terms),
+        *(line_counts.hits_table(ran.lines) if ran.lines else ran.terms),
         f"Matching: {len(ran.ids):,} of {index.records:,} records. New: {len(ran.new):,}.",
     ]
     if to.holds_records:

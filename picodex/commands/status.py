@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from picodex.commands import options
-from picodex.commands.terminal import print_json, printable, say
+from picodex.commands.options import common
+from picodex.commands.render.terminal import print_json, printable, say
 from picodex.errors import UsageError
 
 if TYPE_CHECKING:
@@ -19,9 +19,9 @@ def status(
     max_age: Annotated[
         int | None, typer.Option(min=0, metavar="DAYS", help="Fail if a followed source's data is older than this.")
     ] = None,
-    source: Annotated[list[str] | None, options.source("--max-age then judges only these.")] = None,
-    format: options.ReportFormat = "text",
-    index: options.Index = options.DEFAULT_INDEX,
+    source: Annotated[list[str] | None, common.source("--max-age then judges only these.")] = None,
+    format: common.ReportFormat = "text",
+    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Show what the index covers, and how new its data is.
 
@@ -57,7 +57,7 @@ def _status_lines(covered: "Coverage") -> list[str]:
 
 
 @app.command("left-out")
-def left_out(format: options.ListFormat = "text", index: options.Index = options.DEFAULT_INDEX) -> None:
+def left_out(format: common.ListFormat = "text", index: common.Index = common.DEFAULT_INDEX) -> None:
     """List the records that --trials-only did not keep.
 
     \b

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from picodex.commands import options, runs
-from picodex.commands.terminal import warn
+from picodex.commands.options import common, indexing
+from picodex.commands.render.terminal import warn
 
 if TYPE_CHECKING:
     from picodex.api.indexing import Setup
@@ -33,22 +33,22 @@ def sync() -> None:
 
 
 @app.command()
-@options.with_options(setup=runs.setup)
+@common.with_options(setup=indexing.setup)
 def pubmed(
     *,
     query: Query = None,
     everything: Everything = False,
     max_files: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after so many files.")] = None,
-    base_url: options.BaseUrl = None,
+    base_url: common.BaseUrl = None,
     eutils_url: Annotated[
         str | None, typer.Option(metavar="URL", help="A mirror of E-utilities, in a run of both files and searches.")
     ] = None,
-    trials_only: options.TrialsOnly = False,
-    reread: options.Reread = False,
+    trials_only: common.TrialsOnly = False,
+    reread: common.Reread = False,
     setup: "Setup",
-    format: options.ReportFormat = "text",
-    quiet: options.Quiet = False,
-    index: options.Index = options.DEFAULT_INDEX,
+    format: common.ReportFormat = "text",
+    quiet: common.Quiet = False,
+    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Follow a PubMed search, or all of PubMed.
 
@@ -72,21 +72,21 @@ def pubmed(
         base_url=base_url,
         eutils_url=eutils_url,
     )
-    runs.summarise(work, replace(setup, trials_only=trials_only), format, quiet)
+    indexing.summarise(work, replace(setup, trials_only=trials_only), format, quiet)
 
 
 @app.command()
-@options.with_options(setup=runs.setup)
+@common.with_options(setup=indexing.setup)
 def ctgov(
     *,
     query: Query = None,
     everything: Everything = False,
-    base_url: options.BaseUrl = None,
-    reread: options.Reread = False,
+    base_url: common.BaseUrl = None,
+    reread: common.Reread = False,
     setup: "Setup",
-    format: options.ReportFormat = "text",
-    quiet: options.Quiet = False,
-    index: options.Index = options.DEFAULT_INDEX,
+    format: common.ReportFormat = "text",
+    quiet: common.Quiet = False,
+    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Follow a search of ClinicalTrials.gov, or all of it.
 
@@ -99,13 +99,13 @@ def ctgov(
     from picodex.api.sync import sync_ctgov
 
     work = partial(sync_ctgov, index, queries=query or (), everything=everything, base_url=base_url, reread=reread)
-    runs.summarise(work, setup, format, quiet)
+    indexing.summarise(work, setup, format, quiet)
 
 
 @app.command()
 def forget(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="As `picodex status` shows it.")],
-    index: options.Index = options.DEFAULT_INDEX,
+    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Stop following a search. Its records stay.
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from picodex.atomic_files import UNFINISHED
 from picodex.errors import PicodexError
+from picodex.formats.archives import STDIN, Workbook, name_of, unpack
 from picodex.formats.decoding import decode
-from picodex.formats.readers.recognition import open_source, recognise
-from picodex.formats.unpacking import STDIN, Workbook, name_of, unpack
-from picodex.replacing import UNFINISHED
+from picodex.formats.readers.detect import open_source, recognise
 
 _COMPANION = re.compile(
     r"\..*|~\$.*|.*\.(?:md|md5|sha1|sha256)|(?:readme|licen[cs]e|contents)(?:\.\w+)?|desktop\.ini", re.I

@@ -7,10 +7,10 @@ from itertools import chain
 from pathlib import Path
 
 from picodex.errors import PicodexError
+from picodex.formats.archives import BLOCK, Stream, Workbook, name_of, unpack
 from picodex.formats.decoding import check_encoding, decode
 from picodex.formats.folders import is_companion
-from picodex.formats.readers.recognition import open_source, recognise, xml_root
-from picodex.formats.unpacking import BLOCK, Stream, Workbook, name_of, unpack
+from picodex.formats.readers.detect import open_source, recognise, xml_root
 from picodex.records import Found, Reading
 
 _READABLE = "export RIS, PubMed text or XML, EndNote XML, BibTeX, JSON Lines, or a table with a Title column"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from picodex.errors import PicodexError
-from picodex.formats.fields.finishing import finished
+from picodex.formats.fields.normalise import finished
 from picodex.records import MAX_RECORD_BYTES, Found, Record, Rejection
 
 # Markup and escapes make a record longer in its file than its text is. No reader holds more than this.

@@ -8,11 +8,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal, get_args
 
+from picodex.atomic_files import replacing
 from picodex.errors import PicodexError, UsageError
 from picodex.formats.writers.delimited import csv_lines
 from picodex.formats.writers.rows import Row, json_line
 from picodex.formats.writers.tagged import nbib_entry, ris_entry
-from picodex.replacing import replacing
 
 Format = Literal["jsonl", "csv", "ris", "nbib"]
 

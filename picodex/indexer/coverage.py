@@ -5,13 +5,13 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from picodex.engine.catalogue import read_manifest
 from picodex.engine.fields import Key
 from picodex.engine.plan import EVERYTHING
 from picodex.engine.protocol import Snapshot
 from picodex.errors import NotFoundError
-from picodex.indexer.copies import PUBMED
-from picodex.indexer.notes import Feed, Models, Query, Sources, SourceState, read_note
+from picodex.indexer.duplicates.copies import PUBMED
+from picodex.indexer.metadata import Feed, Models, Query, Sources, SourceState, read_note
+from picodex.schema.catalogue import read_manifest
 
 _MOST_SOURCES = 10_000
 

@@ -12,10 +12,10 @@ from stat import S_ISREG
 
 from picodex.errors import PicodexError
 from picodex.formats import NoRecordsError, read
-from picodex.formats.unpacking import STDIN, name_of
-from picodex.indexer.copies import NUMBERED_FILES, PUBMED, as_copy, file_revision
-from picodex.indexer.notes import FileRead, Unfinished, now
-from picodex.indexer.repeats import RepeatedPmids
+from picodex.formats.archives import STDIN, name_of
+from picodex.indexer.duplicates.copies import NUMBERED_FILES, PUBMED, as_copy, file_revision
+from picodex.indexer.duplicates.repeats import RepeatedPmids
+from picodex.indexer.metadata import FileRead, Unfinished, now
 from picodex.indexer.run import Run
 from picodex.records import Found, Reading, Rejection
 

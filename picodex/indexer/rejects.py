@@ -8,7 +8,7 @@ from typing import IO
 import msgspec
 
 from picodex.errors import PicodexError
-from picodex.formats.unpacking import name_of
+from picodex.formats.archives import name_of
 from picodex.records import Rejection
 
 _SHOWN = 10

@@ -12,23 +12,23 @@ from more_itertools import chunked
 from msgspec.structs import replace
 
 from picodex.engine import open_engine
-from picodex.engine.catalogue import caught_up_triplets, describe, read_manifest
 from picodex.engine.plan import EVERYTHING
 from picodex.engine.protocol import Document, Engine, Writer
 from picodex.entries import Copy, Fate
 from picodex.errors import PicodexError
-from picodex.indexer import reconciling
-from picodex.indexer.copies import detached
-from picodex.indexer.notes import Decisions, Ledger, Note, Sources, SourceState, now, put_note, read_note
-from picodex.indexer.pipeline import Pipeline
-from picodex.indexer.pool import Pool
-from picodex.indexer.reconciling import Changes, Edit, Outcome
+from picodex.indexer.duplicates import incremental
+from picodex.indexer.duplicates.copies import detached
+from picodex.indexer.duplicates.incremental import Changes, Edit, Outcome
+from picodex.indexer.duplicates.overlay import Store
+from picodex.indexer.metadata import Decisions, Ledger, Note, Sources, SourceState, now, put_note, read_note
 from picodex.indexer.rejects import Rejects
 from picodex.indexer.setup import Choice, Progress, Setup, choose
-from picodex.indexer.store import Store
 from picodex.indexer.summary import Summary
-from picodex.indexer.worker import Brief
+from picodex.indexer.workers.pipeline import Pipeline
+from picodex.indexer.workers.pool import Pool
+from picodex.indexer.workers.worker import Brief
 from picodex.records import Record
+from picodex.schema.catalogue import caught_up_triplets, describe, read_manifest
 
 if TYPE_CHECKING:
     from picodex.vocabulary import Vocabulary
@@ -97,7 +97,7 @@ class Run:
         """Edit the copies of these records and group them anew. Records that end count as deleted."""
         self._dispatch()
         for batch in chunked(sorted(ids), BATCH):
-            changes = reconciling.rework(self.store, self.decisions, set(batch), edit)
+            changes = incremental.rework(self.store, self.decisions, set(batch), edit)
             self.summary.deleted += sum(e.deleted and e.fate is not Fate.MERGED for e in changes.entries)
             self._push(changes, ())
 
@@ -108,7 +108,7 @@ class Run:
     def _dispatch(self) -> None:
         arrivals, self._arrivals, self._characters = self._arrivals, [], 0
         if arrivals or self._when_written:
-            self._push(reconciling.arrive(self.store, self.decisions, arrivals), arrivals)
+            self._push(incremental.arrive(self.store, self.decisions, arrivals), arrivals)
 
     def _push(self, changes: Changes, arrivals: Sequence[Copy]) -> None:
         entries = [self.store.stage(entry) for entry in changes.entries]

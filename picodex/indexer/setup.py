@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Protocol
 import msgspec
 
 from picodex.annotations import Annotation
-from picodex.engine.catalogue import own_vocabulary, read_manifest
 from picodex.engine.protocol import Engine, Snapshot
 from picodex.errors import UsageError
 from picodex.formats.decoding import check_encoding
-from picodex.indexer.notes import Models, read_note
+from picodex.indexer.metadata import Models, read_note
 from picodex.records import Record
+from picodex.schema.catalogue import own_vocabulary, read_manifest
 
 if TYPE_CHECKING:
     from picodex.vocabulary import Vocabulary

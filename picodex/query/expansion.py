@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from picodex.query.linking import Kind, Linker
+from picodex.query.parse.linker import Kind, Linker
+from picodex.query.parse.stop_words import QUALIFIERS, all_among
 from picodex.query.question import Slot
 from picodex.query.terms import How, Link, Term
-from picodex.query.wording import QUALIFIERS, all_among
 from picodex.text import stems, words
 
 

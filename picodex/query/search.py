@@ -9,19 +9,20 @@ from more_itertools import constrained_batches
 from msgspec.structs import replace
 
 from picodex.annotations import Facet
-from picodex.engine.documents import decode_entry
-from picodex.engine.features import decode_features, gist
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import And, Boost, Or, Plan, Scoring, Terms, all_of
 from picodex.engine.protocol import Match, Snapshot
 from picodex.entries import Entry
-from picodex.query import planning, ranking
+from picodex.query import compile
+from picodex.query.context import Tools
 from picodex.query.expansion import expand
 from picodex.query.hits import Hit, MatchKind
 from picodex.query.question import Question, Sort
-from picodex.query.signals import Array, signals
+from picodex.query.ranking import model
+from picodex.query.ranking.features import Array, signals
 from picodex.query.terms import Term, Use
-from picodex.query.tools import Tools
+from picodex.schema.documents import decode_entry
+from picodex.schema.features import decode_features, gist
 
 _BATCH, _BATCH_BYTES = 4000, 16_000_000
 _SORT_FIELDS = {Sort.DATE: Number.PUBLISHED, Sort.DESIGN: Number.STRENGTH}
@@ -44,13 +45,13 @@ class Search:
             for group in self.groups
             for term in group
         }
-        self.filters = planning.filters(self.question)
+        self.filters = compile.filters(self.question)
 
     def group_plan(self, group: Sequence[Term], *, strict: bool = False, hops: int | None = None) -> Plan:
         if strict:
-            return Or(tuple(map(planning.in_role, group)))
+            return Or(tuple(map(compile.in_role, group)))
         reach = self.question.hops if hops is None else hops
-        return Or(tuple(planning.anywhere(term, self.expansions[term], reach) for term in group))
+        return Or(tuple(compile.anywhere(term, self.expansions[term], reach) for term in group))
 
     def every_group(self, *, strict: bool = False, hops: int | None = None) -> Plan:
         return all_of(*(self.group_plan(group, strict=strict, hops=hops) for group in self.groups))
@@ -70,7 +71,7 @@ class Search:
         some = (
             Terms(Text.STEMS, tuple({stem: None for term in wanted for stem in term.stems})),
             Terms(Key.MENTIONED_UNDER, tuple({term.concept.id: None for term in wanted if term.concept})),
-            *(planning.around(expansion, self.question.hops) for expansion in self.expansions.values()),
+            *(compile.around(expansion, self.question.hops) for expansion in self.expansions.values()),
         )
         return And((Or((*some, self.proposed)), *self._required()))
 
@@ -100,17 +101,17 @@ class Search:
     def _scoring(self, partial_too: bool) -> Scoring:
         nearer = [Boost(self.every_group(hops=hops), _NEARER_BOOST) for hops in range(self.question.hops + 1)]
         proposed = [Boost(self.proposed, 4.0)] if partial_too else []
-        return (*ranking.engine_scoring(self.terms, self._rarity), *proposed, *(nearer if self.question.hops else ()))
+        return (*model.engine_scoring(self.terms, self._rarity), *proposed, *(nearer if self.question.hops else ()))
 
     def matches(self, limit: int | None, *, entries: bool = False) -> Iterator[Match]:
         """In the engine's order. Only a ranked list with a limit takes in partial matches."""
         sort = _SORT_FIELDS.get(self.question.sort)
         partial_too = limit is not None and sort is None and self.question.partial and not self.question.strict
-        depth = limit and max(limit, ranking.WINDOW)
+        depth = limit and max(limit, model.WINDOW)
         search = partial(self.snapshot.search, scoring=self._scoring(partial_too), limit=depth, entries=entries)
-        if partial_too and depth == ranking.WINDOW:
+        if partial_too and depth == model.WINDOW:
             # Whatever scores for more than being a trial is a partial match. If enough do, that need not be tested.
-            best = list(search(And(self._required()), above=ranking.TRIAL_BOOST))
+            best = list(search(And(self._required()), above=model.TRIAL_BOOST))
             if len(best) == depth:
                 return iter(best)
         return search(self._loose_plan() if partial_too else self.plan, sort=sort)
@@ -133,9 +134,9 @@ class Search:
         return islice(self._reranked(matches) if self.question.sort is Sort.RELEVANCE else matches, limit)
 
     def _reranked(self, matches: Iterator[Match]) -> Iterator[Match]:
-        if not (window := list(islice(matches, ranking.WINDOW))):
+        if not (window := list(islice(matches, model.WINDOW))):
             return
-        scores = ranking.scores(self.signals(window))
+        scores = model.scores(self.signals(window))
         if self.question.hops:
             scores += [match.score // _NEARER_BOOST * _NEARER_SCORE for match in window]
         rescored = zip(window, np.round(scores.astype(float), 4).tolist(), strict=True)
@@ -153,7 +154,7 @@ class Search:
     ) -> Iterator[tuple[bytes, float, MatchKind]]:
         """`ranked`, less the ids to skip, with the entries as stored. They come in batches, so memory stays flat."""
         # A page is a small part of the window that is ranked, so its entries are better fetched afterwards.
-        is_page = limit is not None and limit < ranking.WINDOW
+        is_page = limit is not None and limit < model.WINDOW
         ranked = self.ranked(limit and offset + limit + len(skip), entries=not is_page)
         wanted = islice((match for match in ranked if match.id not in skip), offset, limit and offset + limit)
         for batch in constrained_batches(wanted, _BATCH_BYTES, _BATCH, lambda match: len(match.entry), strict=False):

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from picodex.annotations import Facet
-from picodex.engine.documents import ROLE_UNDER
-from picodex.engine.features import decode_features, unpacked_gists
 from picodex.engine.fields import Key, Text
 from picodex.engine.plan import And, Boost, Not, Or, Relevance, Terms
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry
+from picodex.query.context import Tools
 from picodex.query.hits import Hit, MatchKind
-from picodex.query.ranking import WINDOW
+from picodex.query.ranking.model import WINDOW
 from picodex.query.search import fetch
-from picodex.query.tools import Tools
+from picodex.schema.documents import ROLE_UNDER
+from picodex.schema.features import decode_features, unpacked_gists
 from picodex.text import stems, words
 
 _TRIPLETS_OF_EACH = 3

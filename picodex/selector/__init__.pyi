@@ -1,2 +1,2 @@
 from .annotator import Annotator as Annotator
-from .folders import model_fingerprint as model_fingerprint
+from .storage import model_fingerprint as model_fingerprint

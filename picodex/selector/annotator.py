@@ -11,20 +11,20 @@ from msgspec.structs import replace
 
 from picodex.annotations import Annotation, Design, Facet, Selected, Traits, Triplet
 from picodex.records import Record, Registration
-from picodex.selector.candidates import Candidates, Generators
-from picodex.selector.cards import Cards
-from picodex.selector.chooser import Choice, Chooser
-from picodex.selector.clues import Clues, find_clues
+from picodex.selector.candidates.concept_features import Cards
+from picodex.selector.candidates.document_features import Clues, find_clues
+from picodex.selector.candidates.memory import Memory
+from picodex.selector.candidates.registrations import registered_concepts
+from picodex.selector.candidates.union import Candidates, Generators
 from picodex.selector.devices import resolve_device
-from picodex.selector.folders import model_folder
-from picodex.selector.marks import Marker
-from picodex.selector.memory import Memory
-from picodex.selector.passages import Document, Reader, lots
-from picodex.selector.registrations import registered_concepts
-from picodex.selector.selectors import SHORTLIST
+from picodex.selector.selection.ensemble import Choice, Chooser
+from picodex.selector.selection.selectors import SHORTLIST
 from picodex.selector.settings import FACETS, STUDY_LABELS
-from picodex.selector.tagger import Tagged, Tagger, probability
-from picodex.selector.traits import find_traits
+from picodex.selector.storage import model_folder
+from picodex.selector.tagger.model import Tagged, Tagger, probability
+from picodex.selector.tagger.spans import Marker
+from picodex.selector.text.passages import Document, Reader, lots
+from picodex.selector.traits.participants import find_traits
 from picodex.vocabulary import Vocabulary
 from picodex.vocabulary.memo import Memo
 

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from picodex.errors import PicodexError
-from picodex.selector.folders import Arrays
+from picodex.selector.storage import Arrays
 
 _SAVED_APART = ".model."  # A transformer is saved in its library's own layout.
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from picodex.replacing import replacing
+from picodex.atomic_files import replacing
 from picodex.vectors import neighbours
 from picodex.vectors.encoder import Vectors
 from picodex.vectors.space import ConceptSpace, Neighbours

@@ -16,9 +16,9 @@ from starlette.staticfiles import StaticFiles
 from picodex.errors import PicodexError
 from picodex.web import routes
 from picodex.web.backend import Backend
-from picodex.web.guard import Access, Guard
-from picodex.web.refusals import Refusal, refusal_for
+from picodex.web.errors import Refusal, refusal_for
 from picodex.web.responses import refused
+from picodex.web.security import Access, Guard
 
 PAGE = Path(__file__).parent / "page"
 

@@ -4,11 +4,11 @@ import asyncio
 from functools import partial
 from pathlib import Path
 
-from picodex.indexer.pool import default_workers
+from picodex.indexer.workers.pool import default_workers
 from picodex.query.question import Question
 from picodex.records import Record
 from picodex.web import jobs
-from picodex.web.paging import Cursors
+from picodex.web.cursors import Cursors
 from picodex.web.workers import Lane
 
 _MOST_SEARCHERS = 8

@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import json, structs
 
-from picodex.api.exporting import hit_row, search_rows, whole_entry
+from picodex.api.export import hit_row, search_rows, whole_entry
 from picodex.api.models import load_annotator
-from picodex.api.reading import Index
+from picodex.api.search import Index
 from picodex.api.status import coverage
 from picodex.api.strategies import strategy_rows
 from picodex.errors import UsageError
 from picodex.formats import encode
-from picodex.query import diagnosis, explanation, overview
+from picodex.query import facets as overview
+from picodex.query.explain import reasons as explanation
+from picodex.query.explain import summary
 from picodex.query.hits import Hit
 from picodex.query.question import Question
 from picodex.query.search import Search
 from picodex.records import MAX_RECORD_BYTES, Record
-from picodex.web import replies
+from picodex.web import schemas
 
 if TYPE_CHECKING:
     from picodex.selector import Annotator
@@ -38,8 +40,8 @@ def search(
         found = view.search(question)
         hits = list(found.hits(limit + 1, skip=set(delivered)))
         page, has_more = hits[:limit], len(hits) > limit
-        results = replies.Results(
-            **structs.asdict(diagnosis.account(found)),
+        results = schemas.Results(
+            **structs.asdict(summary.account(found)),
             hits=[_explained(found, hit) if explain else hit_row(hit).as_json() for hit in page],
             next=cursor if has_more else None,
             facets=overview.facet_counts(found, facets) if facets else {},
@@ -71,7 +73,7 @@ def record(index: Index, name: str) -> bytes:
 
 
 def similar(index: Index, names: list[str], limit: int) -> bytes:
-    return json.encode(replies.Hits([hit_row(hit).as_json() for hit in index.similar(names, limit)]))
+    return json.encode(schemas.Hits([hit_row(hit).as_json() for hit in index.similar(names, limit)]))
 
 
 def complete(index: Index, prefix: str, limit: int) -> bytes:
@@ -90,7 +92,7 @@ def annotate(index: Index, passage: Record, model: Path | None) -> bytes:
         raise UsageError(f"The text has {passage.size:,} bytes, and the limit is {MAX_RECORD_BYTES:,}.")
     with index.view() as view:
         (annotation,) = _annotator(model, view.vocabulary.folder).annotate([passage])
-    return json.encode(replies.AnnotatedText(**structs.asdict(annotation), text=passage.text))
+    return json.encode(schemas.AnnotatedText(**structs.asdict(annotation), text=passage.text))
 
 
 @cache

@@ -11,7 +11,7 @@ import msgspec
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from picodex.web.refusals import Refusal
+from picodex.web.errors import Refusal
 
 MEDIA_TYPES = {
     "ris": "application/x-research-info-systems",

@@ -5,18 +5,18 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from picodex.api import strategies
-from picodex.api.reading import Index
+from picodex.api.search import Index
 from picodex.api.status import Coverage
 from picodex.api.strategies import StrategyResult, StrategyReview
-from picodex.query.completion import Completion
-from picodex.query.diagnosis import Verdict
-from picodex.query.neighbourhood import Neighbourhood
-from picodex.query.overview import EvidenceMap
-from picodex.query.strategy.advice.suggesting import Suggestion
+from picodex.query.explain.summary import Verdict
+from picodex.query.facets import EvidenceMap
+from picodex.query.lookup.completion import Completion
+from picodex.query.lookup.concepts import Neighbourhood
 from picodex.records import Record
-from picodex.web import jobs, parameters, replies
+from picodex.strategy.advice.draft import Suggestion
+from picodex.web import jobs, requests, schemas
 from picodex.web.backend import Backend
-from picodex.web.description import Description
+from picodex.web.openapi import Description
 from picodex.web.responses import Download, Json, while_wanted
 
 
@@ -25,15 +25,15 @@ async def _backend(request: Request) -> Any:
 
 
 async def _no_repeats(request: Request) -> None:
-    parameters.refuse_repeats(name for name, _ in request.query_params.multi_items())
+    requests.refuse_repeats(name for name, _ in request.query_params.multi_items())
 
 
 Served = Annotated[Backend, Depends(_backend)]
 router, description = APIRouter(prefix="/api", dependencies=[Depends(_no_repeats)]), Description()
 
 
-@router.get("/search", responses=description.answers(replies.Results))
-async def search(asked: Annotated[parameters.Page, Query()], backend: Served) -> Json:
+@router.get("/search", responses=description.answers(schemas.Results))
+async def search(asked: Annotated[requests.Page, Query()], backend: Served) -> Json:
     """One page of ranked hits, with how the question was understood and the facet counts of the whole result."""
     question, cursor = asked.as_question(partial=asked.partial), backend.cursors.new()
     delivered = backend.cursors.delivered(asked.cursor, question)
@@ -46,77 +46,77 @@ async def search(asked: Annotated[parameters.Page, Query()], backend: Served) ->
 
 
 @router.get("/map", responses=description.answers(EvidenceMap))
-async def evidence_map(asked: Annotated[parameters.Mapped, Query()], backend: Served) -> Json:
+async def evidence_map(asked: Annotated[requests.Mapped, Query()], backend: Served) -> Json:
     """The matches' interventions against their outcomes. It is automatic, and an empty cell is no proof of a gap."""
     return Json(await backend.searches.call(jobs.evidence_map, asked.as_question(), asked.rows, asked.columns))
 
 
 @router.get("/why-not", responses=description.answers(Verdict))
-async def why_not(asked: Annotated[parameters.Sought, Query()], backend: Served) -> Json:
+async def why_not(asked: Annotated[requests.Sought, Query()], backend: Served) -> Json:
     """Whether the whole result has a known trial and, if not, what lost it."""
     return Json(await backend.searches.call(jobs.encoded, Index.why_not, asked.as_question(), asked.id))
 
 
 @router.get("/export", responses=description.downloads(), response_class=Response)
-async def export(asked: Annotated[parameters.Exported, Query()], backend: Served) -> Download:
+async def export(asked: Annotated[requests.Exported, Query()], backend: Served) -> Download:
     """Every full and possible match, streamed from one snapshot of the index."""
     return Download(backend.exports.stream(jobs.export, asked.as_question(), asked.format), "search", asked.format)
 
 
-@router.get("/record", responses=description.answers(replies.EntryJson))
-async def record(asked: Annotated[parameters.Identified, Query()], backend: Served) -> Json:
+@router.get("/record", responses=description.answers(schemas.EntryJson))
+async def record(asked: Annotated[requests.Identified, Query()], backend: Served) -> Json:
     """One record with its key sentences, keywords, concepts and sources."""
     return Json(await backend.searches.call(jobs.record, asked.id))
 
 
-@router.get("/similar", responses=description.answers(replies.Hits))
-async def similar(asked: Annotated[parameters.Alike, Query()], backend: Served) -> Json:
+@router.get("/similar", responses=description.answers(schemas.Hits))
+async def similar(asked: Annotated[requests.Alike, Query()], backend: Served) -> Json:
     """Trials like these, the most alike first."""
     return Json(await backend.searches.call(jobs.similar, asked.id, asked.limit))
 
 
 @router.get("/complete", responses=description.answers(list[Completion]))
-async def complete(asked: Annotated[parameters.Begun, Query()], backend: Served) -> Json:
+async def complete(asked: Annotated[requests.Begun, Query()], backend: Served) -> Json:
     """Concepts with a name or synonym that starts with `prefix`."""
     return Json(await backend.typing.call(jobs.complete, asked.prefix, asked.limit))
 
 
 @router.get("/concepts", responses=description.answers(list[Neighbourhood]))
-async def concepts(asked: Annotated[parameters.Named, Query()], backend: Served) -> Json:
+async def concepts(asked: Annotated[requests.Named, Query()], backend: Served) -> Json:
     """The concepts that a term may mean, each with its synonyms, broader and narrower concepts and drug classes."""
     return Json(await backend.searches.call(jobs.encoded, Index.concepts, asked.text))
 
 
-@router.post("/annotate", responses=description.answers(replies.AnnotatedText))
-async def annotate(passage: parameters.Passage, backend: Served) -> Json:
+@router.post("/annotate", responses=description.answers(schemas.AnnotatedText))
+async def annotate(passage: requests.Passage, backend: Served) -> Json:
     """Annotate a text, which is not stored. The first call loads the model, and takes a few seconds."""
     given = Record("", passage.title, passage.abstract)
     return Json(await backend.annotations.call(jobs.annotate, given, backend.model))
 
 
 @router.post("/strategy/run", responses=description.answers(StrategyResult))
-async def run_strategy(given: parameters.StrategyToRun, backend: Served, request: Request) -> Json:
+async def run_strategy(given: requests.StrategyToRun, backend: Served, request: Request) -> Json:
     """The hits for each line, the warnings and every id, as `strategy run --format json` gives them."""
     running = backend.strategies.call(jobs.encoded, strategies.run_strategy, **given.model_dump())
     return await while_wanted(request.receive, running)
 
 
 @router.post("/strategy/check", responses=description.answers(StrategyReview))
-async def check_strategy(given: parameters.StrategyToCheck, backend: Served, request: Request) -> Json:
+async def check_strategy(given: requests.StrategyToCheck, backend: Served, request: Request) -> Json:
     """The hits for each line, a review after PRESS and, for each seed that is missed, the line that lost it."""
     checking = backend.strategies.call(jobs.encoded, strategies.check_strategy, **given.model_dump())
     return await while_wanted(request.receive, checking)
 
 
 @router.get("/strategy/suggest", responses=description.answers(Suggestion))
-async def suggest_strategy(asked: Annotated[parameters.Drafted, Query()], backend: Served, request: Request) -> Json:
+async def suggest_strategy(asked: Annotated[requests.Drafted, Query()], backend: Served, request: Request) -> Json:
     """A strategy drafted from a question."""
     drafting = backend.strategies.call(jobs.encoded, strategies.suggest_strategy, asked.as_question(), asked.syntax)
     return await while_wanted(request.receive, drafting)
 
 
 @router.post("/strategy/export", responses=description.downloads(), response_class=Response)
-async def export_strategy(given: parameters.StrategyToExport, backend: Served) -> Download:
+async def export_strategy(given: requests.StrategyToExport, backend: Served) -> Download:
     """Every record that a strategy finds, streamed from one snapshot of the index."""
     return Download(backend.exports.stream(jobs.export_strategy, **given.model_dump()), "strategy", given.format)
 

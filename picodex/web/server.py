@@ -6,12 +6,12 @@ from pathlib import Path
 
 import uvicorn
 
-from picodex.api.reading import open_index
+from picodex.api.search import open_index
 from picodex.errors import PicodexError
 from picodex.query.question import MAX_QUESTION_CHARACTERS
-from picodex.selector.folders import model_folder
+from picodex.selector.storage import model_folder
 from picodex.web.app import create_app
-from picodex.web.guard import Access
+from picodex.web.security import Access
 
 # A character takes up to twelve bytes in an address. A question just over the limit must still be told so.
 _HEAD_BYTES = 24 * MAX_QUESTION_CHARACTERS

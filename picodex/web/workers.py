@@ -18,10 +18,10 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
 import anyio
 
 from picodex.errors import PicodexError
-from picodex.web.refusals import Refusal, refusal_for
+from picodex.web.errors import Refusal, refusal_for
 
 if TYPE_CHECKING:
-    from picodex.api.reading import Index
+    from picodex.api.search import Index
 
 _CHUNK_BYTES = 1 << 16
 
@@ -35,7 +35,7 @@ def _work(connection: Connection, location: str, niceness: int) -> None:
     os.environ["OMP_NUM_THREADS"] = "1"  # The cores are shared out among the workers. NumPy reads this on import.
     if hasattr(os, "nice"):
         os.nice(niceness)
-    from picodex.api.reading import open_index
+    from picodex.api.search import open_index
 
     with open_index(location) as index, suppress(EOFError, ConnectionError):
         while True:

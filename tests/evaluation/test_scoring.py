@@ -3,9 +3,8 @@ import json
 import pytest
 
 from picodex.annotations import Annotation, Facet, Selected, Sentence, Span, Traits
+from picodex.api.evaluation import evaluate, score
 from picodex.errors import PicodexError, UsageError
-from picodex.evaluation import evaluate
-from picodex.evaluation.scoring import score
 from picodex.selector.training.labelled import read_labelled
 from picodex.vocabulary import Vocabulary
 

@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 from picodex.annotations import Annotation, Facet, Selected, Traits, Triplet
 from picodex.api import indexing
 from picodex.engine import open_engine
-from picodex.engine.documents import decode_entry
+from picodex.schema.documents import decode_entry
 
 ASTHMA = "D001249"
 

@@ -8,8 +8,8 @@ import pytest
 from picodex.api import indexing
 from picodex.api.status import status
 from picodex.engine import open_engine
-from picodex.engine.catalogue import describe
 from picodex.errors import UsageError
+from picodex.schema.catalogue import describe
 from picodex.vocabulary import Vocabulary
 from tests.indexer.library import Tiny, article, counts, deletion, index, jsonl, live, pubmed, setup, stored, titles
 

@@ -1,8 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from picodex.indexer.citations import Citation
-from picodex.indexer.matching import compare
+from picodex.indexer.duplicates.citations import Citation
+from picodex.indexer.duplicates.compare import compare
 from picodex.records import Kind, Record
 
 WORDS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"

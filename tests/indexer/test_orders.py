@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from picodex.engine.documents import Documenter
 from picodex.entries import Copy
-from picodex.indexer import reconciling
-from picodex.indexer.copies import NUMBERED_FILES, PUBMED
-from picodex.indexer.notes import Decisions
+from picodex.indexer.duplicates import incremental
+from picodex.indexer.duplicates.copies import NUMBERED_FILES, PUBMED
+from picodex.indexer.duplicates.overlay import Store
+from picodex.indexer.metadata import Decisions
 from picodex.indexer.run import running, writing
-from picodex.indexer.store import Store
 from picodex.records import Record
+from picodex.schema.documents import Documenter
 from picodex.vocabulary import Vocabulary
 from tests.indexer.library import Tiny, live, setup
 
@@ -69,7 +69,7 @@ def settled(store, batches):
     """Staged and never written, which is far quicker than a commit."""
     entries = {}
     for batch in batches:
-        for entry in reconciling.arrive(store, Decisions(), batch).entries:
+        for entry in incremental.arrive(store, Decisions(), batch).entries:
             entries[entry.id] = store.stage(entry)
     return state(entries.values())
 
@@ -115,7 +115,7 @@ def test_a_rerun_mends_a_batch_that_was_half_written(history, data):
         add(killed, shuffled[:cut])
         with writing(killed, create=False) as (_, writer):
             store = Store(writer)
-            entries = [store.stage(entry) for entry in reconciling.arrive(store, Decisions(), shuffled[cut:]).entries]
+            entries = [store.stage(entry) for entry in incremental.arrive(store, Decisions(), shuffled[cut:]).entries]
             for entry in entries[: data.draw(st.integers(0, len(entries)))]:
                 annotated = entry if entry.deleted else replace(entry, annotation=Tiny().annotate([entry.record])[0])
                 writer.put([Documenter(Vocabulary.bundled()).document(annotated)])

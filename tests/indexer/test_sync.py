@@ -7,8 +7,8 @@ from picodex.api import indexing, sync
 from picodex.api.indexing import IncompleteError
 from picodex.api.status import status
 from picodex.entries import Fate
+from picodex.http import Service
 from picodex.indexer.sync import esearch
-from picodex.services import Service
 from tests.indexer.library import Tiny, article, counts, deletion, index, setup, stored, titles
 from tests.indexer.services import TODAY, serving
 

@@ -4,12 +4,12 @@ import pytest
 from msgspec.structs import replace
 
 from picodex.annotations import Annotation, Design, Facet, Selected, Sentence, Sex, Span, Traits, Triplet
-from picodex.api.reading import open_index
+from picodex.api.search import open_index
 from picodex.engine import open_engine
-from picodex.engine.catalogue import describe
-from picodex.engine.documents import Documenter
 from picodex.entries import Entry, Fate
 from picodex.records import Heading, Record
+from picodex.schema.catalogue import describe
+from picodex.schema.documents import Documenter
 from picodex.vocabulary import Matcher, Vocabulary
 from tests.locations import fresh_location
 

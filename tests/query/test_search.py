@@ -1,8 +1,8 @@
 import pytest
 
 from picodex.errors import NotFoundError
+from picodex.query.facets import evidence_map, facet_counts
 from picodex.query.hits import Basis
-from picodex.query.overview import evidence_map, facet_counts
 from picodex.query.question import Question
 
 ACE = {"population": "high blood pressure", "intervention": "ACE inhibitors"}

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from picodex.errors import UsageError
+from picodex.query.parse.interpreter import Interpreter
+from picodex.query.parse.stop_words import DRUG_GROUPS, OTHER_READINGS
 from picodex.query.question import Question, Slot
 from picodex.query.terms import How, Use
-from picodex.query.understanding import Interpreter
-from picodex.query.wording import DRUG_GROUPS, OTHER_READINGS
 from picodex.text import words
 from picodex.vocabulary import Vocabulary
 

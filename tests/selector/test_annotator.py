@@ -15,8 +15,8 @@ from picodex.errors import PicodexError, UsageError
 from picodex.records import Kind, Record, Registration
 from picodex.selector import Annotator, model_fingerprint
 from picodex.selector.devices import resolve_device
-from picodex.selector.folders import BUNDLED
 from picodex.selector.settings import SENTENCE_LABELS, SPAN_LABELS
+from picodex.selector.storage import BUNDLED
 
 PIECES = "gout aspirin without excluded were men aged 18 65 to years ( ) . , - % ² \ud800 é 𝛼 \n \n\n hundred and"
 texts = st.lists(st.sampled_from(PIECES.split(" ")) | st.text(max_size=6), max_size=40).map(" ".join)

@@ -5,8 +5,8 @@ import pytest
 from typer.testing import CliRunner
 
 from picodex.annotations import Annotation, Sentence, Span, Traits
-from picodex.commands.marking import marked
 from picodex.commands.models import app
+from picodex.commands.render.highlights import marked
 
 
 @pytest.fixture

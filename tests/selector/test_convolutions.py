@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn.functional import conv1d
 
-from picodex.selector.convolutions import Filters, Tiles
-from picodex.selector.segments import Segments
+from picodex.selector.tagger.convolutions import Filters, Tiles
+from picodex.selector.text.segments import Segments
 
 WIDTH = 5
 

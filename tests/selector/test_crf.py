@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picodex.selector.crf import best_paths, runs
+from picodex.selector.tagger.crf import best_paths, runs
 
 
 def path_score(path, scores, switch):

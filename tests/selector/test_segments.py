@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picodex.selector.segments import Segments
+from picodex.selector.text.segments import Segments
 
 
 @given(st.integers(0, 10_000), st.lists(st.integers(0, 5), max_size=6), st.sampled_from(["sum", "mean", "max"]))

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picodex.selector.negation import negated
-from picodex.selector.tokens import LONGEST_SENTENCE, Tokeniser, word_key
+from picodex.selector.text.negation import negated
+from picodex.selector.text.tokens import LONGEST_SENTENCE, Tokeniser, word_key
 
 
 def tokenise(text, title_end=0):

@@ -8,18 +8,18 @@ import numpy as np
 import pytest
 import torch
 
+from picodex.api.evaluation import evaluate
 from picodex.api.models import load_annotator, train
 from picodex.errors import PicodexError, UsageError
-from picodex.evaluation import evaluate
 from picodex.records import Record
 from picodex.selector import model_fingerprint
-from picodex.selector.batches import Batch
-from picodex.selector.folders import BUNDLED
 from picodex.selector.settings import SPAN_LABELS, WORD_CLASSES, ConceptVectors, Coupling, Plan, Selection
-from picodex.selector.tagger import Tagger
+from picodex.selector.storage import BUNDLED
+from picodex.selector.tagger.batches import Batch
+from picodex.selector.tagger.model import Tagger
 from picodex.selector.training.corpora import Corpora
 from picodex.selector.training.labelled import read_labelled
-from picodex.selector.training.lessons import lessons
+from picodex.selector.training.targets import lessons
 from picodex.vocabulary import Vocabulary
 
 TRIALS = [("Gout", "Colchicine"), ("Asthma", "Budesonide"), ("Psoriasis", "Methotrexate"), ("Malaria", "Quinine")]

@@ -2,7 +2,7 @@ import pytest
 
 from picodex.annotations import Design, Sex
 from picodex.records import Record, Registration
-from picodex.selector.designs import study_design
+from picodex.selector.traits.design import study_design
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from picodex.annotations import Design, Traits
 from picodex.engine import open_engine
-from picodex.engine.catalogue import describe
-from picodex.engine.documents import Documenter
 from picodex.records import Heading
+from picodex.schema.catalogue import describe
+from picodex.schema.documents import Documenter
 from picodex.vocabulary import Vocabulary
 from tests.query.conftest import entry
 

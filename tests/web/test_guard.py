@@ -6,8 +6,8 @@ import pytest
 
 from picodex.errors import UsageError
 from picodex.web.app import PAGE
-from picodex.web.guard import MAX_BODY_BYTES, Access
-from picodex.web.refusals import Refusal
+from picodex.web.errors import Refusal
+from picodex.web.security import MAX_BODY_BYTES, Access
 from tests.web.sites import TOKEN
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}

@@ -1,8 +1,8 @@
 import pytest
 
 from picodex.query.question import Question
-from picodex.web.paging import Cursors
-from picodex.web.refusals import Refusal
+from picodex.web.cursors import Cursors
+from picodex.web.errors import Refusal
 
 
 def test_memory_is_bounded_by_forgetting_the_oldest_cursors():

@@ -4,7 +4,7 @@ from contextlib import aclosing
 import anyio
 import pytest
 
-from picodex.web.refusals import Refusal
+from picodex.web.errors import Refusal
 from picodex.web.responses import Download, while_wanted
 from picodex.web.workers import Lane
 from tests.web import chores

@@ -15,8 +15,8 @@ from tantivy import Query
 
 from picodex.engine.embedded import queries
 from picodex.engine.embedded.commit import Commit
+from picodex.engine.embedded.compiler import any_word, lowered, needs_care
 from picodex.engine.embedded.listing import addresses_of, count_hits, pages, places_of
-from picodex.engine.embedded.lowering import any_word, lowered, needs_care
 from picodex.engine.embedded.schema import stored_values
 from picodex.engine.fields import Text
 from picodex.engine.plan import And, Exists, Near, Not, Or, Phrase, Plan, Range, Terms, Word, bottom_up

@@ -11,8 +11,8 @@ from tantivy import DocAddress, Query
 
 from picodex.engine.embedded import queries, schema, scores
 from picodex.engine.embedded.commit import Commit
+from picodex.engine.embedded.compiler import MOST_NODES, is_small, lowered, words_fitting
 from picodex.engine.embedded.listing import Hits, count_hits, pages, pages_of
-from picodex.engine.embedded.lowering import MOST_NODES, is_small, lowered, words_fitting
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Plan, Scoring, Wildcard
 from picodex.engine.protocol import MOST_TALLIED, Match, Snapshot

@@ -11,7 +11,7 @@ from picodex.engine.plan import Boost, Phrase, Plan, Relevance, Scoring, Wildcar
 from picodex.engine.protocol import MOST_TALLIED, Match, Snapshot
 from picodex.engine.server import mapping, queries
 from picodex.engine.server.clients import Json, Product
-from picodex.engine.server.matching import (
+from picodex.engine.server.compiler import (
     BY_ID,
     IDS_IN_A_PAGE,
     NOTHING_STORED,

@@ -11,7 +11,7 @@ from functools import lru_cache
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import BIBTEX
 from picodex.formats.mapping.table import column_key
-from picodex.formats.readers.recognition import is_first_line
+from picodex.formats.readers.detect import is_first_line
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source
 from picodex.records import Reading
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from picodex.errors import PicodexError
 from picodex.formats.mapping.tags import WEB_OF_SCIENCE
+from picodex.formats.readers.detect import has_first_mark, is_first_line
 from picodex.formats.readers.headers import Header, cells_of, layout_of
-from picodex.formats.readers.recognition import has_first_mark, is_first_line
 from picodex.formats.readers.tables import PlacedRow, read_rows
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
 from picodex.records import Reading, Rejection

@@ -8,10 +8,10 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from picodex.errors import PicodexError
+from picodex.formats.archives import Workbook
 from picodex.formats.readers.headers import HEADER_ROWS, find_header
 from picodex.formats.readers.tables import PlacedRow, read_rows
 from picodex.formats.source import Source
-from picodex.formats.unpacking import Workbook
 from picodex.records import Reading
 
 _MAX_ROWS = 1 << 20  # Excel's own limit.

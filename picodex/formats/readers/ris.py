@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from picodex.formats.mapping.tags import RIS
-from picodex.formats.readers.recognition import is_first_line
+from picodex.formats.readers.detect import is_first_line
 from picodex.formats.readers.tagged import Draft
 from picodex.formats.source import Source
 from picodex.records import Reading

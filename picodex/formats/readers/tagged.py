@@ -8,7 +8,7 @@ from picodex.formats.mapping import tags
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import COLUMNS
 from picodex.formats.mapping.table import Table, column_key
-from picodex.formats.readers.recognition import is_first_line
+from picodex.formats.readers.detect import is_first_line
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
 from picodex.records import Found, Reading, Rejection
 

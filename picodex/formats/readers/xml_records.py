@@ -13,7 +13,7 @@ from lxml import etree
 
 from picodex.errors import PicodexError
 from picodex.formats.fields.abstracts import squeezed
-from picodex.formats.readers.recognition import xml_reader, xml_root
+from picodex.formats.readers.detect import xml_reader, xml_root
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source, Window
 from picodex.records import Reading, Rejection
 

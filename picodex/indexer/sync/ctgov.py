@@ -5,11 +5,11 @@ from itertools import count
 import msgspec
 from msgspec import Struct
 
-from picodex.indexer.notes import Query, now
+from picodex.http import PassingError, Service, ServiceError
+from picodex.indexer.metadata import Query, now
 from picodex.indexer.run import Run
 from picodex.indexer.sync.following import overlap_day, parsed, take
 from picodex.records import Reading, Rejection
-from picodex.services import PassingError, Service, ServiceError
 
 NAME = "ClinicalTrials.gov"
 BASE_URL = "https://clinicaltrials.gov/api/v2"

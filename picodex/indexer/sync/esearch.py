@@ -6,7 +6,7 @@ import os
 import msgspec
 from msgspec import Struct
 
-from picodex.services import PassingError, Service, ServiceError
+from picodex.http import PassingError, Service, ServiceError
 
 BASE_URL = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
 MOST_IDS = 9_999

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from picodex.errors import PicodexError
 from picodex.formats import NoRecordsError, read_bytes
-from picodex.indexer.copies import SERVICE, as_copy
+from picodex.http import PassingError
+from picodex.indexer.duplicates.copies import SERVICE, as_copy
 from picodex.indexer.run import Run
 from picodex.records import Found, Reading, Rejection
-from picodex.services import PassingError
 
 # The services date changes in US time, and some show a day or two late. Fetching a record twice costs little.
 _OVERLAP = datetime.timedelta(days=3)

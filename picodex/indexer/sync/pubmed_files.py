@@ -7,12 +7,12 @@ from pathlib import Path
 from picodex.engine.fields import Key
 from picodex.engine.plan import Terms, all_of
 from picodex.entries import Copy
-from picodex.indexer.assembly import baseline_flag
-from picodex.indexer.copies import NUMBERED_FILES, PUBMED, baseline_year, file_revision
+from picodex.http import PassingError, Service, ServiceError
+from picodex.indexer.duplicates.copies import NUMBERED_FILES, PUBMED, baseline_year, file_revision
+from picodex.indexer.duplicates.entries import baseline_flag
 from picodex.indexer.files import index_file, is_whole, md5, new_file
-from picodex.indexer.notes import Feed, now
+from picodex.indexer.metadata import Feed, now
 from picodex.indexer.run import Run
-from picodex.services import PassingError, Service, ServiceError
 
 BASE_URL = "https://ftp.ncbi.nlm.nih.gov/pubmed"
 INTERVAL = 1 / 3

@@ -8,13 +8,13 @@ from functools import partial
 
 from more_itertools import chunked
 
-from picodex.indexer.copies import PUBMED, SERVICE, as_copy
-from picodex.indexer.notes import Query, now
+from picodex.http import Service, ServiceError
+from picodex.indexer.duplicates.copies import PUBMED, SERVICE, as_copy
+from picodex.indexer.metadata import Query, now
 from picodex.indexer.run import Run
 from picodex.indexer.sync import esearch
 from picodex.indexer.sync.following import overlap_day, parsed, take
 from picodex.records import Deletion, Reading, Rejection
-from picodex.services import Service, ServiceError
 
 _IDS_IN_A_FETCH = 200
 _MOST_SAVES = 20  # The list of fetched PMIDs is written whole, and may be long.

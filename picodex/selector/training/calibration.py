@@ -8,13 +8,13 @@ import numpy as np
 import torch
 
 from picodex.metrics import best_threshold
-from picodex.selector.crf import best_paths
-from picodex.selector.marks import logit, span_logits
 from picodex.selector.settings import FACETS, SENTENCE_LABELS, SPAN_LABELS, Decoding, TaggerSettings
-from picodex.selector.tagger import Tagged, Tagger, probability
-from picodex.selector.tokens import Floats
-from picodex.selector.training.lessons import Lesson
-from picodex.selector.training.tagging import Progress
+from picodex.selector.tagger.crf import best_paths
+from picodex.selector.tagger.model import Tagged, Tagger, probability
+from picodex.selector.tagger.spans import logit, span_logits
+from picodex.selector.text.tokens import Floats
+from picodex.selector.training.fit_tagger import Progress
+from picodex.selector.training.targets import Lesson
 
 _FEWEST_POSITIVES = 25
 _TRUSTED = 0.9  # The weight of people's own labels, as against weak ones.

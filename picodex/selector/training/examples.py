@@ -8,7 +8,7 @@ import numpy as np
 
 from picodex.annotations import Facet
 from picodex.records import Heading, Record
-from picodex.selector.tokens import Floats, Tokens
+from picodex.selector.text.tokens import Floats, Tokens
 
 _HELD_BACK_SHARE = 0.08
 

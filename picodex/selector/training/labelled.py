@@ -8,9 +8,9 @@ import msgspec
 
 from picodex.annotations import Facet
 from picodex.errors import PicodexError
+from picodex.formats.archives import Stream, unpack
 from picodex.formats.decoding import decode
 from picodex.formats.source import TOO_LARGE, Source
-from picodex.formats.unpacking import Stream, unpack
 from picodex.records import MAX_RECORD_BYTES
 from picodex.selector.settings import SENTENCE_LABELS, SPAN_LABELS
 from picodex.selector.training.examples import Example

@@ -11,25 +11,25 @@ import msgspec
 import numpy as np
 import torch
 
+from picodex.atomic_files import replacing
 from picodex.errors import PicodexError, UsageError
-from picodex.replacing import replacing
-from picodex.selector.cards import Cards
-from picodex.selector.chooser import Chooser
+from picodex.selector.candidates.concept_features import Cards
 from picodex.selector.devices import resolve_device
-from picodex.selector.folders import has_part, model_fingerprint, model_folder, read_part, write_part
-from picodex.selector.passages import Reader
+from picodex.selector.selection.ensemble import Chooser
 from picodex.selector.settings import Plan, SelectorSettings, TaggerSettings
-from picodex.selector.tagger import Tagger, probability
+from picodex.selector.storage import has_part, model_fingerprint, model_folder, read_part, write_part
+from picodex.selector.tagger.embeddings import TransformerWords, WordTable
+from picodex.selector.tagger.model import Tagger, probability
+from picodex.selector.text.passages import Reader
 from picodex.selector.training.calibration import calibrated
 from picodex.selector.training.corpora import Corpora
-from picodex.selector.training.coupling import CachedStates
 from picodex.selector.training.examples import Example
+from picodex.selector.training.fit_heads import CachedStates
+from picodex.selector.training.fit_selector import Fitting, gather_cases, read_clues
+from picodex.selector.training.fit_tagger import Progress, fit_encoder
 from picodex.selector.training.labelled import read_labelled
-from picodex.selector.training.lessons import Lesson, lessons
-from picodex.selector.training.selection import Fitting, gather_cases, read_clues
-from picodex.selector.training.tagging import Progress, fit_encoder
+from picodex.selector.training.targets import Lesson, lessons
 from picodex.selector.training.word_vectors import general_vectors, learn_domain_vectors, word_table
-from picodex.selector.words import TransformerWords, WordTable
 from picodex.vocabulary import Vocabulary
 
 MEMBERS = 4

@@ -3,12 +3,12 @@
 import numpy as np
 
 from picodex.records import Heading
-from picodex.selector.candidates import Candidates, Source
-from picodex.selector.clues import Clues, range_means
+from picodex.selector.candidates.document_features import Clues, range_means
+from picodex.selector.candidates.union import Candidates, Source
 from picodex.selector.settings import FACETS, WORD_CLASSES
-from picodex.selector.tokens import Floats
+from picodex.selector.text.tokens import Floats
 from picodex.selector.training.examples import Example
-from picodex.selector.training.lessons import is_condition, treats
+from picodex.selector.training.targets import is_condition, treats
 from picodex.vocabulary import Vocabulary
 
 _UNKNOWN = np.nan

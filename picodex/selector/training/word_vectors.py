@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from picodex.errors import PicodexError
-from picodex.selector.tokens import Floats, ending_key, split, word_key
-from picodex.selector.words import WordTable
+from picodex.selector.tagger.embeddings import WordTable
+from picodex.selector.text.tokens import Floats, ending_key, split, word_key
 
 GENERAL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _WORDS = 36_000

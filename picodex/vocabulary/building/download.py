@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from picodex.errors import PicodexError
-from picodex.services import Patience, Service, checked
+from picodex.http import Patience, Service, checked
 
 NLM = "https://nlmpubs.nlm.nih.gov/projects/mesh"
 

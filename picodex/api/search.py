@@ -1,0 +1,158 @@
+"""Searching an index. Nothing here writes to it or takes its lock."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from picodex.annotations import Annotation
+from picodex.engine import open_engine
+from picodex.engine.fields import Key
+from picodex.engine.protocol import Snapshot
+from picodex.entries import Entry
+from picodex.errors import NotFoundError, PicodexError, UsageError
+from picodex.formats.fields.identifiers import find_doi
+from picodex.query.context import Tools
+from picodex.query.explain import reasons as explanation
+from picodex.query.explain import summary
+from picodex.query.explain.summary import Account, Verdict
+from picodex.query.hits import Hit, Reason
+from picodex.query.lookup.completion import Completion
+from picodex.query.lookup.concepts import Neighbourhood, neighbourhoods
+from picodex.query.parse.linker import Linker
+from picodex.query.question import Question
+from picodex.query.search import Search
+from picodex.query.similar import similar
+from picodex.schema.catalogue import Manifest, own_vocabulary, read_manifest
+from picodex.schema.documents import decode_entry
+from picodex.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Results:
+    """One page of a ranked list. `account.total` counts the full and possible matches, which are not capped."""
+
+    account: Account
+    hits: list[Hit]
+    reasons: dict[str, list[Reason]]  # By record id, when an explanation was asked for.
+
+
+@dataclass(frozen=True)
+class View:
+    """The index at one moment. Everything read through one view agrees, whatever an indexer does meanwhile."""
+
+    snapshot: Snapshot
+    manifest: Manifest
+    tools: Tools
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.tools.vocabulary
+
+    def search(self, question: Question) -> Search:
+        return Search(self.snapshot, self.tools, question)
+
+    def show(self, name: str) -> Entry:
+        """The record with this id, former id or DOI."""
+        return self.annotated(name)[0]
+
+    def annotated(self, name: str) -> tuple[Entry, Annotation]:
+        names = list(dict.fromkeys(filter(None, (name, name.strip(), find_doi(name)))))
+        found = [decode_entry(entry) for entry in self.snapshot.get(names)]
+        if not any(entry.annotation and not entry.deleted for entry in found):
+            found += map(decode_entry, self.snapshot.get(names, Key.ALIAS))
+        live = {entry.id: (entry, entry.annotation) for entry in found if entry.annotation and not entry.deleted}
+        if len(live) > 1 and name not in live:
+            raise UsageError(f"{name} belongs to several records; choose from {', '.join(sorted(live))}.")
+        if not live:
+            raise NotFoundError(f"Record {name} was {found[0].fate}." if found else f"The index has no record {name}.")
+        return live.get(name) or live.popitem()[1]
+
+    def why_not(self, question: Question, name: str) -> Verdict:
+        entry, annotation = self.annotated(name)
+        return summary.verdict(self.search(question), entry.record, annotation)
+
+    def similar(self, names: Iterable[str], limit: int = 20) -> list[Hit]:
+        if limit < 1:
+            raise UsageError("The limit must be 1 or more.")
+        if not (known := list({entry.id: entry for entry in map(self.show, names)}.values())):
+            raise UsageError("Give the id of at least one record.")
+        return similar(self.snapshot, self.tools, known, limit)
+
+
+class Index:
+    """An open index. Threads may share it, and each call sees the latest commit."""
+
+    def __init__(self, location: str | Path) -> None:
+        self.engine = open_engine(location)
+        self._tools: tuple[str, Tools] | None = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.engine.close()
+
+    @contextmanager
+    def view(self) -> Iterator[View]:
+        with self.engine.snapshot() as snapshot:
+            if (manifest := read_manifest(snapshot)) is None:
+                raise PicodexError(f"Nothing has been indexed at {self.engine.location} yet; run `picodex index`.")
+            with self._lock:
+                if self._tools is None or self._tools[0] != manifest.generation:
+                    self._tools = manifest.generation, Tools(self.engine, own_vocabulary(self.engine, snapshot))
+                tools = self._tools[1]
+            yield View(snapshot, manifest, tools)
+
+    def search(self, question: Question, limit: int = 20, offset: int = 0, *, explain: bool = False) -> Results:
+        """The best hits. When too few match fully or possibly, partial matches fill the page."""
+        if limit < 1 or offset < 0:
+            raise UsageError("The limit must be 1 or more, and the offset 0 or more.")
+        with self.view() as view:
+            search = view.search(question)
+            hits = list(search.hits(limit, offset))
+            reasons = {hit.id: explanation.reasons(search, hit.record, hit.annotation) for hit in hits if explain}
+            return Results(summary.account(search), hits, reasons)
+
+    def search_all(self, question: Question) -> Iterator[Hit]:
+        """Every full and possible match, streamed from one snapshot."""
+        with self.view() as view:
+            yield from view.search(question).hits()
+
+    def why_not(self, question: Question, name: str) -> Verdict:
+        """Whether `search_all` finds a known record and, if not, what lost it."""
+        with self.view() as view:
+            return view.why_not(question, name)
+
+    def show(self, name: str) -> Entry:
+        """The record with this id, former id or DOI, with its annotation and sources."""
+        with self.view() as view:
+            return view.show(name)
+
+    def similar(self, names: Iterable[str], limit: int = 20) -> list[Hit]:
+        """Trials like these, the most alike first."""
+        with self.view() as view:
+            return view.similar([names] if isinstance(names, str) else names, limit)
+
+    def complete(self, prefix: str, limit: int = 10) -> list[Completion]:
+        """Concepts with a name or synonym that starts with `prefix`, the commonest in this index first."""
+        with self.view() as view:
+            return view.tools.completer.complete(view.snapshot, prefix, limit)
+
+    def concepts(self, text: str) -> list[Neighbourhood]:
+        """The concepts that a term may mean. Before anything is indexed, the bundled vocabulary answers."""
+        if not self.engine.exists():
+            return neighbourhoods(text, Linker(Vocabulary.bundled()))
+        with self.view() as view:
+            return neighbourhoods(text, view.tools.linker)
+
+
+def open_index(location: str | Path) -> Index:
+    """`location` is a folder, or http(s)://host:port/name for Elasticsearch or OpenSearch."""
+    return Index(location)

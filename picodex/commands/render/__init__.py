@@ -1,0 +1,1 @@
+"""Results, progress and warnings, as a terminal shows them."""

@@ -1,0 +1,60 @@
+"""A search's account of itself, in plain sentences."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from picodex.query.explain.summary import Account
+from picodex.query.hits import MatchKind
+from picodex.query.question import Slot
+from picodex.query.terms import How, Link, Term, Use
+
+USES = {Use.RANK: "ranks", Use.DEMOTE: "demotes", Use.NONE: "constrains nothing"}
+
+
+def meaning(term: Term) -> str:
+    if term.use is Use.NONE:
+        return f'"{term.text}"'
+    role = ", in any role" if term.any_role and term.use is Use.FILTER else ""
+    if term.concept is None:
+        return f'"{term.text}" as words{role}'
+    sign = "=" if term.concept.how is How.NAME else "~"
+    return f'"{term.text}" {sign} {term.concept.name} ({term.concept.id}){role}'
+
+
+def clauses(terms: Sequence[Term], slot: Slot) -> list[tuple[str, list[Term]]]:
+    """What a slot's terms do: each group that must be met, then the terms of each other use."""
+    grouped: dict[tuple[Use, int], list[Term]] = {}
+    for term in sorted(terms, key=lambda term: list(Use).index(term.use)):
+        if term.slot is slot:
+            grouped.setdefault((term.use, term.group), []).append(term)
+    return [(USES.get(use, "must have"), members) for (use, _), members in grouped.items()]
+
+
+def meanings(terms: Sequence[Term]) -> str:
+    return (" or " if terms[0].use is Use.FILTER else ", ").join(dict.fromkeys(map(meaning, terms)))
+
+
+def in_one_line(topic: str, terms: Sequence[Term]) -> str:
+    parts = (f"{slot} {use} {meanings(members)}" for slot in Slot for use, members in clauses(terms, slot))
+    return f"{topic or 'Understood as'}: {'; '.join(parts)}"
+
+
+def some_names(links: Sequence[Link], most: int) -> str:
+    shown = links[:most]
+    rest = f" and {len(links) - len(shown):,} more" if len(links) > len(shown) else ""
+    return "; ".join(link.name for link in shown) + rest
+
+
+def tally(account: Account, limit: int | None) -> str:
+    counted = f"Matches: {account.total:,} ({account.full:,} full, {account.total - account.full:,} possible)."
+    return (
+        f"{counted} The best {limit:,} follow; --all gives every one." if limit and account.total > limit else counted
+    )
+
+
+def partial_note(account: Account, listed: Counter[object]) -> str:
+    """Partial matches can push matches out of a list that has room for them all. `listed` counts each kind."""
+    if not (partial := listed[MatchKind.PARTIAL]):
+        return ""
+    shown = f"This list has {listed.total() - partial:,} of the {account.total:,} matches"
+    return f"{shown}, and {partial:,} partial. --all gives every match and nothing partial."

@@ -1,0 +1,1 @@
+"""Which copies are the same report, and the record that they make together."""

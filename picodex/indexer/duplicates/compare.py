@@ -1,0 +1,304 @@
+"""Are two citations the same report? A false merge hides a trial, so doubt keeps them apart."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA, Indel
+
+from picodex.indexer.duplicates.citations import DISTINCTIVE_TITLE, Citation, is_serial, plain_name
+from picodex.records import Kind
+from picodex.text import words
+
+
+class Likeness(IntEnum):
+    DIFFERENT = 0
+    CONFLICTING = 1  # Alike enough to review, but something speaks against it.
+    UNPROVEN = 2  # Nothing speaks against it, and too little for it.
+    SAME_DETAILS = 3
+    SAME_PLACE = 4
+    SAME_DOI = 5
+    SAME_PMID = 6
+    SAME_BY_DECISION = 7
+
+
+class Verdict(NamedTuple):
+    likeness: Likeness
+    reason: str = ""
+
+    @property
+    def merges(self) -> bool:
+        return self.likeness >= Likeness.SAME_DETAILS
+
+    @property
+    def doubtful(self) -> bool:
+        return self.likeness in (Likeness.CONFLICTING, Likeness.UNPROVEN)
+
+
+class _Titles(IntEnum):
+    DIFFERENT = 0
+    SIMILAR = 1
+    MISSING = 2
+    VARIANT = 3  # A slip, a lost character or a lost subtitle.
+    SAME = 4
+
+
+_TITLES_ARE = {
+    _Titles.DIFFERENT: "different titles",
+    _Titles.SIMILAR: "similar titles",
+    _Titles.MISSING: "a title missing",
+    _Titles.VARIANT: "nearly the same title",
+    _Titles.SAME: "the same title",
+}
+_SIMILAR_TITLES = 0.85
+_TRANSLATIONS = 0.6  # Unrelated titles share about 0.4 of their letters in order.
+_SHORTEST_ABSTRACT = 15  # Distinct words. Anything shorter is a placeholder or a copyright line.
+
+Agreement = bool | None  # None: one of the two does not say.
+
+
+def compare(one: Citation, other: Citation) -> Verdict:
+    """The same verdict whichever comes first."""
+    if (one.record.kind is Kind.REGISTRATION) != (other.record.kind is Kind.REGISTRATION):
+        return Verdict(Likeness.DIFFERENT)
+    if one.record.pmid and one.record.pmid == other.record.pmid:
+        return Verdict(Likeness.SAME_PMID, "the same PMID")
+
+    titles, doi = _titles(one, other), _equal(one.doi, other.doi)
+    volume, page = _equal(one.volume, other.volume), _pages(one, other)
+    if titles is _Titles.DIFFERENT and not doi and not (volume and page):
+        return Verdict(Likeness.DIFFERENT)
+    fields = {
+        "PMID": _equal(one.record.pmid, other.record.pmid),
+        "DOI": doi,
+        "authors": _authors(one, other),
+        "year": _equal(one.record.year, other.record.year),
+        "journal": _journals(one, other),
+        "volume": volume,
+        "issue": _issues(one, other),
+        "first page": page,
+        "abstract": _abstracts(one, other),
+        "registry number": _overlap(one.record.registry_ids, other.record.registry_ids),
+    }
+    agreed = [name for name, agreement in fields.items() if agreement]
+    differing = [name for name, agreement in fields.items() if agreement is False]
+    likeness = _weigh(one, other, titles, set(agreed), set(differing))
+    reason = _TITLES_ARE[titles] + (f"; same {', '.join(agreed)}" if agreed else "")
+    return Verdict(likeness, reason + (f"; different {', '.join(differing)}" if differing else ""))
+
+
+def unrelated(one: Citation, other: Citation) -> bool:
+    """Nothing but their id says that the two are one report."""
+    if _titles(one, other) is not _Titles.DIFFERENT or one.record.kind is Kind.REGISTRATION:
+        return False
+    return not (_equal(one.doi, other.doi) or _authors(one, other) or _abstracts(one, other) or _pages(one, other))
+
+
+def _weigh(one: Citation, other: Citation, titles: _Titles, agreed: set[str], differing: set[str]) -> Likeness:
+    # A paper is dated online in one database and in print in another.
+    years_apart = abs((one.record.year or 0) - (other.record.year or 0)) if "year" in differing else 0
+    against = differing - {"year"} if years_apart == 1 else differing
+    same_place = {"volume", "first page"} <= agreed
+    if "DOI" in agreed and "PMID" not in differing and _doi_holds(one, other, titles, agreed, differing):
+        return Likeness.SAME_DOI
+    if same_place and _place_holds(one, other, titles, agreed, against):
+        return Likeness.SAME_PLACE
+    if not against and _details_hold(one, other, titles, agreed, years_apart):
+        return Likeness.SAME_DETAILS
+
+    if "DOI" not in agreed:
+        if titles is _Titles.DIFFERENT and (against or "authors" not in agreed):
+            return Likeness.DIFFERENT
+        if "authors" in differing and "abstract" not in agreed and not same_place:
+            return Likeness.DIFFERENT
+        if titles < _Titles.VARIANT and len(against - {"PMID"}) > 1:
+            return Likeness.DIFFERENT
+    retitled = titles is _Titles.DIFFERENT or (titles is _Titles.SIMILAR and one.marks != other.marks)
+    return Likeness.CONFLICTING if against or retitled else Likeness.UNPROVEN
+
+
+def _doi_holds(one: Citation, other: Citation, titles: _Titles, agreed: set[str], differing: set[str]) -> bool:
+    """Chapters, letters with their replies, and a conference's abstracts share a DOI."""
+    signs_of_another = differing & {"authors", "first page", "abstract", "registry number"}
+    if titles is _Titles.SAME:
+        distinctive = len(one.title) >= DISTINCTIVE_TITLE and "authors" not in signs_of_another
+        return len(signs_of_another) <= (distinctive or "abstract" in agreed)
+    if signs_of_another:
+        return False
+    if titles is _Titles.VARIANT or titles is _Titles.MISSING:
+        return True
+    return _retitled(one, other, titles, agreed)
+
+
+def _retitled(one: Citation, other: Citation, titles: _Titles, agreed: set[str]) -> bool:
+    """Databases translate a title each in its own words, so the rest must prove the match."""
+    if one.notices != other.notices or "authors" not in agreed:
+        return False
+    translated = any(citation.record.title.startswith("[") for citation in (one, other))
+    resembling = Indel.normalized_similarity(one.title, other.title) >= _TRANSLATIONS
+    proven = "abstract" in agreed or (resembling and _same_span(one, other, agreed))
+    if titles is _Titles.SIMILAR and one.marks == other.marks and proven:
+        return True
+    return translated and (proven or {"DOI", "first page"} <= agreed)
+
+
+def _same_span(one: Citation, other: Citation, agreed: set[str]) -> bool:
+    """Many abstracts can stand on one page, but only one of them runs on to the next. "101-9" is "101-109"."""
+    short, long = sorted((c.record.pages.partition("-")[2].strip() for c in (one, other)), key=len)
+    return {"journal", "volume", "first page"} <= agreed and bool(short) and long.endswith(short) and long != one.page
+
+
+def _place_holds(one: Citation, other: Citation, titles: _Titles, agreed: set[str], against: set[str]) -> bool:
+    """Volume and first page agree. Journals have many names, and an archive may give a second DOI."""
+    if titles is _Titles.SAME and "authors" in agreed:
+        archived = one.doi.partition("/")[0] != other.doi.partition("/")[0] and "journal" not in against
+        return against <= ({"DOI"} if archived and "DOI" in against else {"journal"})
+    if against:
+        return False
+    if titles is _Titles.SAME:
+        runs_on = _same_span(one, other, agreed) and not one.notices
+        return len(one.title) >= DISTINCTIVE_TITLE or "abstract" in agreed or runs_on
+    if titles is _Titles.VARIANT:
+        return bool(agreed & {"authors", "abstract"})
+    return _retitled(one, other, titles, agreed)
+
+
+def _details_hold(one: Citation, other: Citation, titles: _Titles, agreed: set[str], years_apart: int) -> bool:
+    """No identifier or page to go by, and nothing against."""
+    if titles < _Titles.VARIANT:
+        return False
+    if titles is _Titles.VARIANT and not _mistyped(one, other):  # The lost words may be what tells the two apart.
+        return {"authors", "journal", "abstract"} <= agreed and not years_apart
+    distinctive = min(len(one.title), len(other.title)) >= DISTINCTIVE_TITLE
+    if years_apart:  # Ahead of print; otherwise it may be next year's report or update.
+        return (
+            {"authors", "journal"} <= agreed
+            and _is_placed(one) != _is_placed(other)
+            and (distinctive or "abstract" in agreed)
+        )
+    if titles is _Titles.VARIANT:
+        return {"authors", "year", "journal"} <= agreed and distinctive
+    if "abstract" in agreed:
+        return True
+    in_one_issue = {"year", "journal", "volume", "issue"} <= agreed
+    if not distinctive:
+        return "authors" in agreed and (
+            in_one_issue or ({"year", "journal", "volume"} <= agreed and len(one.title_words) > 2)
+        )
+    return in_one_issue or {"authors", "year"} <= agreed or {"journal", "year", "first page"} <= agreed
+
+
+def _is_placed(citation: Citation) -> bool:
+    return bool(citation.volume or citation.record.issue)
+
+
+def _titles(one: Citation, other: Citation) -> _Titles:
+    if not (one.title and other.title):
+        return _Titles.MISSING
+    if one.title == other.title or one.title == other.original_title or other.title == one.original_title:
+        return _Titles.SAME
+    short, long = sorted((one, other), key=lambda citation: (len(citation.title), citation.title))
+    cut = len(short.title) >= DISTINCTIVE_TITLE and short.title in long.title
+    begins = long.title.startswith(short.title) and (cut or short.title == long.main_title)
+    if begins and one.notices == other.notices and not _continues(short, long):
+        return _Titles.VARIANT
+    if one.original_title and one.original_title == other.original_title and one.marks == other.marks:
+        return _Titles.VARIANT
+    if not (cut or begins) and Indel.normalized_similarity(one.title, other.title) < _SIMILAR_TITLES:
+        return _Titles.DIFFERENT
+    if _mistyped(one, other) or (one.marks == other.marks and _lost_letters(short, long)):
+        return _Titles.VARIANT
+    return _Titles.SIMILAR
+
+
+def _continues(short: Citation, long: Citation) -> bool:
+    """The longer title goes on with a number, as the next part of a series does."""
+    rest = long.title.removeprefix(short.title)
+    following = next((word for word in long.title_words[len(short.title_words) :] if rest.startswith(word)), "")
+    numbered = following.isdecimal() and short.title != long.main_title
+    return numbered or following == "part" or following in long.marks[0]
+
+
+def _lost_letters(short: Citation, long: Citation) -> bool:
+    """Exports drop what they cannot encode: Greek letters, which we spell out, and accented ones."""
+    lost = len(long.title) - len(short.title)
+    unencodable = sum(len("".join(words(letter))) for letter in long.record.title if not letter.isascii())
+    return 0 < lost <= min(unencodable, 12) and Indel.distance(short.title, long.title) == lost
+
+
+def _mistyped(one: Citation, other: Citation) -> bool:
+    """One letter is wrong, lost or out of place, and it is not one that counts, as in "hepatitis B"."""
+    spellings = (one.title, other.title), (one.title_as_spelt, other.title_as_spelt)
+    if all(OSA.distance(a, b, score_cutoff=1) > 1 for a, b in spellings) or one.marks[1] != other.marks[1]:
+        return False
+    return not all(map(is_serial, set(one.title_words) ^ set(other.title_words)))
+
+
+def _equal(one: object, other: object) -> Agreement:
+    return one == other if one and other else None
+
+
+def _overlap(one: Sequence[str], other: Sequence[str]) -> Agreement:
+    return not set(one).isdisjoint(other) if one and other else None
+
+
+def _pages(one: Citation, other: Citation) -> Agreement:
+    # An online-only article is "e0213" in one database and "1-12" in another.
+    agreement = _equal(one.page, other.page)
+    if agreement is False and "1" in (one.page, other.page):
+        return None if any(c.page != "1" and "-" not in c.record.pages for c in (one, other)) else False
+    return agreement
+
+
+def _issues(one: Citation, other: Citation) -> Agreement:
+    """Only plain numbers are compared: supplements and double issues are written in many ways."""
+    issues = [citation.record.issue.strip().lstrip("0") for citation in (one, other)]
+    return issues[0] == issues[1] if all(issue.isdecimal() for issue in issues) else None
+
+
+def _authors(one: Citation, other: Citation) -> Agreement:
+    if not (one.first_author and other.first_author):
+        return None
+    if not set(one.first_author).isdisjoint(other.first_author):
+        return True
+    # One database may put a study group first, or join a double surname.
+    return _leads(one, other) or _leads(other, one)
+
+
+def _leads(one: Citation, other: Citation) -> bool:
+    name = plain_name("".join(one.first_author))
+    if len(name) < 4 or not other.authors:
+        return False
+    grouped = len(other.first_author) > 2
+    slip = OSA.distance(name, plain_name("".join(other.first_author))) <= 1
+    return slip or any(name in author for author in other.authors[: 1 + grouped])
+
+
+def _journals(one: Citation, other: Citation) -> Agreement:
+    if one.issns & other.issns:
+        return True
+    if not (one.journals and other.journals):
+        return None
+    names = [(a, b) for a in one.journals for b in other.journals]
+    if any(_abbreviates(a, b) or _abbreviates(b, a) for a, b in names):
+        return True
+    # "Invented Journal" and "Invented Journal of Surgery" may be one journal or two.
+    begun = ((a[: len(b)], b[: len(a)]) for a, b in names if min(len(a), len(b)) > 1)
+    return None if any(_abbreviates(a, b) or _abbreviates(b, a) for a, b in begun) else False
+
+
+def _abbreviates(short: list[str], long: list[str]) -> bool:
+    """As "N Engl J Med" does "New England Journal of Medicine", and "BMJ" "British Medical Journal"."""
+    if len(short) == len(long):
+        return all(a[0] == b[0] and Indel.distance(a, b) == len(b) - len(a) for a, b in zip(short, long, strict=True))
+    return len(short) == 1 and short[0] == "".join(word[0] for word in long)
+
+
+def _abstracts(one: Citation, other: Citation) -> Agreement:
+    if not (one.record.abstract and other.record.abstract):
+        return None
+    fewest = min(len(one.abstract), len(other.abstract))
+    if fewest < _SHORTEST_ABSTRACT:
+        return None
+    shared = len(one.abstract & other.abstract) / fewest
+    return True if shared >= 0.85 else False if shared < 0.5 else None

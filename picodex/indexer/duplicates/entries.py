@@ -1,0 +1,68 @@
+"""From a cluster of reports to its entry, and back."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from picodex.entries import Copy, Entry, Fate, standing
+from picodex.indexer.duplicates.clustering import Cluster, Report
+from picodex.indexer.duplicates.copies import NUMBERED_FILES, baseline_year, content, copies_of, in_order, merged_record
+from picodex.indexer.duplicates.overlay import Anchor
+from picodex.records import Record
+
+SEVERAL_COPIES = "several-copies"
+
+
+def baseline_flag(year: int) -> str:
+    """Marks the records whose latest numbered PubMed file is of that year."""
+    return f"baseline-{year}"
+
+
+def anchor(report: Report) -> Anchor:
+    return Anchor.OWN_ID if report.own_id else Anchor.PMID if report.pmid else Anchor.NONE
+
+
+def reports_of(entry: Entry) -> list[Report]:
+    copies: dict[str, list[Copy]] = defaultdict(list)
+    for copy in copies_of(entry):
+        copies[copy.id].append(copy)
+    return [Report(identifier, held) for identifier, held in copies.items()]
+
+
+def dois(copies: Iterable[Copy]) -> set[str]:
+    return {content(copy).doi for copy in standing(copies)} - {""}
+
+
+def assemble(cluster: Cluster, former_ids: Iterable[str] = ()) -> Entry:
+    """The entry, with no annotation or sequence number yet."""
+    first = min(cluster.reports, key=lambda report: report.precedence)
+    if len(cluster.reports) == 1:
+        copies, record = list(first.copies), first.record
+    else:
+        copies = in_order(copy for report in cluster.reports for copy in report.copies)
+        record = merged_record(first.id, copies)
+    if record is None:
+        return Entry(Record(first.id), copies=tuple(copies), deleted=True, fate=Fate.WITHDRAWN)
+
+    live = standing(copies)
+    flags: set[str] = {anchor(report) for report in cluster.reports}
+    flags.update(baseline_flag(baseline_year(copy.revision)) for copy in live if copy.origin == NUMBERED_FILES)
+    if len(live) > 1:
+        flags.add(SEVERAL_COPIES)
+    aliases = {*(report.id for report in cluster.reports), *dois(copies), *former_ids, record.pmid}
+    return Entry(
+        record,
+        copies=tuple(replace(copy, record=None) if copy.record == record else copy for copy in copies),
+        aliases=tuple(sorted(aliases - {first.id, ""})),
+        study_ids=record.registry_ids,
+        duplicate_keys=tuple(sorted({key for report in cluster.reports for key in report.citation.keys})),
+        flags=tuple(sorted(map(str, flags))),
+        merges=tuple(sorted(cluster.merges, key=lambda merge: (merge.id, merge.other))),
+    )
+
+
+def tombstone(entry: Entry, fate: Fate) -> Entry:
+    """Enough to say what became of a record."""
+    record = Record(entry.id, entry.record.title, year=entry.record.year)
+    return Entry(record, aliases=() if fate is Fate.MERGED else entry.aliases, deleted=True, fate=fate)

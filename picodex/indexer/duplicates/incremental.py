@@ -1,0 +1,193 @@
+"""Work out which entries change when copies arrive or go. The same batch again changes nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from picodex.annotations import Design
+from picodex.entries import Copy, Entry, Fate, standing
+from picodex.indexer.duplicates.citations import Citation
+from picodex.indexer.duplicates.clustering import Cluster, Clusterer, Pair, Report
+from picodex.indexer.duplicates.compare import Verdict, unrelated
+from picodex.indexer.duplicates.copies import accept, content, copies_of
+from picodex.indexer.duplicates.entries import anchor, assemble, dois, reports_of, tombstone
+from picodex.indexer.duplicates.overlay import Anchor, Store
+from picodex.indexer.metadata import Decisions
+from picodex.records import Record
+from picodex.selector.traits.design import study_design
+
+Edit = Callable[[Sequence[Copy]], list[Copy]]
+
+
+class Outcome(StrEnum):
+    """What became of one reading. Each is a field of the run's summary."""
+
+    ADDED = "added"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+    MERGED = "merged"
+    LEFT_OUT = "left_out"
+    DELETED = "deleted"
+    ABSENT = "deleted_absent"
+
+
+class Changes(Struct):
+    entries: list[Entry]  # In the order to write them. A live one without an annotation needs one.
+    outcomes: list[tuple[str, Outcome]] = []  # For each arrival, with the id of the entry that holds it.
+    clashes: list[str] = []  # Ids that an arrival gave to what looks like another report.
+
+
+def arrive(store: Store, decisions: Decisions, arrivals: Sequence[Copy]) -> Changes:
+    area = _Area(store, decisions, {copy.id for copy in arrivals})
+    first_seen: dict[str, int] = {}
+    outcomes, clashes = [], []
+    for place, copy in enumerate(arrivals):
+        before = area.reports.get(copy.id) or Report(copy.id, ())
+        after = area.reports[copy.id] = Report(copy.id, accept(before.copies, copy))
+        outcomes.append(_outcome(copy, before, after))
+        if outcomes[-1] is Outcome.ADDED:
+            first_seen[copy.id] = place
+        elif outcomes[-1] is Outcome.MERGED and unrelated(before.citation, Citation(content(copy))):
+            clashes.append(copy.id)
+    entries, clusters = area.settle()
+
+    homes = {}
+    for cluster in clusters:
+        ids = [report.id for report in cluster.reports]
+        homes.update(dict.fromkeys(ids, min(cluster.reports, key=lambda report: report.precedence).id))
+        new = sorted(first_seen[identifier] for identifier in ids if identifier in first_seen)
+        for place in new[len(new) == len(ids) :]:
+            outcomes[place] = Outcome.MERGED
+    return Changes(entries, list(zip((homes[copy.id] for copy in arrivals), outcomes, strict=True)), clashes)
+
+
+def rework(store: Store, decisions: Decisions, ids: Collection[str], edit: Edit = list) -> Changes:
+    """Edit the copies of these records, or leave them, and group the reports around them anew."""
+    area = _Area(store, decisions, ids)
+    for name in [name for name in area.reports if name in ids or area.holders[name].id in ids]:
+        edited: dict[str, list[Copy]] = defaultdict(list)
+        for copy in edit(area.reports.pop(name).copies):
+            edited[copy.id].append(copy)
+        area.reports.update((identifier, Report(identifier, copies)) for identifier, copies in edited.items())
+    return Changes(area.settle()[0])
+
+
+def _outcome(copy: Copy, before: Report, after: Report) -> Outcome:
+    if copy.withdrawn:
+        return Outcome.DELETED if len(standing(after.copies)) < len(standing(before.copies)) else Outcome.ABSENT
+    if after.record is None:
+        return Outcome.UNCHANGED
+    if before.record is None:
+        return Outcome.ADDED
+    if not (copy.own_id and before.own_id) and all(held.source != copy.source for held in before.copies):
+        return Outcome.MERGED
+    return Outcome.UNCHANGED if after.record == before.record else Outcome.UPDATED
+
+
+def _annotator_input(record: Record) -> tuple[object, ...]:
+    """The text, and the design that the publication types state, since it overrules the model's."""
+    stated = study_design(record, dict.fromkeys(Design, 0.0))
+    return record.title, record.abstract, record.full_text, record.registration, stated
+
+
+class _Area:
+    """The entries that a change touches, and as many around them as could be grouped differently for it."""
+
+    def __init__(self, store: Store, decisions: Decisions, ids: Collection[str]) -> None:
+        self._store, self._decisions = store, decisions
+        self._entries: dict[str, Entry] = {}
+        self.reports: dict[str, Report] = {}
+        self.holders: dict[str, Entry] = {}  # By report id.
+        self._load(store.holding(ids))
+
+    def _load(self, entries: Iterable[Entry]) -> None:
+        # After a kill on a server, two entries may hold one report. The later is right, and settling mends the other.
+        for entry in sorted(entries, key=lambda entry: -entry.sequence):
+            if entry.id not in self._entries:
+                self._entries[entry.id] = entry
+                for report in reports_of(entry):
+                    if report.id not in self.holders:
+                        self.holders[report.id] = entry
+                        self.reports.setdefault(report.id, report)
+
+    def _load_around(self, ids: Collection[str]) -> None:
+        keys: dict[Anchor, set[str]] = defaultdict(set)
+        for identifier in ids:
+            report, holder = self.reports.get(identifier), self.holders.get(identifier)
+            own = anchor(report) if report else Anchor.NONE
+            shared = {*(report.citation.keys if report else ()), *(holder.duplicate_keys if holder else ())}
+            for other in Anchor:
+                if other is not own or own is Anchor.NONE:
+                    keys[other] |= shared
+        self._load(self._store.sharing(keys))
+        if partners := {i for ruled in self._decisions.together if any(i in ids for i in ruled) for i in ruled}:
+            self._load(self._store.holding(partners))
+
+    def _linked(self, ids: set[str], links: Iterable[Pair]) -> set[str]:
+        """These reports, with all that are joined to them by a link or by their stored entry."""
+        neighbours: dict[str, set[str]] = defaultdict(set)
+        for one, other in (*links, *((name, holder.id) for name, holder in self.holders.items())):
+            neighbours[one].add(other)
+            neighbours[other].add(one)
+        reached, frontier = set(ids), set(ids)
+        while frontier := {other for one in frontier for other in neighbours[one]} - reached:
+            reached |= frontier
+        return reached
+
+    def _grow(self, clusterer: Clusterer) -> tuple[set[str], dict[Pair, Verdict]]:
+        explored = {*self.reports, *self.holders, *self._entries}
+        self._load_around(explored)
+        involved = {*explored, *self.reports}  # Also those whose link to a changed report has just gone.
+        while True:
+            self._load_around(involved - explored)
+            explored, links = involved, clusterer.links(self.reports)
+            if (involved := self._linked(explored, links)) == explored:
+                return involved, {ids: verdict for ids, verdict in links.items() if ids[0] in involved}
+
+    def settle(self) -> tuple[list[Entry], list[Cluster]]:
+        """The entries to write. A report's new entry comes before its old one, so that a kill never loses it."""
+        clusterer = Clusterer(self._decisions)
+        involved, links = self._grow(clusterer)
+        clusters = clusterer.clusters({i: report for i, report in self.reports.items() if i in involved}, links)
+        former_ids = self._former_ids()
+        entries = {}
+        for cluster in clusters:
+            entry = assemble(cluster, (i for report in cluster.reports for i in former_ids.get(report.id, ())))
+            entries[entry.id] = self._continued(entry, cluster)
+        absorbed = {alias for entry in entries.values() if not entry.deleted for alias in entry.aliases}
+        for old in self._entries.values():
+            if old.id in involved and old.id not in entries and (old.copies or old.id in absorbed):
+                entries[old.id] = tombstone(old, Fate.MERGED if old.id in absorbed else Fate.REMOVED)
+        changed = [entry for entry in entries.values() if not self._is_stored(entry)]
+        return sorted(changed, key=self._loses_reports), clusters
+
+    def _former_ids(self) -> dict[str, set[str]]:
+        """By the report that inherits them: ids whose own copies were removed while the record lived on."""
+        inherited = {}
+        for old in self._entries.values():
+            if len(old.copies) > 1 or old.aliases:
+                heirs = [c.id for c in old.copies if (report := self.reports.get(c.id)) and report.record]
+                aliases = set(old.aliases) - dois(copies_of(old)) - {old.record.pmid}
+                if heirs and (lapsed := {old.id, *aliases} - self.reports.keys()):
+                    inherited[min(heirs)] = lapsed
+        return inherited
+
+    def _continued(self, entry: Entry, cluster: Cluster) -> Entry:
+        """Keep what the stored entries already know: the annotation of the same text, or a deleted record's title."""
+        for old in filter(None, (self.holders.get(report.id) for report in cluster.reports)):
+            if entry.deleted and old.id == entry.id:
+                return replace(entry, record=tombstone(old, Fate.WITHDRAWN).record)
+            if old.annotation and _annotator_input(old.record) == _annotator_input(entry.record):
+                return entry if entry.deleted else replace(entry, annotation=old.annotation)
+        return entry
+
+    def _is_stored(self, entry: Entry) -> bool:
+        old = self._entries.get(entry.id)
+        return old is not None and old == replace(entry, sequence=old.sequence, annotation=old.annotation)
+
+    def _loses_reports(self, entry: Entry) -> bool:
+        old = self._entries.get(entry.id)
+        return old is not None and not {copy.id for copy in old.copies} <= {copy.id for copy in entry.copies}

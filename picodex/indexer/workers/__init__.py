@@ -1,0 +1,1 @@
+"""The processes that annotate records for the writer."""

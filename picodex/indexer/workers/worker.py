@@ -1,0 +1,104 @@
+"""Annotate entries and make their documents: in the indexer's own process, or as `python -m` of this module."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+import msgspec
+from msgspec.structs import replace
+
+from picodex.engine.protocol import Document
+from picodex.entries import Entry
+from picodex.errors import PicodexError
+from picodex.indexer.setup import Annotates
+from picodex.indexer.trials_only import screened
+from picodex.schema.documents import Documenter
+from picodex.vocabulary import Vocabulary
+
+_LENGTH_BYTES = 8
+
+
+class Brief(msgspec.Struct, frozen=True):
+    """All that a worker needs to know. Folders are bytes, as a file's name need not be text."""
+
+    vocabulary: bytes
+    model: bytes | None
+    device: str
+    trials_only: bool
+
+
+class Reply(msgspec.Struct):
+    documents: list[Document] = []
+    failure: str = ""
+    exit_code: int = 1
+
+
+class Worker:
+    """The model is loaded only if an entry needs it."""
+
+    def __init__(self, brief: Brief, annotator: Annotates | None = None, threads: int | None = None) -> None:
+        self._brief, self._given, self._threads = brief, annotator, threads
+        self._vocabulary = Vocabulary.open(os.fsdecode(brief.vocabulary))
+        self._documenter = Documenter(self._vocabulary)
+
+    @cached_property
+    def annotator(self) -> Annotates:
+        if self._given:
+            return self._given
+        from picodex.selector import Annotator
+
+        model = self._brief.model and Path(os.fsdecode(self._brief.model))
+        return Annotator.load(model or None, self._vocabulary, self._brief.device, self._threads)
+
+    def documents(self, entries: Sequence[Entry]) -> list[Document]:
+        waiting = [entry.record for entry in entries if needs_annotation(entry)]
+        annotations = iter(self.annotator.annotate(waiting) if waiting else ())
+        ready = (replace(e, annotation=next(annotations)) if needs_annotation(e) else e for e in entries)
+        return [self._documenter.document(screened(entry) if self._brief.trials_only else entry) for entry in ready]
+
+
+def needs_annotation(entry: Entry) -> bool:
+    return entry.annotation is None and not entry.deleted
+
+
+def send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(len(message).to_bytes(_LENGTH_BYTES) + message)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> bytes:
+    """Raises EOFError when the other end has gone."""
+    length = int.from_bytes(pipe.read(_LENGTH_BYTES))
+    if not length or len(message := pipe.read(length)) < length:
+        raise EOFError
+    return message
+
+
+def _serve() -> None:
+    """Answer jobs until the pipe closes, as it does however the indexer ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints must not reach the replies.
+    decode_job = msgspec.json.Decoder(list[Entry]).decode
+    gc.disable()  # Importing torch makes very many objects, and each collection would walk them.
+    try:
+        worker = Worker(msgspec.json.decode(receive(sys.stdin.buffer), type=Brief), threads=1)
+        while True:
+            try:
+                reply = Reply(worker.documents(decode_job(receive(sys.stdin.buffer))))
+            except PicodexError as error:
+                reply = Reply(failure=str(error), exit_code=error.exit_code)
+            send(replies, msgspec.msgpack.encode(reply))
+            gc.collect()
+            gc.freeze()  # What outlived a job is the model and its caches.
+    except (EOFError, BrokenPipeError):
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()

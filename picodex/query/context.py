@@ -1,0 +1,58 @@
+"""What searches of one index share, and keep from one to the next."""
+
+import math
+import threading
+from collections.abc import Iterable
+
+from picodex.engine.fields import Key, Text
+from picodex.engine.plan import EVERYTHING, Plan, Terms
+from picodex.engine.protocol import Engine, Snapshot
+from picodex.query.lookup.completion import Completer
+from picodex.query.parse.interpreter import Interpreter
+from picodex.schema.catalogue import caught_up_triplets
+from picodex.vectors import TripletIndex
+from picodex.vocabulary import Vocabulary
+
+_COMMON = 3  # Records. Fewer may all have made the same slip.
+_COUNTS_KEPT = 100_000
+
+
+class Tools:
+    """They hold for one generation of an index, and threads may share them."""
+
+    def __init__(self, engine: Engine, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.interpreter = Interpreter(vocabulary)
+        self.linker = self.interpreter.linker
+        self.completer = Completer(vocabulary)
+        self._engine = engine
+        self._counts: tuple[int, dict[Plan, int]] = (-1, {})
+        self._triplets: TripletIndex | None = None
+        self._triplets_lock = threading.Lock()
+
+    def similar_triplets(self, snapshot: Snapshot, keys: list[str], count: int) -> list[list[tuple[str, float]]]:
+        vectors = self.linker.space.triplet_vectors(keys)
+        with self._triplets_lock:
+            if self._triplets is None or self._triplets.position < snapshot.sequence():
+                self._triplets = caught_up_triplets(self._engine, snapshot, self.linker.space)
+            return self._triplets.search(vectors, count)
+
+    def is_common(self, snapshot: Snapshot, stem: str) -> bool:
+        return self.counts(snapshot, [Terms(Text.STEMS, (stem,))])[0] >= _COMMON
+
+    def rarity(self, snapshot: Snapshot, stems: Iterable[str], concepts: Iterable[str]) -> dict[str, float]:
+        """BM25's idf of each stem, and of each concept with all that lies under it."""
+        plans = {stem: Terms(Text.STEMS, (stem,)) for stem in stems}
+        plans |= {concept: Terms(Key.MENTIONED_UNDER, (concept,)) for concept in concepts}
+        total, *counts = self.counts(snapshot, [EVERYTHING, *plans.values()])
+        return {name: math.log((total + 1) / (count + 0.5)) for name, count in zip(plans, counts, strict=True)}
+
+    def counts(self, snapshot: Snapshot, plans: list[Plan]) -> list[int]:
+        """Remembered until the index changes, so it is for small plans that many searches share."""
+        sequence, known = self._counts
+        if sequence != snapshot.sequence() or len(known) > _COUNTS_KEPT:
+            known = {}
+            self._counts = (snapshot.sequence(), known)
+        if missing := [plan for plan in plans if plan not in known]:
+            known.update(zip(missing, snapshot.counts(missing), strict=True))
+        return [known[plan] for plan in plans]

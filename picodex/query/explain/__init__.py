@@ -1,0 +1,1 @@
+"""Why a record matched, and what a search did."""

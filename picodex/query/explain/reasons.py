@@ -1,0 +1,127 @@
+"""Say how a record meets each term, in a way that a reviewer can check against its text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from picodex.annotations import Annotation, Facet
+from picodex.query.compile import facets_of
+from picodex.query.hits import Basis, Reason
+from picodex.query.search import Search
+from picodex.query.terms import How, Term, Use
+from picodex.records import Heading, Record, Substance
+from picodex.schema.documents import SPAN_FACETS
+from picodex.text import STOP_WORDS, located_words, stem, words
+
+Place = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    basis: Basis
+    concept: str | None = None
+    places: tuple[Place, ...] = ()
+
+
+def reasons(search: Search, record: Record, annotation: Annotation) -> list[Reason]:
+    """One for each filtering term, and one for each other term that the record has."""
+    reading = _Reading(search, record, annotation)
+    found = []
+    for term in search.terms:
+        evidence = reading.evidence(term)
+        if evidence.basis is Basis.MISSING and term.use is not Use.FILTER:
+            continue
+        chain = (
+            search.tools.vocabulary.path(term.concept.id, evidence.concept) if term.concept and evidence.concept else []
+        )
+        said = {reading.text[start:end].lower(): reading.text[start:end] for start, end in reversed(evidence.places)}
+        path = tuple(map(search.tools.linker.link, chain))
+        texts = tuple(reversed(said.values()))
+        found.append(Reason(term.slot, term.text, evidence.basis, path, evidence.places, texts, term.use is Use.DEMOTE))
+    return found
+
+
+class _Reading:
+    """One record's text, read once for all the terms."""
+
+    def __init__(self, search: Search, record: Record, annotation: Annotation) -> None:
+        self.text, self._search, self._record, self._annotation = record.text, search, record, annotation
+        self._vocabulary = search.tools.vocabulary
+        self._located = [found for found in located_words(self.text) if found[0] not in STOP_WORDS]
+        self._stems = tuple(map(stem, (word for word, _, _ in self._located)))
+        self._selected = [concept for concepts in annotation.concepts.values() for concept in concepts]
+
+    @cached_property
+    def _matched(self) -> dict[str, list[Place]]:
+        places: dict[str, list[Place]] = {}
+        for mention in self._search.tools.linker.matcher.find(self.text):
+            places.setdefault(mention.concept, []).append((mention.start, mention.end))
+        return places
+
+    @cached_property
+    def _indexing(self) -> tuple[list[str], set[str]]:
+        """The concepts that NLM assigned, and the stems of all the record's labels."""
+        record = self._record
+        assigned: list[Heading | Substance] = [*record.headings, *record.substances]
+        labels = " ".join((*record.keywords, *(item.name for item in assigned), record.other_abstract))
+        return [self._vocabulary.assigned(item.id, item.name) or "" for item in assigned], set(map(stem, words(labels)))
+
+    def evidence(self, term: Term) -> _Evidence:
+        facets = facets_of(term)
+        selected = [concept for facet in facets for concept in self._annotation.concepts[facet]]
+        in_role = self._under(term, (concept.id for concept in selected))
+        named = self._under(term, self._annotation.mentions)
+        own_words, whole = self._words(term)
+        # Matching the text again is the dearest step, so the stored places of selected concepts serve where they can.
+        stored = [place for c in selected if c.id in in_role and c.id in named for place in c.spans]
+        places = {*(own_words if whole else ()), *(stored or (p for c in named for p in self._matched.get(c, ())))}
+        tagged = [span for span in self._annotation.spans if SPAN_FACETS.get(span.label) in facets] if own_words else []
+        in_span = [(a, b) for a, b in own_words if any(span.start <= a and b <= span.end for span in tagged)]
+
+        if in_role and term.concept and term.concept.how is not How.SIMILAR:
+            supported = places or {place for concept in selected if concept.id in in_role for place in concept.spans}
+            return _Evidence(Basis.CONCEPT_IN_ROLE, in_role[0], _outermost(supported))
+        if whole and in_span and (named or not term.is_name):
+            return _Evidence(Basis.WORDS_IN_ROLE, None, _outermost(places))
+        if elsewhere := named or self._under(term, (concept.id for concept in self._selected)):
+            return _Evidence(Basis.CONCEPT_ELSEWHERE, elsewhere[0], _outermost(places))
+        if whole:
+            return _Evidence(Basis.WORDS_ELSEWHERE, None, _outermost(places))
+        return self._indirect(term) or _Evidence(Basis.SOME_WORDS if own_words else Basis.MISSING, None, own_words)
+
+    def _indirect(self, term: Term) -> _Evidence | None:
+        ids, label_stems = self._indexing
+        if indexed := self._under(term, ids):
+            return _Evidence(Basis.INDEXED, indexed[0])
+        if term.stems and set(term.stems) <= label_stems:
+            return _Evidence(Basis.WORDS_ELSEWHERE)
+        if expansion := self._search.expansions.get(term):
+            has = {*self._annotation.mentions, *ids, *(concept.id for concept in self._selected)}
+            population = {concept.id for concept in self._annotation.concepts[Facet.POPULATION]}
+            around = [(Basis.BROADER, concept) for concept in expansion.broader if concept in population]
+            around += [(Basis.NEIGHBOUR, near.id) for near in expansion.neighbours if near.id in has]
+            if around:
+                return _Evidence(*around[0], _outermost(self._matched.get(around[0][1], ())))
+        return None
+
+    def _under(self, term: Term, concepts: Iterable[str]) -> list[str]:
+        """Those that lie under the term's concept, in the order given."""
+        return [c for c in concepts if term.concept.id in self._vocabulary.covering(c)] if term.concept else []
+
+    def _words(self, term: Term) -> tuple[tuple[Place, ...], bool]:
+        """Where the term's words are, as a phrase if they form one, and whether that is enough to meet the term."""
+        wanted, size, stems, located = set(term.stems), len(term.stems), self._stems, self._located
+        hits = [] if wanted.isdisjoint(stems) else [number for number, found in enumerate(stems) if found in wanted]
+        starts = [n for n in hits if stems[n : n + size] == term.stems]
+        if starts:
+            return tuple((located[n][1], located[n + size - 1][2]) for n in starts), True
+        complete = bool(hits) and {stems[n] for n in hits} == wanted
+        return tuple(located[n][1:] for n in hits), complete and not term.is_name
+
+
+def _outermost(places: Iterable[Place]) -> tuple[Place, ...]:
+    kept: list[Place] = []
+    for start, end in sorted(places, key=lambda place: (place[0], -place[1])):
+        if not kept or start >= kept[-1][1]:
+            kept.append((start, end))
+    return tuple(kept)

@@ -1,0 +1,197 @@
+"""Tell the reviewer what a search did with their words, what it could not know, and what lost a trial."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress, pairwise
+
+from msgspec import Struct
+
+from picodex.annotations import Annotation
+from picodex.engine.fields import Key
+from picodex.engine.plan import EVERYTHING, NOTHING, And, Plan, Terms
+from picodex.query.explain.reasons import reasons
+from picodex.query.hits import MatchKind, Reason
+from picodex.query.parse.linker import Kind
+from picodex.query.question import Slot
+from picodex.query.search import Search
+from picodex.query.terms import How, Link, Term, Use
+from picodex.records import Record
+from picodex.schema.features import decode_features
+from picodex.text import words
+
+_CLASS_WORDING = re.compile(
+    r"(inhibitor|agonist|blocker|analog(ue)?|agent|[a-z]{5}(ide|in|ine|one|ate|ole|an))s$", re.I
+)
+_NEAREST_TRIALS = 20
+_PROPOSALS = 6
+_MEMBERS_COUNTED = 200
+
+
+class Reach(Struct, frozen=True):
+    """What a filtering term's concept takes in."""
+
+    term: str
+    members: tuple[Link, ...] = ()  # Of a drug class, those that most matches have first.
+    narrower: int = 0
+    neighbours: tuple[Link, ...] = ()  # The nearest first.
+    proposed: tuple[Link, ...] | None = None  # For a class with no members: what the nearest trials gave.
+
+
+class Account(Struct, frozen=True):
+    """How a search was understood and what it found."""
+
+    terms: tuple[Term, ...]
+    reach: tuple[Reach, ...]
+    total: int  # Full and possible matches.
+    full: int
+    unknown: dict[str, int]  # For each filter, the matches kept because their value is unknown.
+    notes: tuple[str, ...]
+
+
+class Verdict(Struct, frozen=True):
+    id: str
+    title: str
+    match: MatchKind
+    found: bool  # It is in the whole result.
+    lost_by: tuple[str, ...]
+    reasons: tuple[Reason, ...]
+
+
+def account(search: Search) -> Account:
+    total = search.snapshot.count(search.plan)
+    # Nearly every record has a year, and counting within the result costs as much as finding it.
+    lacking = search.tools.counts(search.snapshot, [chosen.unknown for chosen in search.filters])
+    parts = [search.every_group(strict=True), *compress((chosen.unknown for chosen in search.filters), lacking)]
+    full, *unknown = search.snapshot.counts([And((search.plan, part)) if total else NOTHING for part in parts])
+    names = [chosen.name for chosen in search.filters]
+    unknowns = dict.fromkeys(names, 0) | dict(zip(compress(names, lacking), unknown, strict=True))
+    cores = search.understanding.used(Use.FILTER)
+    reach = [_reach(search, [t for t in cores if t.text == text]) for text in dict.fromkeys(t.text for t in cores)]
+    said = {tuple(words(term.text)) for term in search.understanding.terms}
+    unread = [text for text in search.question.readings if tuple(words(text)) not in said]
+    notes = [
+        *filter(None, map(_linking_note, search.terms)),
+        *(f'The question has no term "{text}", so its reading is not used.' for text in unread),
+        *(_no_members_note(found) for found in reach if found.proposed is not None),
+        *(
+            f"Kept although their {name} is unknown: {count:,} of {total:,}."
+            for name, count in unknowns.items()
+            if count
+        ),
+        *(_other_wordings(search, total) if total else _why_empty(search)),
+    ]
+    return Account(search.understanding.terms, tuple(reach), total, full, unknowns, tuple(dict.fromkeys(notes)))
+
+
+def _reach(search: Search, terms: list[Term]) -> Reach:
+    """The terms have one text. They are several when it names a group of drug classes."""
+    vocabulary, link, text = search.tools.vocabulary, search.tools.linker.link, terms[0].text
+    concepts = [term.concept.id for term in terms if term.concept and term.concept.how is not How.SIMILAR]
+    members = dict.fromkeys(member for concept in concepts for member in vocabulary.members(concept))
+    given = search.snapshot.tally(search.plan, Key.INTERVENTION, _MEMBERS_COUNTED) if members else {}
+    narrower = sum(len(vocabulary.narrower(concept)) - 1 for concept in concepts)
+    is_class = bool(_CLASS_WORDING.search(text)) or any("D27" in vocabulary.categories(concept) for concept in concepts)
+    is_empty_class = is_class and terms[0].slot is not Slot.POPULATION and not members and not narrower
+    return Reach(
+        text,
+        tuple(map(link, sorted(members, key=lambda member: -given.get(member, 0)))),
+        narrower,
+        tuple(link(neighbour.id) for term in terms for neighbour in search.expansions[term].neighbours),
+        _nearest_interventions(search, concepts) if is_empty_class else None,
+    )
+
+
+def _nearest_interventions(search: Search, other_than: list[str]) -> tuple[Link, ...]:
+    linker = search.tools.linker
+    nearest = list(search.matches(_NEAREST_TRIALS))[:_NEAREST_TRIALS]
+    given: Counter[str] = Counter()
+    for rank, match in enumerate(nearest, 1):
+        interventions = {key.split("|")[1] for key in decode_features(match.features).triplets}
+        for concept in sorted(interventions - {"", *other_than}):
+            given[concept] += 1 + _NEAREST_TRIALS // rank
+    drugs = [concept for concept, _ in given.most_common() if linker.kind(concept) is Kind.DRUG]
+    return tuple(map(linker.link, drugs[:_PROPOSALS]))
+
+
+def _no_members_note(reach: Reach) -> str:
+    names = ", ".join(link.name for link in reach.proposed or ())
+    advice = f"The nearest trials gave {names}; add any that belong." if names else "Add its drugs by name."
+    return f'The vocabulary lists no members of "{reach.term}". {advice}'
+
+
+def _linking_note(term: Term) -> str | None:
+    if term.concept is None:
+        return f'"{term.text}" links to no concept, so it is searched as words.' if term.use is Use.FILTER else None
+    if term.concept.how is How.SPELLING:
+        return f'"{term.text}" may be a slip for {term.concept.name}; both are searched.'
+    if term.concept.how is How.SIMILAR:
+        return (
+            f'"{term.text}" names no concept, so it is searched as words and as the nearest one, {term.concept.name}.'
+        )
+    if term.other_readings and term.use is Use.FILTER:
+        others = ", ".join(f"{link.name} ({link.id})" for link in term.other_readings)
+        return f'"{term.text}" is read as {term.concept.name}. It can also mean {others}.'
+    return None
+
+
+def _named(group: Sequence[Term]) -> str:
+    return f"the {group[0].slot} " + " or ".join(dict.fromkeys(f'"{term.text}"' for term in group))
+
+
+def _conditions(search: Search) -> dict[str, Plan]:
+    """All that a match must meet, by name."""
+    parts = {_named(group): search.group_plan(group, strict=search.question.strict) for group in search.groups}
+    return parts | {f"the {chosen.name} filter": chosen.plan for chosen in search.filters}
+
+
+def _all_but(conditions: dict[str, Plan], dropped: str) -> Plan:
+    return And(tuple(plan for name, plan in conditions.items() if name != dropped))
+
+
+def _other_wordings(search: Search, total: int) -> list[str]:
+    """Count what the riskiest terms rule out: those that are neither drug nor disease, and a part's second one."""
+    if len(search.groups) < 2:
+        return []
+    conditions = _conditions(search)
+    names = [
+        _named(group)
+        for before, group in pairwise([[], *search.groups])
+        if (before and before[0].slot is group[0].slot) or not all(search.expansions[term].settled for term in group)
+    ]
+    counts = search.snapshot.counts([_all_but(conditions, name) for name in names])
+    return [
+        f"Trials may put {name} in other words. Records that lack only this: {count - total:,}. "
+        "Add other wordings, or leave it out, to see them."
+        for name, count in zip(names, counts, strict=True)
+        if count > total
+    ]
+
+
+def _why_empty(search: Search) -> list[str]:
+    """Name what is empty, and count what dropping each condition alone would give."""
+    conditions = _conditions(search)
+    without = [_all_but(conditions, name) for name in conditions]
+    lenient = And((search.every_group(), *(chosen.plan for chosen in search.filters)))
+    records, unstrict, *counts = search.snapshot.counts([EVERYTHING, lenient, *conditions.values(), *without])
+    if not records:
+        return ["The index has no records."]
+    alone, dropped = counts[: len(conditions)], counts[len(conditions) :]
+    notes = [f"No record meets {name}." for name, count in zip(conditions, alone, strict=True) if not count]
+    notes = notes or ["Each condition is met by some record, but no record meets them all."]
+    if len(conditions) > 1:
+        notes += [
+            f"Matches without {name}: {count:,}." for name, count in zip(conditions, dropped, strict=True) if count
+        ]
+    if unstrict:
+        return [*notes, f"Matches when the search is not strict: {unstrict:,}."]
+    return [*notes, "A broader term, or more hops, would take in related concepts."]
+
+
+def verdict(search: Search, record: Record, annotation: Annotation) -> Verdict:
+    """Whether the whole result has this record and, if not, each part or filter that lost it."""
+    conditions = _conditions(search)
+    counts = search.snapshot.counts([And((Terms(Key.ID, (record.id,)), plan)) for plan in conditions.values()])
+    lost_by = tuple(f"It does not meet {name}." for name, count in zip(conditions, counts, strict=True) if not count)
+    match = search.kinds([record.id])[record.id]
+    return Verdict(record.id, record.title, match, not lost_by, lost_by, tuple(reasons(search, record, annotation)))

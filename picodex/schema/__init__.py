@@ -1,0 +1,1 @@
+"""What an index's fields mean, whichever engine holds them."""

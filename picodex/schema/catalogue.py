@@ -1,0 +1,111 @@
+"""What an index says of itself, and the local files that are made again from it when they are missing."""
+
+import io
+import shutil
+import tempfile
+import uuid
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+
+from picodex.engine.fields import Key, Number
+from picodex.engine.plan import And, Exists, Range
+from picodex.engine.protocol import Engine, Snapshot, Writer
+from picodex.errors import PicodexError
+
+if TYPE_CHECKING:  # `status` reads the manifest, and must not wait for NumPy.
+    from picodex.vectors import ConceptSpace, TripletIndex
+    from picodex.vocabulary import Vocabulary
+
+FORMAT = 1
+MANIFEST_NOTE = "manifest"
+VOCABULARY_NOTE = "vocabulary"
+
+_CHANGES_AT_ONCE = 250_000  # Bounds the memory of catching up, and what a kill loses of it.
+
+# These become folder names, and a shared server's notes are not ours to trust.
+_Token = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+$")]
+
+
+class _Versioned(msgspec.Struct, frozen=True):
+    format: int
+
+
+class Manifest(_Versioned, frozen=True):
+    vocabulary_name: str
+    vocabulary_fingerprint: _Token
+    annotator: str
+    generation: _Token
+
+
+def describe(writer: Writer, vocabulary: "Vocabulary", annotator_fingerprint: str) -> Manifest:
+    """Begin a new index or generation. It keeps its vocabulary, since a later release may bundle another."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for file in sorted(filter(Path.is_file, vocabulary.folder.rglob("*"))):
+            archive.writestr(file.relative_to(vocabulary.folder).as_posix(), file.read_bytes())
+    manifest = Manifest(FORMAT, vocabulary.name, vocabulary.fingerprint, annotator_fingerprint, uuid.uuid4().hex)
+    writer.put_note(VOCABULARY_NOTE, packed.getvalue())
+    writer.put_note(MANIFEST_NOTE, msgspec.json.encode(manifest))
+    return manifest
+
+
+def read_manifest(snapshot: Snapshot) -> Manifest | None:
+    """None until the first commit."""
+    if (note := snapshot.note(MANIFEST_NOTE)) is None:
+        return None
+    try:
+        if (version := msgspec.json.decode(note, type=_Versioned).format) > FORMAT:
+            raise PicodexError(f"The index has format {version}, and this picodex reads {FORMAT}; upgrade picodex.")
+        return msgspec.json.decode(note, type=Manifest)
+    except msgspec.DecodeError as error:
+        raise PicodexError(f"The index's manifest is damaged ({error}); restore a backup or index again.") from error
+
+
+def own_vocabulary(engine: Engine, snapshot: Snapshot) -> "Vocabulary":
+    """The vocabulary that the index was annotated with, unpacked from it unless it is the bundled one."""
+    from picodex.vocabulary import Vocabulary
+
+    manifest, bundled = read_manifest(snapshot), Vocabulary.bundled()
+    if manifest is None or manifest.vocabulary_fingerprint == bundled.fingerprint:
+        return bundled
+    folder = engine.cache / f"vocabulary-{manifest.vocabulary_fingerprint}"
+    if not folder.is_dir():
+        try:
+            _unpack(snapshot.note(VOCABULARY_NOTE) or b"", folder)
+        except (OSError, zipfile.BadZipFile) as error:
+            raise PicodexError(f"The vocabulary of {engine.location} cannot be unpacked: {error}.") from error
+    return Vocabulary.open(folder)
+
+
+def _unpack(packed: bytes, folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch, zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        archive.extractall(Path(scratch, "whole"))
+        try:
+            Path(scratch, "whole").rename(folder)
+        except OSError:
+            if not folder.is_dir():  # Otherwise another reader got there first.
+                raise
+
+
+def caught_up_triplets(engine: Engine, snapshot: Snapshot, space: "ConceptSpace") -> "TripletIndex":
+    """The FAISS index of triplets, with all that the snapshot holds. Earlier generations' files are removed."""
+    from picodex.schema.features import decode_features
+    from picodex.vectors import TripletIndex
+
+    manifest = read_manifest(snapshot)
+    folder = engine.cache / f"triplets-{manifest.generation if manifest else 'empty'}"
+    triplets, sequence = TripletIndex(folder, space), snapshot.sequence()
+    while triplets.position < sequence:
+        until = min(triplets.position + _CHANGES_AT_ONCE, sequence)
+        trials = snapshot.search(And((Exists(Key.TRIPLET), Range(Number.SEQUENCE, triplets.position + 1, until))))
+        triplets.add((key for trial in trials for key in decode_features(trial.features).triplets), until)
+        with suppress(OSError, PicodexError):  # A reader of a read-only index catches up in memory.
+            triplets.save()
+            for earlier in set(engine.cache.glob("triplets-*")) - {folder}:
+                shutil.rmtree(earlier)
+    return triplets

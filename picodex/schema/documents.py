@@ -1,0 +1,267 @@
+"""Turn an entry into the fields that an engine indexes. This is the one place that says what each field holds."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain, repeat
+from math import ceil
+
+import msgspec
+import numpy as np
+
+from picodex.annotations import Annotation, Design, Facet
+from picodex.engine.fields import Key, Number, Text
+from picodex.engine.protocol import Document
+from picodex.entries import Entry
+from picodex.records import Record
+from picodex.schema.features import (
+    ATOM,
+    IN_TITLE,
+    ITSELF,
+    ROLE_LEVELS,
+    ROLE_SHIFT,
+    Features,
+    atom_key,
+    encode_features,
+    gist,
+    packed_gist,
+)
+from picodex.text import stems, words
+from picodex.vectors import ConceptSpace
+from picodex.vocabulary import Vocabulary
+
+ROLE_KEYS = {facet: Key(facet) for facet in Facet}
+ROLE_UNDER = {facet: Key(f"{facet}_under") for facet in Facet}
+ROLE_WORDS = {facet: Text(f"{facet}_words") for facet in Facet}
+ROLE_STEMS = {facet: Text(f"{facet}_stems") for facet in Facet}
+SPAN_FACETS = {
+    **{str(facet): facet for facet in Facet},
+    **dict.fromkeys(("condition", "age", "sex", "race"), Facet.POPULATION),
+}
+
+# Only likely trials have their triplets indexed, which keeps FAISS small on all of PubMed.
+_LIKELY_TRIAL = 0.3
+_TRIPLETS_KEPT = 3
+_STRENGTH = {design: len(Design) - rank for rank, design in enumerate(Design)}
+_DATES = (
+    Number.PUBLISHED,
+    Number.PUBLISHED_ONLINE,
+    Number.CREATED,
+    Number.ENTERED,
+    Number.INDEXED,
+    Number.COMPLETED,
+    Number.REVISED,
+)
+
+decode_entry = msgspec.json.Decoder(Entry).decode
+
+Tokens = dict[Text, list[list[str]]]
+
+
+@lru_cache(maxsize=1 << 14)
+def name_key(name: str) -> str:
+    """A name as the Key fields hold it."""
+    return " ".join(words(name))
+
+
+class Documenter:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._space = ConceptSpace(vocabulary)
+        self._qualifier_id = lru_cache(maxsize=512)(self._find_qualifier)
+
+    def document(self, entry: Entry) -> Document:
+        record, annotation = entry.record, entry.annotation
+        keys = {
+            Key.ALIAS: list(entry.aliases),
+            Key.SOURCE: list(entry.sources),
+            Key.DUPLICATE_KEY: list(entry.duplicate_keys),
+            Key.FLAG: list(entry.flags),
+        }
+        stored = msgspec.json.encode(entry)
+        if entry.deleted or annotation is None:
+            return Document(entry.id, entry.sequence, stored, keys=_distinct(keys), deleted=True)
+
+        keys |= {Key.STUDY: list(entry.study_ids), **_names(record), **self._indexing(record)}
+        keys |= {Key.DESIGN: [annotation.traits.design or ""], Key.SEX: [annotation.traits.sex or ""]}
+        keys[Key.HAS].append("trial" * (annotation.trial_probability >= 0.5))
+        keys = _distinct(keys)
+        keys |= self._concepts(annotation, [*keys.get(Key.HEADING, ()), *keys.get(Key.SUBSTANCE, ())])
+        tokens = _tokens(record, annotation)
+        selected = {facet: {c.id: c.score for c in concepts} for facet, concepts in annotation.concepts.items()}
+        features = Features(
+            annotation.trial_probability,
+            sum(map(len, tokens[Text.STEMS])),
+            tuple(keys[Key.TRIPLET]),
+            self._atoms(record, annotation, tokens, keys[Key.MENTIONED]),
+            packed_gist(gist(self._space, record.title, selected)),
+        )
+        texts = {field: [" ".join(value) for value in values if value] for field, values in tokens.items()}
+        return Document(
+            entry.id,
+            entry.sequence,
+            stored,
+            encode_features(features),
+            {field: values for field, values in texts.items() if values},
+            {field: values for field, values in keys.items() if values},
+            _numbers(record, annotation),
+        )
+
+    def _heading_id(self, given_id: str, name: str) -> str:
+        return self._vocabulary.assigned(given_id, name) or name_key(name)
+
+    def _find_qualifier(self, given_id: str, name: str) -> str:
+        known = self._vocabulary.qualifier(name) or self._vocabulary.qualifier(given_id)
+        return known.id if known else name_key(name)
+
+    def _indexing(self, record: Record) -> dict[Key, list[str]]:
+        headings, major, qualifiers, pairs, major_pairs = [], [], [], [], []
+        for heading in record.headings:
+            heading_id = self._heading_id(heading.id, heading.name)
+            headings.append(heading_id)
+            if heading.major or any(qualifier.major for qualifier in heading.qualifiers):
+                major.append(heading_id)
+            for qualifier in heading.qualifiers:
+                qualifiers.append(self._qualifier_id(qualifier.id, qualifier.name))
+                pairs.append(f"{heading_id}/{qualifiers[-1]}")
+                if heading.major or qualifier.major:
+                    major_pairs.append(pairs[-1])
+        return {
+            Key.HEADING: headings,
+            Key.MAJOR_HEADING: major,
+            Key.QUALIFIER: qualifiers,
+            Key.HEADING_QUALIFIER: pairs,
+            Key.MAJOR_HEADING_QUALIFIER: major_pairs,
+            Key.SUBSTANCE: [self._heading_id(substance.id, substance.name) for substance in record.substances],
+        }
+
+    def _concepts(self, annotation: Annotation, assigned: list[str]) -> dict[Key, list[str]]:
+        likely = annotation.trial_probability >= _LIKELY_TRIAL
+        keys = {Key.TRIPLET: list({triplet.key: None for triplet in annotation.triplets[:_TRIPLETS_KEPT] if likely})}
+        mentioned = {*annotation.mentions, *(concept for concept in assigned if concept in self._vocabulary)}
+        for facet in Facet:
+            selected = [concept.id for concept in annotation.concepts[facet]]
+            keys[ROLE_KEYS[facet]], keys[ROLE_UNDER[facet]] = selected, self._under(selected)
+            mentioned.update(selected)
+        return {**keys, Key.MENTIONED: sorted(mentioned), Key.MENTIONED_UNDER: self._under(mentioned)}
+
+    def _under(self, concepts: Iterable[str]) -> list[str]:
+        return list(set[str]().union(*map(self._vocabulary.covering, concepts)))
+
+    def _atoms(self, record: Record, annotation: Annotation, tokens: Tokens, mentioned: list[str]) -> bytes:
+        counts = Counter(chain.from_iterable(tokens[Text.STEMS]))
+        marks = dict.fromkeys(tokens[Text.TITLE_STEMS][0], IN_TITLE) | dict.fromkeys(mentioned, ITSELF)
+        for concept in mentioned:
+            count = annotation.mentions.get(concept, 1)
+            for above in self._vocabulary.covering(concept):
+                counts[above] = counts.get(above, 0) + count
+        for facet, shift in ROLE_SHIFT.items():
+            levels = Counter(chain.from_iterable(tokens[ROLE_STEMS[facet]]))
+            for selected in reversed(annotation.concepts[facet]):  # The surest is written last.
+                titled = any(start < len(record.title) for start, _ in selected.spans)
+                for above in self._vocabulary.covering(selected.id):
+                    levels[above] = ceil(selected.score * ROLE_LEVELS)
+                    marks[above] = marks.get(above, 0) | IN_TITLE * titled
+            for name, level in levels.items():
+                marks[name] = marks.get(name, 0) | min(level, ROLE_LEVELS) << shift
+        atoms = np.empty(len(counts), ATOM)
+        atoms["key"] = np.fromiter(map(atom_key, counts), np.uint32, len(counts))
+        atoms["count"] = np.fromiter(counts.values(), int, len(counts)).clip(max=255)
+        atoms["marks"] = np.fromiter(map(marks.get, counts, repeat(0)), np.uint8, len(counts))
+        return atoms.tobytes()
+
+
+def _distinct(keys: dict[Key, list[str]]) -> dict[Key, list[str]]:
+    kept = {field: list(dict.fromkeys(filter(None, values))) for field, values in keys.items()}
+    return {field: values for field, values in kept.items() if values}
+
+
+def _names(record: Record) -> dict[Key, list[str]]:
+    named: dict[Key, Iterable[str]] = {
+        Key.PUBLICATION_TYPE: record.publication_types,
+        Key.KEYWORD: record.keywords,
+        Key.JOURNAL_NAME: (record.journal, record.journal_abbreviation, record.issn),
+        Key.LANGUAGE: record.languages,
+        Key.SUBSET: (*record.subsets, record.citation_status),
+        Key.REGISTRY_NUMBER: (substance.registry_number for substance in record.substances),
+    }
+    return {
+        **{field: list(map(name_key, names)) for field, names in named.items()},
+        Key.PMID: [record.pmid],
+        Key.KIND: [str(record.kind)],
+        Key.HAS: ["abstract" * bool(record.abstract), "retraction" * record.retracted],
+    }
+
+
+def role_passages(record: Record, annotation: Annotation) -> dict[Facet, list[str]]:
+    """The words tagged in each role, and what a registration declares for it."""
+    passages: dict[Facet, list[str]] = {facet: [] for facet in Facet}
+    text = record.text
+    for span in annotation.spans:
+        if facet := SPAN_FACETS.get(span.label):
+            passages[facet].append(text[span.start : span.end])
+    for facet, declared in _declared(record).items():
+        passages[facet] += declared
+    return passages
+
+
+def _declared(record: Record) -> dict[Facet, tuple[str, ...]]:
+    if not (registration := record.registration):
+        return {}
+    return dict(zip(Facet, (registration.conditions, registration.interventions, registration.outcomes), strict=True))
+
+
+def _tokens(record: Record, annotation: Annotation) -> Tokens:
+    declared = [value for values in _declared(record).values() for value in values]
+    values: dict[Text, Iterable[str]] = {
+        Text.TITLE: (record.title,),
+        Text.ABSTRACT: (record.abstract, record.other_abstract),
+        Text.ORIGINAL_TITLE: (record.original_title,),
+        Text.KEYWORD_WORDS: (*record.keywords, *declared),
+        Text.HEADING_WORDS: (heading.name for heading in record.headings),
+        Text.QUALIFIER_WORDS: dict.fromkeys(q.name for heading in record.headings for q in heading.qualifiers),
+        Text.SUBSTANCE_WORDS: (substance.name for substance in record.substances),
+        Text.TYPE_WORDS: record.publication_types,
+        Text.AUTHORS: dict.fromkeys(form for author in record.authors for form in (author, _medline_form(author))),
+        Text.AFFILIATIONS: record.affiliations,
+        Text.JOURNAL: (record.journal, record.journal_abbreviation, record.book_title),
+        Text.IDENTIFIER_WORDS: (record.pmid, record.doi, record.pmcid, *record.registry_ids),
+        **{ROLE_WORDS[facet]: passages for facet, passages in role_passages(record, annotation).items()},
+    }
+    tokens = {field: [words(text) for text in texts if text] for field, texts in values.items()}
+    searched = (Text.ABSTRACT, Text.ORIGINAL_TITLE, Text.KEYWORD_WORDS, Text.HEADING_WORDS, Text.SUBSTANCE_WORDS)
+    title = stems(words(record.title))
+    return {
+        **tokens,
+        Text.TITLE_STEMS: [title],
+        Text.STEMS: [title, *(stems(v) for field in searched for v in tokens[field]), stems(words(record.full_text))],
+        **{ROLE_STEMS[facet]: list(map(stems, tokens[ROLE_WORDS[facet]])) for facet in Facet},
+    }
+
+
+def _medline_form(author: str) -> str:
+    """Strategies search for "Family, Given Middle" as "Family GM"."""
+    family, _, given = author.partition(", ")
+    initials = (name if name.isupper() else name[0] for name in given.replace("-", " ").replace(".", " ").split())
+    return f"{family} {''.join(initials)}" if given else author
+
+
+def _numbers(record: Record, annotation: Annotation) -> dict[Number, int]:
+    traits = annotation.traits
+    dates = {field: getattr(record, field) for field in _DATES}
+    dates[Number.PUBLISHED] = record.published or str(record.year or "")
+    numbers = {
+        **{field: _date_number(date) for field, date in dates.items() if date},
+        Number.YEAR: record.year,
+        Number.TRIAL_PERCENT: int(100 * annotation.trial_probability),
+        Number.SAMPLE_SIZE: traits.sample_size,
+        Number.MIN_AGE_MONTHS: None if traits.min_age is None else int(12 * traits.min_age),
+        Number.MAX_AGE_MONTHS: None if traits.max_age is None else int(12 * traits.max_age),
+        Number.STRENGTH: _STRENGTH[traits.design] if traits.design else None,
+    }
+    return {field: number for field, number in numbers.items() if number is not None and 0 <= number < 2**31}
+
+
+def _date_number(date: str) -> int | None:
+    year, month, day = (*date.split("-"), "1", "1")[:3]
+    return int(year) * 10_000 + int(month) * 100 + int(day) if (year + month + day).isdecimal() else None

@@ -1,0 +1,1 @@
+"""Generating candidate concepts (Singh et al. 2017, section 2.2)."""

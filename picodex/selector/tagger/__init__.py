@@ -1,0 +1,1 @@
+"""Tagging sentences and words (Zhao et al. 2012)."""

@@ -1,0 +1,56 @@
+"""Passages as the tensors that the encoder takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from picodex.selector.tagger.convolutions import Tiles
+from picodex.selector.text.passages import Passage
+from picodex.selector.text.segments import Segments
+
+LOWER_DILATIONS, SENTENCE_DILATIONS, UPPER_DILATIONS = (1, 2, 4), (1, 2), (6, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Passages end to end, without padding."""
+
+    words: list[list[str]]
+    rows: Tensor
+    features: Tensor
+    kinds: Tensor
+    kind_sizes: Tensor
+    sentences: Tensor  # For each token.
+    sentence_lengths: Tensor
+    passages: Tensor  # For each sentence.
+    passage_lengths: Tensor  # In sentences.
+    token_tiles: dict[int, Tiles]  # By dilation.
+    sentence_tiles: dict[int, Tiles]
+
+    @classmethod
+    def of(cls, passages: Sequence[Passage], device: torch.device) -> "Batch":
+        def tensor(array: NDArray[np.generic]) -> Tensor:
+            return torch.from_numpy(array).to(device)
+
+        tokens = Segments.of(passage.rows for passage in passages)
+        outlines = Segments.of(passage.sentence_lengths for passage in passages)
+        sentences = Segments(np.concatenate([passage.sentence_lengths for passage in passages]))
+        kinds = np.concatenate([passage.kinds for passage in passages])
+        kinds += tokens.spread(Segments(np.maximum.reduceat(kinds, tokens.starts) + 1).starts)
+        return cls(
+            [passage.words for passage in passages],
+            tensor(np.concatenate([passage.rows for passage in passages])),
+            tensor(np.concatenate([passage.features for passage in passages])).float(),
+            tensor(kinds),
+            tensor(np.bincount(kinds)),
+            tensor(sentences.owners),
+            tensor(sentences.sizes),
+            tensor(outlines.owners),
+            tensor(outlines.sizes),
+            {dilation: Tiles.of(tokens, dilation, device) for dilation in {*LOWER_DILATIONS, *UPPER_DILATIONS}},
+            {dilation: Tiles.of(outlines, dilation, device) for dilation in SENTENCE_DILATIONS},
+        )

@@ -1,0 +1,80 @@
+"""The encoder's first layer: a vector for each token, from a table or from a transformer."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from picodex.errors import PicodexError
+from picodex.selector.tagger.batches import Batch
+
+_TUNED_WORDS = 4000
+_WINDOW_OVERLAP = 64
+
+
+class WordTable(nn.Module):
+    """Fixed word vectors, a byte to a number. Rows are in order of frequency, and the commonest are also tuned."""
+
+    STEPS = 32  # To a standard deviation.
+    vectors: Tensor
+
+    def __init__(self, vectors: Tensor, width: int) -> None:
+        super().__init__()
+        self.register_buffer("vectors", vectors)
+        self.project = nn.Linear(vectors.shape[1], width, bias=False)
+        self.tuned = nn.Embedding(_TUNED_WORDS + 1, width, padding_idx=_TUNED_WORDS)
+        nn.init.zeros_(self.tuned.weight)
+
+    def forward(self, batch: Batch) -> Tensor:
+        rows, positions = batch.rows.unique(return_inverse=True)
+        fixed = self.vectors.index_select(0, rows).float().div_(self.STEPS)
+        states: Tensor = self.project(fixed) + self.tuned(rows.clamp(max=_TUNED_WORDS))
+        return states.index_select(0, positions)
+
+
+class TransformerWords(nn.Module):
+    """Any Hugging Face or sentence-transformers encoder. A token's vector is the mean of its word pieces'."""
+
+    def __init__(self, name: str | Path, width: int) -> None:
+        from transformers import AutoModel, AutoTokenizer
+
+        super().__init__()
+        try:
+            self.tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
+            self.model = AutoModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32)
+        except (OSError, ValueError) as error:
+            reason = str(error).strip().splitlines()[0]
+            raise PicodexError(f"The encoder {name} could not be loaded from safetensors: {reason}") from error
+        self.window = min(self.tokenizer.model_max_length, self.model.config.max_position_embeddings - 2, 512)
+        self.project = nn.Linear(self.model.config.hidden_size, width, bias=False)
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    def forward(self, batch: Batch) -> Tensor:
+        windows = self.tokenizer(
+            batch.words,
+            is_split_into_words=True,
+            truncation=True,
+            max_length=self.window,
+            stride=min(_WINDOW_OVERLAP, self.window // 4),
+            return_overflowing_tokens=True,
+            padding=True,
+            return_tensors="pt",
+        )
+        offsets = torch.tensor([0, *map(len, batch.words)]).cumsum(0).tolist()
+        total, device = offsets[-1], batch.rows.device
+        owners = torch.tensor(
+            [
+                total if word is None else offsets[passage] + word
+                for window, passage in enumerate(windows["overflow_to_sample_mapping"].tolist())
+                for word in windows.word_ids(window)
+            ],
+            device=device,
+        )
+        pieces = self.model(windows["input_ids"].to(device), attention_mask=windows["attention_mask"].to(device))[0]
+        pieces = self.project(pieces.flatten(0, 1))
+        sums = pieces.new_zeros(total + 1, pieces.shape[1]).index_add(0, owners, pieces)
+        states: Tensor = (sums / owners.bincount(minlength=total + 1).clamp(min=1)[:, None])[:total]
+        return states

@@ -1,0 +1,1 @@
+"""A text as the annotator reads it: tokens, sentences and passages."""

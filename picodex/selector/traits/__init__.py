@@ -1,0 +1,1 @@
+"""Facts about a study, such as its design and its size."""

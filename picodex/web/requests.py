@@ -1,0 +1,159 @@
+"""What each request may say. The names are the command line's, and the library checks the values."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from picodex.annotations import Design, Facet, Sex
+from picodex.errors import UsageError
+from picodex.formats.writing import Format
+from picodex.query.question import AgeGroup, Question, Slot, Sort, parse_readings
+from picodex.strategy.tree import Syntax
+
+MAX_PAGE = 1000
+
+Limit = Annotated[int, Field(ge=1, le=MAX_PAGE)]
+# With a constraint, pydantic also refuses the half characters that JSON can spell and UTF-8 cannot.
+Text = Annotated[str, Field(min_length=0)]
+
+
+class Parameters(BaseModel):
+    # A mistyped name would otherwise run another search than the one meant.
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: Any) -> Any:
+        """A form sends its empty boxes too."""
+        if not isinstance(given, dict):
+            return given
+        return {name: value for name, value in given.items() if value not in ("", [""])}
+
+
+class Asked(Parameters):
+    question: str = Field("", description="A whole question or a review's title.")
+    population: list[str] = Field(
+        [], description="Who was studied. Repeat a part for alternatives.", examples=[["asthma"]]
+    )
+    intervention: list[str] = Field([], description="What they were given.")
+    comparator: list[str] = Field([], description="The other arm; it ranks.")
+    outcome: list[str] = Field([], description="What was measured; it ranks.")
+    read: list[str] = Field([], description="TERM=ID reads a term as that concept, and TERM= as its words alone.")
+    hops: int = Field(0, description="Add concepts within this many links in the vocabulary.")
+    require: list[Slot] = Field([], description="Make this part filter.")
+    strict: bool = Field(False, description="Only records with each term in its role.")
+    since: int | None = Field(None, description="Published in or after this year.")
+    until: int | None = Field(None, description="Published in or before this year.")
+    design: list[Design] = []
+    sex: Sex | None = None
+    age: list[AgeGroup] = []
+    min_sample_size: int | None = None
+    max_sample_size: int | None = None
+    annotated: list[Annotated[str, Field(pattern=f"^({'|'.join(Facet)}):.+$")]] = Field(
+        [], description="FACET:ID keeps the records annotated with that very concept: a facet's value or a map's cell."
+    )
+    sort: Sort = Sort.RELEVANCE
+
+    def as_question(self, *, partial: bool = False) -> Question:
+        annotated: dict[Facet, tuple[str, ...]] = {}
+        for facet, _, concept in (value.partition(":") for value in self.annotated):
+            annotated[Facet(facet)] = (*annotated.get(Facet(facet), ()), concept)
+        return Question(
+            question=self.question,
+            population=tuple(self.population),
+            intervention=tuple(self.intervention),
+            comparator=tuple(self.comparator),
+            outcome=tuple(self.outcome),
+            readings=parse_readings(self.read),
+            hops=self.hops,
+            require=tuple(self.require),
+            strict=self.strict,
+            partial=partial,
+            sort=self.sort,
+            since=self.since,
+            until=self.until,
+            designs=tuple(self.design),
+            sex=self.sex,
+            ages=tuple(self.age),
+            min_sample_size=self.min_sample_size,
+            max_sample_size=self.max_sample_size,
+            annotated=annotated,
+        ).checked()
+
+
+class Page(Asked):
+    limit: Limit = 20
+    cursor: str | None = Field(None, description="The `next` of the page before, with the same search.")
+    partial: bool = Field(True, description="Rank partial matches too, as `search --limit` does.")
+    facets: int = Field(10, ge=0, le=100, description="How many concepts to count for each facet; 0 for no counts.")
+    explain: bool = Field(False, description="Give each hit its `explanation`, `annotation` and `text`.")
+
+
+class Mapped(Asked):
+    rows: int = Field(12, ge=1, le=50, description="The commonest interventions.")
+    columns: int = Field(10, ge=1, le=30, description="The commonest outcomes.")
+
+
+class Identified(Parameters):
+    id: str = Field(description="A record's id, former id or DOI.", examples=["example-01"])
+
+
+class Sought(Asked, Identified):
+    pass
+
+
+class Exported(Asked):
+    format: Format = "ris"
+
+
+class Alike(Parameters):
+    id: list[str] = Field(
+        min_length=1, max_length=100, description="Ids or DOIs of known trials.", examples=[["example-01"]]
+    )
+    limit: Limit = 20
+
+
+class Begun(Parameters):
+    prefix: str = Field("", max_length=200, examples=["hypert"])
+    limit: int = Field(8, ge=1, le=50)
+
+
+class Named(Parameters):
+    text: str = Field(description="A term or a concept id.", examples=["beta blockers"])
+
+
+class Drafted(Asked):
+    syntax: Syntax = Syntax.OVID
+
+
+class Strategy(Parameters):
+    text: Text = Field("", examples=["1 exp Asthma/\n2 wheez*.ti,ab.\n3 1 or 2"])
+    syntax: Syntax | None = Field(None, description="Left out, it is recognised.")
+    predicted: bool = Field(False, description="Let annotations stand in for the headings that a record lacks.")
+
+
+class StrategyToRun(Strategy):
+    line: int | None = Field(None, description="The line whose records are wanted; by default the last.")
+
+
+class StrategyToCheck(Strategy):
+    seeds: list[Text] = Field([], description="Ids or DOIs of records that it ought to find.")
+
+
+class StrategyToExport(StrategyToRun):
+    format: Format = "ris"
+
+
+class Passage(Parameters):
+    title: Text = ""
+    abstract: Text = Field("", examples=["We randomised 120 children with asthma to budesonide or placebo."])
+
+
+def refuse_repeats(names: Iterable[str]) -> None:
+    """Of a parameter that is no list, only the last value would be used, and another search run than the one meant."""
+    fields = Asked.model_fields | Alike.model_fields
+    for name, count in Counter(names).items():
+        if count > 1 and not (name in fields and get_origin(fields[name].annotation) is list):
+            raise UsageError(f"{name[:100]!r} is given {count} times; give it once.")
