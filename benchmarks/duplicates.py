@@ -24,7 +24,7 @@ from picodex.entries import Copy
 from picodex.formats import read
 from picodex.formats.fields.normalise import finished
 from picodex.indexer.duplicates.audit import cited
-from picodex.indexer.duplicates.clustering import Cluster, Clusterer, Report
+from picodex.indexer.duplicates.clustering import Cluster, Clusterer, CopyGroup
 from picodex.indexer.metadata import Decisions
 from picodex.records import Found, Record
 
@@ -54,7 +54,7 @@ def anonymous(record: Record) -> Record:
 
 
 def grouped(given: Iterable[Record]) -> list[Cluster]:
-    reports = {record.id: Report(record.id, [Copy(record.id, "file", record)]) for record in given}
+    reports = {record.id: CopyGroup(record.id, [Copy(record.id, "file", record)]) for record in given}
     clusterer = Clusterer(Decisions())
     return clusterer.clusters(reports, clusterer.links(reports))
 

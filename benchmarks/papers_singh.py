@@ -16,7 +16,7 @@ from picodex.annotations import Facet
 from picodex.api.evaluation import concept_agreement
 from picodex.metrics import best_threshold
 from picodex.selector import Annotator
-from picodex.selector.candidates.union import Generators, Source
+from picodex.selector.candidates.union import Generator, Generators
 from picodex.selector.settings import FACETS, ConceptVectors, Selection, SelectorSettings
 from picodex.selector.training.corpora import Corpora
 from picodex.selector.training.fit_selector import Fitting, gather_cases, read_clues
@@ -97,7 +97,10 @@ class Comparison:
         return list(concept_agreement(self.dev, found, self.vocabulary, hops).values())
 
     def generator_recall(self) -> Iterable[Sequence[object]]:
-        for name, sources in {**{s.name.lower().replace("_", " "): [s] for s in Source}, "union": list(Source)}.items():
+        for name, sources in {
+            **{s.name.lower().replace("_", " "): [s] for s in Generator},
+            "union": list(Generator),
+        }.items():
             proposed = [c.sources[:, sources].any(1, keepdims=True).repeat(len(FACETS), 1) for c in self.candidates]
             found = [taken(c.concepts, chosen) for c, chosen in zip(self.candidates, proposed, strict=True)]
             size = np.mean([chosen[:, 0].sum() for chosen in proposed])

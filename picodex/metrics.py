@@ -12,7 +12,7 @@ Item = TypeVar("Item", bound=Hashable)
 _PLATEAU = 0.004
 
 
-class Agreement(Struct, frozen=True):
+class PrecisionRecall(Struct, frozen=True):
     precision: float
     recall: float
     f1: float
@@ -20,9 +20,9 @@ class Agreement(Struct, frozen=True):
     relevant: int
 
 
-def micro_agreement(
+def micro_precision_recall(
     pairs: Iterable[tuple[Collection[Item], Collection[Item]]], near: Callable[[Item], Collection[Item]] | None = None
-) -> Agreement:
+) -> PrecisionRecall:
     """Over (predicted, true) sets. With `near`, an item is matched by any of those near it (Singh et al., 3.4)."""
 
     def matched(items: Collection[Item], others: Collection[Item]) -> int:
@@ -35,7 +35,7 @@ def micro_agreement(
         predicted += len(guessed)
         relevant += len(true)
     precision, recall = right / max(predicted, 1), found / max(relevant, 1)
-    return Agreement(precision, recall, 2 * precision * recall / (precision + recall or 1), predicted, relevant)
+    return PrecisionRecall(precision, recall, 2 * precision * recall / (precision + recall or 1), predicted, relevant)
 
 
 def average_precision(scores: ArrayLike, truth: ArrayLike) -> float:

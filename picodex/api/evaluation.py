@@ -11,7 +11,7 @@ from msgspec import Struct
 from picodex.annotations import Annotation, Facet
 from picodex.api.models import load_annotator, open_vocabulary
 from picodex.errors import UsageError
-from picodex.metrics import Agreement, average_precision, micro_agreement
+from picodex.metrics import PrecisionRecall, average_precision, micro_precision_recall
 from picodex.selector.settings import SENTENCE_LABELS, SPAN_LABELS
 from picodex.selector.text.tokens import Tokeniser, Tokens
 from picodex.selector.training.examples import Example
@@ -34,10 +34,10 @@ class Evaluation(Struct, frozen=True):
 
     records: int
     hops: int
-    concepts: dict[Facet, Agreement]
-    concepts_within_hops: dict[Facet, Agreement]
-    spans: dict[str, Agreement]
-    sentences: dict[str, Agreement]
+    concepts: dict[Facet, PrecisionRecall]
+    concepts_within_hops: dict[Facet, PrecisionRecall]
+    spans: dict[str, PrecisionRecall]
+    sentences: dict[str, PrecisionRecall]
     trials: TrialScores | None
 
 
@@ -60,13 +60,13 @@ def evaluate(
 
 def concept_agreement(
     examples: Sequence[Example], found: Sequence[dict[Facet, set[str]]], vocabulary: Vocabulary, hops: int
-) -> dict[Facet, Agreement]:
+) -> dict[Facet, PrecisionRecall]:
     near = cache(lambda concept: vocabulary.within(concept, hops)) if hops else None
     by_facet = {
         facet: [(own[facet], e.concepts[facet]) for e, own in zip(examples, found, strict=True) if facet in e.concepts]
         for facet in Facet
     }
-    return {facet: micro_agreement(pairs, near) for facet, pairs in by_facet.items() if pairs}
+    return {facet: micro_precision_recall(pairs, near) for facet, pairs in by_facet.items() if pairs}
 
 
 def score(
@@ -86,8 +86,8 @@ def score(
         hops,
         concept_agreement(examples, found, vocabulary, 0),
         concept_agreement(examples, found, vocabulary, hops) if hops else {},
-        {label: micro_agreement(spans[label]) for label in SPAN_LABELS if label in spans},
-        {label: micro_agreement(sentences[label]) for label in SENTENCE_LABELS if label in sentences},
+        {label: micro_precision_recall(spans[label]) for label in SPAN_LABELS if label in spans},
+        {label: micro_precision_recall(sentences[label]) for label in SENTENCE_LABELS if label in sentences},
         _trial_scores(zip(examples, annotations, strict=True)),
     )
 

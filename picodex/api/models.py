@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from picodex.annotations import Annotation
 from picodex.indexer.setup import BUNDLED
 from picodex.records import Record
-from picodex.selector.settings import Plan
+from picodex.selector.settings import TrainingPlan
 from picodex.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def train(
     *,
     corpora: Path | str | None = None,
     base: Path | str | None = None,
-    plan: Plan | None = None,
+    plan: TrainingPlan | None = None,
     vocabulary: Path | str | None = None,
     device: str = "auto",
     on_progress: Callable[[str], None] | None = None,
@@ -76,7 +76,7 @@ def train(
         [Path(path) for path in paths],
         None if corpora is None else Corpora(Path(corpora)),
         None if base is None else Path(base),
-        plan or Plan(),
+        plan or TrainingPlan(),
         open_vocabulary(vocabulary),
         device,
         on_progress or (lambda _: None),

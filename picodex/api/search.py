@@ -14,7 +14,7 @@ from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry
 from picodex.errors import NotFoundError, PicodexError, UsageError
 from picodex.formats.fields.identifiers import find_doi
-from picodex.query.context import Tools
+from picodex.query.context import SearchContext
 from picodex.query.explain import reasons as explanation
 from picodex.query.explain import summary
 from picodex.query.explain.summary import Account, Verdict
@@ -45,14 +45,14 @@ class View:
 
     snapshot: Snapshot
     manifest: Manifest
-    tools: Tools
+    context: SearchContext
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self.tools.vocabulary
+        return self.context.vocabulary
 
     def search(self, question: Question) -> Search:
-        return Search(self.snapshot, self.tools, question)
+        return Search(self.snapshot, self.context, question)
 
     def show(self, name: str) -> Entry:
         """The record with this id, former id or DOI."""
@@ -79,7 +79,7 @@ class View:
             raise UsageError("The limit must be 1 or more.")
         if not (known := list({entry.id: entry for entry in map(self.show, names)}.values())):
             raise UsageError("Give the id of at least one record.")
-        return similar(self.snapshot, self.tools, known, limit)
+        return similar(self.snapshot, self.context, known, limit)
 
 
 class Index:
@@ -87,7 +87,7 @@ class Index:
 
     def __init__(self, location: str | Path) -> None:
         self.engine = open_engine(location)
-        self._tools: tuple[str, Tools] | None = None
+        self._context: tuple[str, SearchContext] | None = None
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -105,10 +105,13 @@ class Index:
             if (manifest := read_manifest(snapshot)) is None:
                 raise PicodexError(f"Nothing has been indexed at {self.engine.location} yet; run `picodex index`.")
             with self._lock:
-                if self._tools is None or self._tools[0] != manifest.generation:
-                    self._tools = manifest.generation, Tools(self.engine, own_vocabulary(self.engine, snapshot))
-                tools = self._tools[1]
-            yield View(snapshot, manifest, tools)
+                if self._context is None or self._context[0] != manifest.generation:
+                    self._context = (
+                        manifest.generation,
+                        SearchContext(self.engine, own_vocabulary(self.engine, snapshot)),
+                    )
+                context = self._context[1]
+            yield View(snapshot, manifest, context)
 
     def search(self, question: Question, limit: int = 20, offset: int = 0, *, explain: bool = False) -> Results:
         """The best hits. When too few match fully or possibly, partial matches fill the page."""
@@ -143,14 +146,14 @@ class Index:
     def complete(self, prefix: str, limit: int = 10) -> list[Completion]:
         """Concepts with a name or synonym that starts with `prefix`, the commonest in this index first."""
         with self.view() as view:
-            return view.tools.completer.complete(view.snapshot, prefix, limit)
+            return view.context.completer.complete(view.snapshot, prefix, limit)
 
     def concepts(self, text: str) -> list[Neighbourhood]:
         """The concepts that a term may mean. Before anything is indexed, the bundled vocabulary answers."""
         if not self.engine.exists():
             return neighbourhoods(text, Linker(Vocabulary.bundled()))
         with self.view() as view:
-            return neighbourhoods(text, view.tools.linker)
+            return neighbourhoods(text, view.context.linker)
 
 
 def open_index(location: str | Path) -> Index:

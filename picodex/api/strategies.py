@@ -20,7 +20,7 @@ from picodex.strategy.parse.files import seed_ids as seed_ids
 from picodex.strategy.parse.files import strategy_text as strategy_text
 from picodex.strategy.parse.parser import parse
 from picodex.strategy.renamings import READ_BY_CHECK
-from picodex.strategy.run import LineCount, Outcome
+from picodex.strategy.run import LineCount, StrategyRun
 from picodex.strategy.translate.translator import Translation, translate
 from picodex.strategy.tree import Strategy, Syntax
 from picodex.vocabulary import Vocabulary
@@ -90,7 +90,7 @@ class StrategySearch:
         self.strategy = read_strategy(text, syntax, view.vocabulary)
         self._planner = Planner(self.strategy, view.snapshot, view.vocabulary, predicted=predicted)
 
-    def outcome(self, line: int | None = None) -> Outcome:
+    def outcome(self, line: int | None = None) -> StrategyRun:
         """The hits for each line, and the warnings."""
         return run.run(self._planner, line)
 
@@ -117,9 +117,9 @@ class StrategySearch:
         findings = [
             *ran.notices,
             *press.findings(self._planner, ran),
-            *spelling.findings(self.strategy, Lexicon(view.snapshot), view.vocabulary, view.tools.linker.space),
+            *spelling.findings(self.strategy, Lexicon(view.snapshot), view.vocabulary, view.context.linker.space),
         ]
-        traced = recall(self._planner, view.tools.linker, entries, absent) if entries or absent else None
+        traced = recall(self._planner, view.context.linker, entries, absent) if entries or absent else None
         return StrategyReview(ran.syntax, ran.lines, ran.count, in_order(findings), traced)
 
 

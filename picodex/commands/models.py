@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from picodex.commands.options import common
 from picodex.commands.render.terminal import console, print_json, telling_rejections, warn
-from picodex.selector.settings import ConceptVectors, Coupling, Plan, Selection
+from picodex.selector.settings import ConceptVectors, Coupling, Selection, TrainingPlan
 
 if TYPE_CHECKING:
     from picodex.api.evaluation import Evaluation
@@ -86,7 +86,7 @@ def train(
     """
     from picodex.api import models
 
-    plan = Plan(encoder, coupling, filtered, selector, concept_vectors, epochs, seed)
+    plan = TrainingPlan(encoder, coupling, filtered, selector, concept_vectors, epochs, seed)
     models.train(
         output,
         files or (),

@@ -18,7 +18,7 @@ from picodex.entries import Copy, Fate
 from picodex.errors import PicodexError
 from picodex.indexer.duplicates import incremental
 from picodex.indexer.duplicates.copies import detached
-from picodex.indexer.duplicates.incremental import Changes, Edit, Outcome
+from picodex.indexer.duplicates.incremental import Change, Changes, Edit
 from picodex.indexer.duplicates.overlay import Store
 from picodex.indexer.metadata import Decisions, Ledger, Note, Sources, SourceState, now, put_note, read_note
 from picodex.indexer.rejects import Rejects
@@ -120,7 +120,7 @@ class Run:
             left_out = {d.id for d, entry in zip(documents, entries, strict=True) if d.deleted and not entry.deleted}
             self._written = documents[-1].sequence if documents else self._written
             for copy, (home, outcome) in zip(arrivals, changes.outcomes, strict=True):
-                self._count(copy, Outcome.LEFT_OUT if home in left_out and copy.record else outcome)
+                self._count(copy, Change.LEFT_OUT if home in left_out and copy.record else outcome)
             for action in actions:
                 action()
             self.setup.on_progress(Progress(step, self.summary.read, share))
@@ -130,13 +130,13 @@ class Run:
             self._closing.callback(self._pool.close)
         self._pipeline.push(self._pool, entries, done)
 
-    def _count(self, copy: Copy, outcome: Outcome) -> None:
+    def _count(self, copy: Copy, outcome: Change) -> None:
         setattr(self.summary, outcome, getattr(self.summary, outcome) + 1)
         if copy.record:
             self.summary.read += 1
             state = self.sources.sources.setdefault(copy.source, SourceState())
             state.newest = max(state.newest, _newest_date(copy.record, self._started[:10]))
-            if outcome is not Outcome.UNCHANGED:
+            if outcome is not Change.UNCHANGED:
                 state.read_at = self._started
 
     @cached_property

@@ -17,7 +17,7 @@ _COMMON = 3  # Records. Fewer may all have made the same slip.
 _COUNTS_KEPT = 100_000
 
 
-class Tools:
+class SearchContext:
     """They hold for one generation of an index, and threads may share them."""
 
     def __init__(self, engine: Engine, vocabulary: Vocabulary) -> None:
@@ -40,7 +40,7 @@ class Tools:
     def is_common(self, snapshot: Snapshot, stem: str) -> bool:
         return self.counts(snapshot, [Terms(Text.STEMS, (stem,))])[0] >= _COMMON
 
-    def rarity(self, snapshot: Snapshot, stems: Iterable[str], concepts: Iterable[str]) -> dict[str, float]:
+    def idf(self, snapshot: Snapshot, stems: Iterable[str], concepts: Iterable[str]) -> dict[str, float]:
         """BM25's idf of each stem, and of each concept with all that lies under it."""
         plans = {stem: Terms(Text.STEMS, (stem,)) for stem in stems}
         plans |= {concept: Terms(Key.MENTIONED_UNDER, (concept,)) for concept in concepts}

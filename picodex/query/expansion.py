@@ -24,7 +24,7 @@ class Expansion(Struct, frozen=True):
     neighbours: tuple[Neighbour, ...] = ()  # The nearest first, and at one distance the most similar.
 
 
-def expand(term: Term, hops: int, linker: Linker, rarity: Mapping[str, float]) -> Expansion:
+def expand(term: Term, hops: int, linker: Linker, idf: Mapping[str, float]) -> Expansion:
     link = term.concept
     kind = linker.kind(link.id) if link and link.how is not How.SIMILAR else Kind.UNLINKED
     is_condition = term.slot is Slot.POPULATION and kind in (Kind.DISEASE, Kind.SYMPTOM)
@@ -36,7 +36,7 @@ def expand(term: Term, hops: int, linker: Linker, rarity: Mapping[str, float]) -
         if settled or not term.stems
         else stems(word for word in words(term.text) if not all_among(QUALIFIERS, [word]))
     )
-    key_word = max(telling, key=rarity.__getitem__, default=None)
+    key_word = max(telling, key=idf.__getitem__, default=None)
     return Expansion(broader, settled, key_word, _neighbours(link, hops, linker) if link and hops else ())
 
 

@@ -14,7 +14,7 @@ from picodex.engine.plan import And, Boost, Or, Plan, Scoring, Terms, all_of
 from picodex.engine.protocol import Match, Snapshot
 from picodex.entries import Entry
 from picodex.query import compile
-from picodex.query.context import Tools
+from picodex.query.context import SearchContext
 from picodex.query.expansion import expand
 from picodex.query.hits import Hit, MatchKind
 from picodex.query.question import Question, Sort
@@ -35,15 +35,13 @@ _LEAST_TRIPLET_SIMILARITY = 0.5
 class Search:
     """Valid while its snapshot is open."""
 
-    def __init__(self, snapshot: Snapshot, tools: Tools, question: Question) -> None:
-        self.snapshot, self.tools, self.question = snapshot, tools, question.checked()
-        self.understanding = tools.interpreter.understand(self.question, partial(tools.is_common, snapshot))
+    def __init__(self, snapshot: Snapshot, context: SearchContext, question: Question) -> None:
+        self.snapshot, self.context, self.question = snapshot, context, question.checked()
+        self.understanding = context.interpreter.understand(self.question, partial(context.is_common, snapshot))
         self.terms = [term for term in self.understanding.terms if term.use is not Use.NONE]
         self.groups = self.understanding.groups()
         self.expansions = {
-            term: expand(term, self.question.hops, tools.linker, self._rarity)
-            for group in self.groups
-            for term in group
+            term: expand(term, self.question.hops, context.linker, self._idf) for group in self.groups for term in group
         }
         self.filters = compile.filters(self.question)
 
@@ -86,7 +84,7 @@ class Search:
         if not asked:
             return Or(())
         key = "|".join(asked.get(facet, "") for facet in Facet)
-        (nearest,) = self.tools.similar_triplets(self.snapshot, [key], _TRIPLETS_PROPOSED)
+        (nearest,) = self.context.similar_triplets(self.snapshot, [key], _TRIPLETS_PROPOSED)
         return Terms(Key.TRIPLET, tuple(key for key, likeness in nearest if likeness >= _LEAST_TRIPLET_SIMILARITY))
 
     def _by_importance(self) -> list[Term]:
@@ -94,14 +92,14 @@ class Search:
         return sorted(wanted, key=lambda term: term.use is not Use.FILTER)
 
     @cached_property
-    def _rarity(self) -> dict[str, float]:
+    def _idf(self) -> dict[str, float]:
         stems = (stem for term in self.terms for stem in term.stems)
-        return self.tools.rarity(self.snapshot, stems, (term.concept.id for term in self.terms if term.concept))
+        return self.context.idf(self.snapshot, stems, (term.concept.id for term in self.terms if term.concept))
 
     def _scoring(self, partial_too: bool) -> Scoring:
         nearer = [Boost(self.every_group(hops=hops), _NEARER_BOOST) for hops in range(self.question.hops + 1)]
         proposed = [Boost(self.proposed, 4.0)] if partial_too else []
-        return (*model.engine_scoring(self.terms, self._rarity), *proposed, *(nearer if self.question.hops else ()))
+        return (*model.engine_scoring(self.terms, self._idf), *proposed, *(nearer if self.question.hops else ()))
 
     def matches(self, limit: int | None, *, entries: bool = False) -> Iterator[Match]:
         """In the engine's order. Only a ranked list with a limit takes in partial matches."""
@@ -119,14 +117,14 @@ class Search:
     def signals(self, window: Sequence[Match]) -> dict[str, Array]:
         wanted = self._by_importance()
         concepts = {
-            facet: {t.concept.id: self._rarity[t.concept.id] for t in wanted if t.concept and t.slot.facet is facet}
+            facet: {t.concept.id: self._idf[t.concept.id] for t in wanted if t.concept and t.slot.facet is facet}
             for facet in Facet
         }
-        asked = gist(self.tools.linker.space, " ".join(term.text for term in wanted), concepts)
+        asked = gist(self.context.linker.space, " ".join(term.text for term in wanted), concepts)
         features = [decode_features(match.features) for match in window]
         scores = np.array([match.score % _NEARER_BOOST for match in window], np.float32)
         by_engine = {"engine": scores / max(scores.max(), 1e-6)}
-        return by_engine | signals(features, self.terms, self.expansions, self._rarity, asked)
+        return by_engine | signals(features, self.terms, self.expansions, self._idf, asked)
 
     def ranked(self, limit: int | None = None, *, entries: bool = False) -> Iterator[Match]:
         """The best first, with their final scores. With no limit, the whole result."""

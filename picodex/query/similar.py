@@ -10,7 +10,7 @@ from picodex.engine.fields import Key, Text
 from picodex.engine.plan import And, Boost, Not, Or, Relevance, Terms
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry
-from picodex.query.context import Tools
+from picodex.query.context import SearchContext
 from picodex.query.hits import Hit, MatchKind
 from picodex.query.ranking.model import WINDOW
 from picodex.query.search import fetch
@@ -25,11 +25,11 @@ _TRIPLET_BOOST = 8.0
 _GIST_WEIGHTS = np.array([0.3, 0.3, 0.3, 0.1], np.float32)  # Title, population, intervention, outcome.
 
 
-def similar(snapshot: Snapshot, tools: Tools, known: Sequence[Entry], limit: int) -> list[Hit]:
+def similar(snapshot: Snapshot, context: SearchContext, known: Sequence[Entry], limit: int) -> list[Hit]:
     """The known trials themselves are left out. Each hit is a partial match, as no question was asked."""
     annotations = [entry.annotation for entry in known if entry.annotation]
     keys = sorted({triplet.key for annotation in annotations for triplet in annotation.triplets[:_TRIPLETS_OF_EACH]})
-    nearest = tools.similar_triplets(snapshot, keys, _NEAREST_TRIPLETS) if keys else []
+    nearest = context.similar_triplets(snapshot, keys, _NEAREST_TRIPLETS) if keys else []
     proposed = Terms(Key.TRIPLET, tuple({key: None for found in nearest for key, _ in found}))
 
     title_stems = Counter(stem for entry in known for stem in dict.fromkeys(stems(words(entry.record.title))))
@@ -38,8 +38,8 @@ def similar(snapshot: Snapshot, tools: Tools, known: Sequence[Entry], limit: int
     for facet in (Facet.POPULATION, Facet.INTERVENTION):
         selected = Counter(concept.id for annotation in annotations for concept in annotation.concepts[facet])
         shared = dict(selected.most_common(_MOST_CLUES))
-        for concept, rarity in tools.rarity(snapshot, (), shared).items():
-            boosts.append(Boost(Terms(ROLE_UNDER[facet], (concept,)), rarity * shared[concept] / len(known)))
+        for concept, idf in context.idf(snapshot, (), shared).items():
+            boosts.append(Boost(Terms(ROLE_UNDER[facet], (concept,)), idf * shared[concept] / len(known)))
 
     themselves = Terms(Key.ID, tuple(entry.id for entry in known))
     alike = Or((*(boost.plan for boost in boosts), Terms(Text.STEMS, tuple(clue.word for clue in words_shared))))

@@ -64,7 +64,7 @@ def name_key(name: str) -> str:
     return " ".join(words(name))
 
 
-class Documenter:
+class DocumentBuilder:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._space = ConceptSpace(vocabulary)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from picodex.annotations import Annotation, Design, Facet, Selected, Traits, Triplet
 from picodex.records import Record, Registration
 from picodex.selector.candidates.concept_features import Cards
-from picodex.selector.candidates.document_features import Clues, find_clues
+from picodex.selector.candidates.document_features import DocumentFeatures, find_clues
 from picodex.selector.candidates.memory import Memory
 from picodex.selector.candidates.registrations import registered_concepts
 from picodex.selector.candidates.union import Candidates, Generators
@@ -110,7 +110,7 @@ class Annotator:
         logits[:, 0] = slope * logits[:, 0] + intercept
         return [dict(zip(_DESIGNS, chances, strict=True)) for chances in probability(logits).tolist()]
 
-    def _selected(self, clues: Clues, candidates: Candidates, choice: Choice) -> Concepts:
+    def _selected(self, clues: DocumentFeatures, candidates: Candidates, choice: Choice) -> Concepts:
         concepts, is_trial = {}, clues.tagged.studies.item(0) > 0
         thresholds = self.chooser.selector.settings.thresholds
         for number, (facet, threshold, scores) in enumerate(
@@ -142,7 +142,7 @@ def _best_first(selected: list[Selected]) -> tuple[Selected, ...]:
     return tuple(sorted(selected, key=lambda concept: (-concept.score, concept.id)))
 
 
-def _support(clues: Clues, candidates: Candidates, row: int, facet: int) -> tuple[tuple[int, int], ...]:
+def _support(clues: DocumentFeatures, candidates: Candidates, row: int, facet: int) -> tuple[tuple[int, int], ...]:
     """Where a concept is named; or else the phrase most like its name, or the one that holds its cue."""
     document = clues.document
     if row < len(candidates.mentions):

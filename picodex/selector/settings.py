@@ -75,7 +75,7 @@ class SelectorSettings(Struct, frozen=True):
     thresholds: tuple[float, float, float] = (0.4, 0.4, 0.3)
 
 
-class Plan(Struct, frozen=True):
+class TrainingPlan(Struct, frozen=True):
     """What to train. None keeps what the base model has, or else takes the default."""
 
     encoder: str | None = None  # A Hugging Face or sentence-transformers model, by name or folder.

@@ -36,7 +36,7 @@ class LineCount(Struct, frozen=True, omit_defaults=True):
     gained: int | None = None  # How many of them only predicted headings found.
 
 
-class Outcome(Struct, frozen=True):
+class StrategyRun(Struct, frozen=True):
     """`line` is the one whose records are the result: the last, unless another was asked for."""
 
     syntax: Syntax
@@ -54,7 +54,7 @@ def chosen_line(planner: Planner, line: int | None) -> int:
     return last if line is None else line
 
 
-def run(planner: Planner, line: int | None = None, most_read: int = READ_BY_RUN) -> Outcome:
+def run(planner: Planner, line: int | None = None, most_read: int = READ_BY_RUN) -> StrategyRun:
     """`most_read` is how many records are read for the names that were mapped in them."""
     strategy, snapshot, number = planner.strategy, planner.snapshot, chosen_line(planner, line)
     records, *counts = snapshot.counts([EVERYTHING, *planner.lines.values()])
@@ -68,7 +68,7 @@ def run(planner: Planner, line: int | None = None, most_read: int = READ_BY_RUN)
     }
     notices = [*strategy.notices, *_coverage(planner, records, lines[number].gained), *_kept_by_limits(planner)]
     notices += renamings(planner, number, most_read)
-    return Outcome(strategy.syntax, tuple(lines.values()), number, lines[number].count, records, in_order(notices))
+    return StrategyRun(strategy.syntax, tuple(lines.values()), number, lines[number].count, records, in_order(notices))
 
 
 def _lacking(field: Field) -> Plan:

@@ -32,7 +32,7 @@ class Parameters(BaseModel):
         return {name: value for name, value in given.items() if value not in ("", [""])}
 
 
-class Asked(Parameters):
+class QuestionRequest(Parameters):
     question: str = Field("", description="A whole question or a review's title.")
     population: list[str] = Field(
         [], description="Who was studied. Repeat a part for alternatives.", examples=[["asthma"]]
@@ -83,7 +83,7 @@ class Asked(Parameters):
         ).checked()
 
 
-class Page(Asked):
+class Page(QuestionRequest):
     limit: Limit = 20
     cursor: str | None = Field(None, description="The `next` of the page before, with the same search.")
     partial: bool = Field(True, description="Rank partial matches too, as `search --limit` does.")
@@ -91,7 +91,7 @@ class Page(Asked):
     explain: bool = Field(False, description="Give each hit its `explanation`, `annotation` and `text`.")
 
 
-class Mapped(Asked):
+class Mapped(QuestionRequest):
     rows: int = Field(12, ge=1, le=50, description="The commonest interventions.")
     columns: int = Field(10, ge=1, le=30, description="The commonest outcomes.")
 
@@ -100,22 +100,22 @@ class Identified(Parameters):
     id: str = Field(description="A record's id, former id or DOI.", examples=["example-01"])
 
 
-class Sought(Asked, Identified):
+class WhyNotRequest(QuestionRequest, Identified):
     pass
 
 
-class Exported(Asked):
+class Exported(QuestionRequest):
     format: Format = "ris"
 
 
-class Alike(Parameters):
+class SimilarRequest(Parameters):
     id: list[str] = Field(
         min_length=1, max_length=100, description="Ids or DOIs of known trials.", examples=[["example-01"]]
     )
     limit: Limit = 20
 
 
-class Begun(Parameters):
+class CompletionRequest(Parameters):
     prefix: str = Field("", max_length=200, examples=["hypert"])
     limit: int = Field(8, ge=1, le=50)
 
@@ -124,7 +124,7 @@ class Named(Parameters):
     text: str = Field(description="A term or a concept id.", examples=["beta blockers"])
 
 
-class Drafted(Asked):
+class Drafted(QuestionRequest):
     syntax: Syntax = Syntax.OVID
 
 
@@ -153,7 +153,7 @@ class Passage(Parameters):
 
 def refuse_repeats(names: Iterable[str]) -> None:
     """Of a parameter that is no list, only the last value would be used, and another search run than the one meant."""
-    fields = Asked.model_fields | Alike.model_fields
+    fields = QuestionRequest.model_fields | SimilarRequest.model_fields
     for name, count in Counter(names).items():
         if count > 1 and not (name in fields and get_origin(fields[name].annotation) is list):
             raise UsageError(f"{name[:100]!r} is given {count} times; give it once.")

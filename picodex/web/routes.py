@@ -52,7 +52,7 @@ async def evidence_map(asked: Annotated[requests.Mapped, Query()], backend: Serv
 
 
 @router.get("/why-not", responses=description.answers(Verdict))
-async def why_not(asked: Annotated[requests.Sought, Query()], backend: Served) -> Json:
+async def why_not(asked: Annotated[requests.WhyNotRequest, Query()], backend: Served) -> Json:
     """Whether the whole result has a known trial and, if not, what lost it."""
     return Json(await backend.searches.call(jobs.encoded, Index.why_not, asked.as_question(), asked.id))
 
@@ -70,13 +70,13 @@ async def record(asked: Annotated[requests.Identified, Query()], backend: Served
 
 
 @router.get("/similar", responses=description.answers(schemas.Hits))
-async def similar(asked: Annotated[requests.Alike, Query()], backend: Served) -> Json:
+async def similar(asked: Annotated[requests.SimilarRequest, Query()], backend: Served) -> Json:
     """Trials like these, the most alike first."""
     return Json(await backend.searches.call(jobs.similar, asked.id, asked.limit))
 
 
 @router.get("/complete", responses=description.answers(list[Completion]))
-async def complete(asked: Annotated[requests.Begun, Query()], backend: Served) -> Json:
+async def complete(asked: Annotated[requests.CompletionRequest, Query()], backend: Served) -> Json:
     """Concepts with a name or synonym that starts with `prefix`."""
     return Json(await backend.typing.call(jobs.complete, asked.prefix, asked.limit))
 

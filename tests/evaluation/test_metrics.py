@@ -3,17 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picodex.metrics import Agreement, average_precision, best_threshold, micro_agreement
+from picodex.metrics import PrecisionRecall, average_precision, best_threshold, micro_precision_recall
 
 
 def test_micro_agreement_pools_the_records():
-    found = micro_agreement([({1, 2, 3}, {1}), ({4}, {4, 5})])
+    found = micro_precision_recall([({1, 2, 3}, {1}), ({4}, {4, 5})])
     assert (found.precision, found.recall, found.f1) == pytest.approx((2 / 4, 2 / 3, 4 / 7))
-    assert micro_agreement([]) == Agreement(0, 0, 0, 0, 0)
+    assert micro_precision_recall([]) == PrecisionRecall(0, 0, 0, 0, 0)
 
 
 def test_near_items_match_in_both_directions():
-    found = micro_agreement([({1, 3, 9}, {2, 6})], lambda n: {n - 1, n, n + 1})
+    found = micro_precision_recall([({1, 3, 9}, {2, 6})], lambda n: {n - 1, n, n + 1})
     assert (found.precision, found.recall) == pytest.approx((2 / 3, 1 / 2))
 
 

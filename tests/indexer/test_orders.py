@@ -15,7 +15,7 @@ from picodex.indexer.duplicates.overlay import Store
 from picodex.indexer.metadata import Decisions
 from picodex.indexer.run import running, writing
 from picodex.records import Record
-from picodex.schema.documents import Documenter
+from picodex.schema.documents import DocumentBuilder
 from picodex.vocabulary import Vocabulary
 from tests.indexer.library import Tiny, live, setup
 
@@ -118,7 +118,7 @@ def test_a_rerun_mends_a_batch_that_was_half_written(history, data):
             entries = [store.stage(entry) for entry in incremental.arrive(store, Decisions(), shuffled[cut:]).entries]
             for entry in entries[: data.draw(st.integers(0, len(entries)))]:
                 annotated = entry if entry.deleted else replace(entry, annotation=Tiny().annotate([entry.record])[0])
-                writer.put([Documenter(Vocabulary.bundled()).document(annotated)])
+                writer.put([DocumentBuilder(Vocabulary.bundled()).document(annotated)])
             writer.commit()
         add(killed, shuffled[cut:])
         assert state(live(killed).values()) == state(live(clean).values())

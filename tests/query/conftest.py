@@ -9,7 +9,7 @@ from picodex.engine import open_engine
 from picodex.entries import Entry, Fate
 from picodex.records import Heading, Record
 from picodex.schema.catalogue import describe
-from picodex.schema.documents import Documenter
+from picodex.schema.documents import DocumentBuilder
 from picodex.vocabulary import Matcher, Vocabulary
 from tests.locations import fresh_location
 
@@ -82,10 +82,10 @@ def entries():
 @pytest.fixture(scope="package", params=["folder", "server"])
 def known_location(request, tmp_path_factory):
     with fresh_location(request.param, tmp_path_factory.mktemp("known")) as location:
-        engine, documenter = open_engine(location), Documenter(Vocabulary.bundled())
+        engine, builder = open_engine(location), DocumentBuilder(Vocabulary.bundled())
         with engine.writer() as writer:
             describe(writer, Vocabulary.bundled(), "written-out")
-            writer.put(documenter.document(replace(made, sequence=n)) for n, made in enumerate(entries(), 1))
+            writer.put(builder.document(replace(made, sequence=n)) for n, made in enumerate(entries(), 1))
             writer.commit()
         engine.close()
         yield location

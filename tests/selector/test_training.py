@@ -13,7 +13,7 @@ from picodex.api.models import load_annotator, train
 from picodex.errors import PicodexError, UsageError
 from picodex.records import Record
 from picodex.selector import model_fingerprint
-from picodex.selector.settings import SPAN_LABELS, WORD_CLASSES, ConceptVectors, Coupling, Plan, Selection
+from picodex.selector.settings import SPAN_LABELS, WORD_CLASSES, ConceptVectors, Coupling, Selection, TrainingPlan
 from picodex.selector.storage import BUNDLED
 from picodex.selector.tagger.batches import Batch
 from picodex.selector.tagger.model import Tagger
@@ -62,7 +62,7 @@ def one_thread():
 def test_every_selector_trains_loads_and_learns_a_new_convention(tmp_path, rows, selection):
     labels = write(tmp_path / "labels.jsonl", rows, "spans", "sentences", "is_rct")
     vectors = ConceptVectors.RANDOM if selection == Selection.INDEPENDENT else None
-    train(tmp_path / "model", [labels], plan=Plan(selection=selection, vectors=vectors))
+    train(tmp_path / "model", [labels], plan=TrainingPlan(selection=selection, vectors=vectors))
     annotator = load_annotator(tmp_path / "model")
     (found,) = annotator.annotate(
         [Record("1", "Aspirin for Migraine", "We randomised 50 adults to Aspirin. Zest rose.")]
@@ -76,14 +76,14 @@ def test_every_selector_trains_loads_and_learns_a_new_convention(tmp_path, rows,
 @pytest.mark.parametrize("coupling", list(Coupling))
 def test_every_coupling_trains_and_forgets_no_class_that_the_labels_leave_out(tmp_path, rows, trial, coupling):
     labels = write(tmp_path / "labels.jsonl", rows, *CONCEPTS)
-    train(tmp_path / "model", [labels], plan=Plan(coupling=coupling, filtered=True, epochs=2))
+    train(tmp_path / "model", [labels], plan=TrainingPlan(coupling=coupling, filtered=True, epochs=2))
     annotator = load_annotator(tmp_path / "model")
     assert (annotator.tagger.settings.coupling, annotator.tagger.settings.filtered) == (coupling, True)
     assert {span.label for span in annotator.annotate([trial])[0].spans} == set(SPAN_LABELS)
 
 
 def test_a_stopped_training_resumes_and_ends_as_an_unbroken_one(tmp_path, rows):
-    labels, plan, said = write(tmp_path / "labels.jsonl", rows, *CONCEPTS), Plan(epochs=2, seed=7), []
+    labels, plan, said = write(tmp_path / "labels.jsonl", rows, *CONCEPTS), TrainingPlan(epochs=2, seed=7), []
 
     def stop(message):
         if "epoch 1" in message:
@@ -93,7 +93,7 @@ def test_a_stopped_training_resumes_and_ends_as_an_unbroken_one(tmp_path, rows):
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "stopped", [labels], plan=plan, on_progress=stop)
     with pytest.raises(UsageError, match="another training"):
-        train(tmp_path / "stopped", [labels], plan=Plan(epochs=2, seed=8))
+        train(tmp_path / "stopped", [labels], plan=TrainingPlan(epochs=2, seed=8))
     train(tmp_path / "stopped", [labels], plan=plan, on_progress=said.append)
     assert not any("epoch 1" in message for message in said)
     assert model_fingerprint(tmp_path / "stopped") == model_fingerprint(tmp_path / "whole") != model_fingerprint(None)
@@ -110,7 +110,7 @@ def test_a_transformer_can_be_the_encoder_and_travels_in_the_model_folder(tmp_pa
     )
     BertTokenizer(vocab={piece: n for n, piece in enumerate(pieces)}).save_pretrained(tmp_path / "bert")
     labels = write(tmp_path / "labels.jsonl", rows)
-    train(tmp_path / "model", [labels], plan=Plan(encoder=str(tmp_path / "bert"), epochs=25))
+    train(tmp_path / "model", [labels], plan=TrainingPlan(encoder=str(tmp_path / "bert"), epochs=25))
     shutil.rmtree(tmp_path / "bert")
     found = evaluate([labels], tmp_path / "model")
     assert found.spans["outcome"].f1 > 0.8  # The word lies past the transformer's first window.

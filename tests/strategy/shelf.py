@@ -8,7 +8,7 @@ from picodex.entries import Copy
 from picodex.formats.fields.notation import parse_heading
 from picodex.records import Substance
 from picodex.schema.catalogue import describe, read_manifest
-from picodex.schema.documents import Documenter
+from picodex.schema.documents import DocumentBuilder
 from picodex.vocabulary import Vocabulary
 from tests.query.conftest import entry
 
@@ -96,12 +96,12 @@ def records():
 
 
 def write(location, entries):
-    engine, documenter = open_engine(location), Documenter(Vocabulary.bundled())
+    engine, builder = open_engine(location), DocumentBuilder(Vocabulary.bundled())
     with engine.writer() as writer:
         with writer.snapshot() as snapshot:
             is_new, written = read_manifest(snapshot) is None, snapshot.sequence()
         if is_new:
             describe(writer, Vocabulary.bundled(), "written-out")
-        writer.put(documenter.document(replace(made, sequence=n)) for n, made in enumerate(entries, written + 1))
+        writer.put(builder.document(replace(made, sequence=n)) for n, made in enumerate(entries, written + 1))
         writer.commit()
     engine.close()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from picodex.api.search import open_index
 from picodex.api.strategies import read_strategy, run_strategy, translate_strategy
-from picodex.schema.documents import Documenter
+from picodex.schema.documents import DocumentBuilder
 from picodex.strategy.compile import Planner
 from picodex.strategy.tree import Syntax
 from picodex.vocabulary import Vocabulary
@@ -37,7 +37,7 @@ def invent():
 
 
 ENTRIES = invent()
-DOCUMENTS = list(map(Documenter(Vocabulary.bundled()).document, ENTRIES))
+DOCUMENTS = list(map(DocumentBuilder(Vocabulary.bundled()).document, ENTRIES))
 
 
 @pytest.fixture(scope="module", params=["folder", "server"])

@@ -14,7 +14,7 @@ from picodex.annotations import Design, Traits
 from picodex.engine import open_engine
 from picodex.records import Heading
 from picodex.schema.catalogue import describe
-from picodex.schema.documents import Documenter
+from picodex.schema.documents import DocumentBuilder
 from picodex.vocabulary import Vocabulary
 from tests.query.conftest import entry
 
@@ -58,13 +58,13 @@ def entries():
 
 
 def add(location, made, *, is_new=False):
-    documenter = Documenter(Vocabulary.bundled())
+    builder = DocumentBuilder(Vocabulary.bundled())
     with closing(open_engine(location)) as engine, engine.writer() as writer:
         if is_new:
             describe(writer, Vocabulary.bundled(), "written-out")
         with writer.snapshot() as snapshot:
             first = snapshot.sequence() + 1
-        writer.put(documenter.document(replace(one, sequence=n)) for n, one in enumerate(made, first))
+        writer.put(builder.document(replace(one, sequence=n)) for n, one in enumerate(made, first))
         writer.commit()
 
 

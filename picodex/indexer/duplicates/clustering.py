@@ -24,7 +24,7 @@ def pair(one: str, other: str) -> Pair:
     return (one, other) if one < other else (other, one)
 
 
-class Report:
+class CopyGroup:
     """All copies that have the same id. They are one report without any comparison."""
 
     def __init__(self, identifier: str, copies: Sequence[Copy]) -> None:
@@ -49,11 +49,11 @@ class Report:
 
 
 class Cluster(Struct):
-    reports: list[Report]
+    reports: list[CopyGroup]
     merges: list[Merge] = []
 
 
-def barrier(one: Report, other: Report) -> str:
+def barrier(one: CopyGroup, other: CopyGroup) -> str:
     """Why these two can never be one record; empty if they can."""
     if one.own_id and other.own_id:
         return "they have different ids of your own"
@@ -61,7 +61,7 @@ def barrier(one: Report, other: Report) -> str:
     return "they have different PMIDs" if len(pmids) > 1 else ""
 
 
-def candidate_pairs(reports: Iterable[Report]) -> Iterator[tuple[Report, Report]]:
+def candidate_pairs(reports: Iterable[CopyGroup]) -> Iterator[tuple[CopyGroup, CopyGroup]]:
     """Each pair of reports that share a key, once."""
     blocks = defaultdict(list)
     for report in reports:
@@ -84,7 +84,7 @@ class Clusterer:
         self._decisions = decisions
         self._verdicts: dict[Pair, Verdict] = {}
 
-    def verdict(self, one: Report, other: Report) -> Verdict:
+    def verdict(self, one: CopyGroup, other: CopyGroup) -> Verdict:
         ids = pair(one.id, other.id)
         if ids not in self._verdicts:
             if ids in self._decisions.apart or barrier(one, other):
@@ -95,14 +95,14 @@ class Clusterer:
                 self._verdicts[ids] = compare(one.citation, other.citation)
         return self._verdicts[ids]
 
-    def links(self, reports: dict[str, Report]) -> dict[Pair, Verdict]:
+    def links(self, reports: dict[str, CopyGroup]) -> dict[Pair, Verdict]:
         """The pairs that look like one report."""
         live = {report.id: report for report in reports.values() if report.record}
         decided = [(live[a], live[b]) for a, b in self._decisions.together if a in live and b in live]
         pairs = (*candidate_pairs(live.values()), *decided)
         return {pair(a.id, b.id): verdict for a, b in pairs if (verdict := self.verdict(a, b)).merges}
 
-    def clusters(self, reports: dict[str, Report], links: dict[Pair, Verdict]) -> list[Cluster]:
+    def clusters(self, reports: dict[str, CopyGroup], links: dict[Pair, Verdict]) -> list[Cluster]:
         """Join along the links, the surest first. A report that fits two rivals equally well joins neither."""
         home = {report.id: Cluster([report]) for report in reports.values()}
         ordered = sorted(links.items(), key=lambda link: (-link[1].likeness, link[0]))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from picodex.entries import Copy, Entry, Fate, standing
-from picodex.indexer.duplicates.clustering import Cluster, Report
+from picodex.indexer.duplicates.clustering import Cluster, CopyGroup
 from picodex.indexer.duplicates.copies import NUMBERED_FILES, baseline_year, content, copies_of, in_order, merged_record
 from picodex.indexer.duplicates.overlay import Anchor
 from picodex.records import Record
@@ -19,15 +19,15 @@ def baseline_flag(year: int) -> str:
     return f"baseline-{year}"
 
 
-def anchor(report: Report) -> Anchor:
+def anchor(report: CopyGroup) -> Anchor:
     return Anchor.OWN_ID if report.own_id else Anchor.PMID if report.pmid else Anchor.NONE
 
 
-def reports_of(entry: Entry) -> list[Report]:
+def reports_of(entry: Entry) -> list[CopyGroup]:
     copies: dict[str, list[Copy]] = defaultdict(list)
     for copy in copies_of(entry):
         copies[copy.id].append(copy)
-    return [Report(identifier, held) for identifier, held in copies.items()]
+    return [CopyGroup(identifier, held) for identifier, held in copies.items()]
 
 
 def dois(copies: Iterable[Copy]) -> set[str]:

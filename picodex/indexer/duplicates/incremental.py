@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from picodex.annotations import Design
 from picodex.entries import Copy, Entry, Fate, standing
 from picodex.indexer.duplicates.citations import Citation
-from picodex.indexer.duplicates.clustering import Cluster, Clusterer, Pair, Report
+from picodex.indexer.duplicates.clustering import Cluster, Clusterer, CopyGroup, Pair
 from picodex.indexer.duplicates.compare import Verdict, unrelated
 from picodex.indexer.duplicates.copies import accept, content, copies_of
 from picodex.indexer.duplicates.entries import anchor, assemble, dois, reports_of, tombstone
@@ -22,7 +22,7 @@ from picodex.selector.traits.design import study_design
 Edit = Callable[[Sequence[Copy]], list[Copy]]
 
 
-class Outcome(StrEnum):
+class Change(StrEnum):
     """What became of one reading. Each is a field of the run's summary."""
 
     ADDED = "added"
@@ -36,7 +36,7 @@ class Outcome(StrEnum):
 
 class Changes(Struct):
     entries: list[Entry]  # In the order to write them. A live one without an annotation needs one.
-    outcomes: list[tuple[str, Outcome]] = []  # For each arrival, with the id of the entry that holds it.
+    outcomes: list[tuple[str, Change]] = []  # For each arrival, with the id of the entry that holds it.
     clashes: list[str] = []  # Ids that an arrival gave to what looks like another report.
 
 
@@ -45,12 +45,12 @@ def arrive(store: Store, decisions: Decisions, arrivals: Sequence[Copy]) -> Chan
     first_seen: dict[str, int] = {}
     outcomes, clashes = [], []
     for place, copy in enumerate(arrivals):
-        before = area.reports.get(copy.id) or Report(copy.id, ())
-        after = area.reports[copy.id] = Report(copy.id, accept(before.copies, copy))
+        before = area.reports.get(copy.id) or CopyGroup(copy.id, ())
+        after = area.reports[copy.id] = CopyGroup(copy.id, accept(before.copies, copy))
         outcomes.append(_outcome(copy, before, after))
-        if outcomes[-1] is Outcome.ADDED:
+        if outcomes[-1] is Change.ADDED:
             first_seen[copy.id] = place
-        elif outcomes[-1] is Outcome.MERGED and unrelated(before.citation, Citation(content(copy))):
+        elif outcomes[-1] is Change.MERGED and unrelated(before.citation, Citation(content(copy))):
             clashes.append(copy.id)
     entries, clusters = area.settle()
 
@@ -60,7 +60,7 @@ def arrive(store: Store, decisions: Decisions, arrivals: Sequence[Copy]) -> Chan
         homes.update(dict.fromkeys(ids, min(cluster.reports, key=lambda report: report.precedence).id))
         new = sorted(first_seen[identifier] for identifier in ids if identifier in first_seen)
         for place in new[len(new) == len(ids) :]:
-            outcomes[place] = Outcome.MERGED
+            outcomes[place] = Change.MERGED
     return Changes(entries, list(zip((homes[copy.id] for copy in arrivals), outcomes, strict=True)), clashes)
 
 
@@ -71,20 +71,20 @@ def rework(store: Store, decisions: Decisions, ids: Collection[str], edit: Edit 
         edited: dict[str, list[Copy]] = defaultdict(list)
         for copy in edit(area.reports.pop(name).copies):
             edited[copy.id].append(copy)
-        area.reports.update((identifier, Report(identifier, copies)) for identifier, copies in edited.items())
+        area.reports.update((identifier, CopyGroup(identifier, copies)) for identifier, copies in edited.items())
     return Changes(area.settle()[0])
 
 
-def _outcome(copy: Copy, before: Report, after: Report) -> Outcome:
+def _outcome(copy: Copy, before: CopyGroup, after: CopyGroup) -> Change:
     if copy.withdrawn:
-        return Outcome.DELETED if len(standing(after.copies)) < len(standing(before.copies)) else Outcome.ABSENT
+        return Change.DELETED if len(standing(after.copies)) < len(standing(before.copies)) else Change.ABSENT
     if after.record is None:
-        return Outcome.UNCHANGED
+        return Change.UNCHANGED
     if before.record is None:
-        return Outcome.ADDED
+        return Change.ADDED
     if not (copy.own_id and before.own_id) and all(held.source != copy.source for held in before.copies):
-        return Outcome.MERGED
-    return Outcome.UNCHANGED if after.record == before.record else Outcome.UPDATED
+        return Change.MERGED
+    return Change.UNCHANGED if after.record == before.record else Change.UPDATED
 
 
 def _annotator_input(record: Record) -> tuple[object, ...]:
@@ -99,7 +99,7 @@ class _Area:
     def __init__(self, store: Store, decisions: Decisions, ids: Collection[str]) -> None:
         self._store, self._decisions = store, decisions
         self._entries: dict[str, Entry] = {}
-        self.reports: dict[str, Report] = {}
+        self.reports: dict[str, CopyGroup] = {}
         self.holders: dict[str, Entry] = {}  # By report id.
         self._load(store.holding(ids))
 

@@ -17,7 +17,7 @@ from picodex.entries import Entry
 from picodex.errors import PicodexError
 from picodex.indexer.setup import Annotates
 from picodex.indexer.trials_only import screened
-from picodex.schema.documents import Documenter
+from picodex.schema.documents import DocumentBuilder
 from picodex.vocabulary import Vocabulary
 
 _LENGTH_BYTES = 8
@@ -44,7 +44,7 @@ class Worker:
     def __init__(self, brief: Brief, annotator: Annotates | None = None, threads: int | None = None) -> None:
         self._brief, self._given, self._threads = brief, annotator, threads
         self._vocabulary = Vocabulary.open(os.fsdecode(brief.vocabulary))
-        self._documenter = Documenter(self._vocabulary)
+        self._builder = DocumentBuilder(self._vocabulary)
 
     @cached_property
     def annotator(self) -> Annotates:
@@ -59,7 +59,7 @@ class Worker:
         waiting = [entry.record for entry in entries if needs_annotation(entry)]
         annotations = iter(self.annotator.annotate(waiting) if waiting else ())
         ready = (replace(e, annotation=next(annotations)) if needs_annotation(e) else e for e in entries)
-        return [self._documenter.document(screened(entry) if self._brief.trials_only else entry) for entry in ready]
+        return [self._builder.document(screened(entry) if self._brief.trials_only else entry) for entry in ready]
 
 
 def needs_annotation(entry: Entry) -> bool:

@@ -32,10 +32,12 @@ def reasons(search: Search, record: Record, annotation: Annotation) -> list[Reas
         if evidence.basis is Basis.MISSING and term.use is not Use.FILTER:
             continue
         chain = (
-            search.tools.vocabulary.path(term.concept.id, evidence.concept) if term.concept and evidence.concept else []
+            search.context.vocabulary.path(term.concept.id, evidence.concept)
+            if term.concept and evidence.concept
+            else []
         )
         said = {reading.text[start:end].lower(): reading.text[start:end] for start, end in reversed(evidence.places)}
-        path = tuple(map(search.tools.linker.link, chain))
+        path = tuple(map(search.context.linker.link, chain))
         texts = tuple(reversed(said.values()))
         found.append(Reason(term.slot, term.text, evidence.basis, path, evidence.places, texts, term.use is Use.DEMOTE))
     return found
@@ -46,7 +48,7 @@ class _Reading:
 
     def __init__(self, search: Search, record: Record, annotation: Annotation) -> None:
         self.text, self._search, self._record, self._annotation = record.text, search, record, annotation
-        self._vocabulary = search.tools.vocabulary
+        self._vocabulary = search.context.vocabulary
         self._located = [found for found in located_words(self.text) if found[0] not in STOP_WORDS]
         self._stems = tuple(map(stem, (word for word, _, _ in self._located)))
         self._selected = [concept for concepts in annotation.concepts.values() for concept in concepts]
@@ -54,7 +56,7 @@ class _Reading:
     @cached_property
     def _matched(self) -> dict[str, list[Place]]:
         places: dict[str, list[Place]] = {}
-        for mention in self._search.tools.linker.matcher.find(self.text):
+        for mention in self._search.context.linker.matcher.find(self.text):
             places.setdefault(mention.concept, []).append((mention.start, mention.end))
         return places
 

@@ -61,7 +61,7 @@ class Verdict(Struct, frozen=True):
 def account(search: Search) -> Account:
     total = search.snapshot.count(search.plan)
     # Nearly every record has a year, and counting within the result costs as much as finding it.
-    lacking = search.tools.counts(search.snapshot, [chosen.unknown for chosen in search.filters])
+    lacking = search.context.counts(search.snapshot, [chosen.unknown for chosen in search.filters])
     parts = [search.every_group(strict=True), *compress((chosen.unknown for chosen in search.filters), lacking)]
     full, *unknown = search.snapshot.counts([And((search.plan, part)) if total else NOTHING for part in parts])
     names = [chosen.name for chosen in search.filters]
@@ -86,7 +86,7 @@ def account(search: Search) -> Account:
 
 def _reach(search: Search, terms: list[Term]) -> Reach:
     """The terms have one text. They are several when it names a group of drug classes."""
-    vocabulary, link, text = search.tools.vocabulary, search.tools.linker.link, terms[0].text
+    vocabulary, link, text = search.context.vocabulary, search.context.linker.link, terms[0].text
     concepts = [term.concept.id for term in terms if term.concept and term.concept.how is not How.SIMILAR]
     members = dict.fromkeys(member for concept in concepts for member in vocabulary.members(concept))
     given = search.snapshot.tally(search.plan, Key.INTERVENTION, _MEMBERS_COUNTED) if members else {}
@@ -103,7 +103,7 @@ def _reach(search: Search, terms: list[Term]) -> Reach:
 
 
 def _nearest_interventions(search: Search, other_than: list[str]) -> tuple[Link, ...]:
-    linker = search.tools.linker
+    linker = search.context.linker
     nearest = list(search.matches(_NEAREST_TRIALS))[:_NEAREST_TRIALS]
     given: Counter[str] = Counter()
     for rank, match in enumerate(nearest, 1):

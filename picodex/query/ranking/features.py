@@ -25,19 +25,19 @@ def signals(
     window: Sequence[Features],
     terms: Sequence[Term],
     expansions: Mapping[Term, Expansion],
-    rarity: Mapping[str, float],
+    idf: Mapping[str, float],
     asked_vectors: Array,
 ) -> dict[str, Array]:
-    """`rarity` has the idf of each stem and concept. `asked_vectors` is the question's gist."""
+    """`idf` has the idf of each stem and concept. `asked_vectors` is the question's gist."""
     related = [_related(expansions.get(term)) for term in terms]
-    names = sorted({*rarity, *(concept for concepts in related for concept in concepts)}, key=atom_key)
+    names = sorted({*idf, *(concept for concepts in related for concept in concepts)}, key=atom_key)
     column = {name: number for number, name in enumerate(names)}
     has = _evidence(window, names)
 
     by_words, by_concept, by_graph = np.zeros((3, len(names), len(terms)), np.float32)
     for number, term in enumerate(terms):
         for stem in term.stems:
-            by_words[column[stem], number] = rarity[stem]
+            by_words[column[stem], number] = idf[stem]
         if term.concept:
             by_concept[column[term.concept.id], number] = 1
         for concept, credit in related[number].items():
@@ -48,7 +48,7 @@ def signals(
     word_role, concept_role = _in_role(words, terms), _in_role(concepts, terms)
     either_role = np.maximum(word_role, concept_role)
     graph = np.minimum(has[_ITSELF] @ by_graph, 1)
-    weight = np.array([rarity[t.concept.id] if t.concept else 0 for t in terms], np.float32)
+    weight = np.array([idf[t.concept.id] if t.concept else 0 for t in terms], np.float32)
     weight = np.where(weight > 0, np.minimum(weight, word_weight + 1), word_weight) + 1e-6
 
     found: dict[str, Array] = {}

@@ -23,7 +23,7 @@ _QUALIFIER_WEIGHT = 0.6
 TRIAL_BOOST = 5.0
 
 
-def engine_scoring(terms: Sequence[Term], rarity: Mapping[str, float]) -> Scoring:
+def engine_scoring(terms: Sequence[Term], idf: Mapping[str, float]) -> Scoring:
     """BM25 on the words, and for a concept about what its word would score if a record kept repeating it."""
     stems: dict[str, float] = {}
     concepts: dict[tuple[Key, str], float] = {}
@@ -33,15 +33,15 @@ def engine_scoring(terms: Sequence[Term], rarity: Mapping[str, float]) -> Scorin
         core = term.use is Use.FILTER
         weight = 1.0 if core else min(_SLOT_WEIGHTS[term.slot], _QUALIFIER_WEIGHT)
         # The many words of "calcium channel blockers" must not outweigh a trial that only says nifedipine.
-        worth = rarity[term.concept.id] + 2 if term.concept and term.is_name else math.inf
+        worth = idf[term.concept.id] + 2 if term.concept and term.is_name else math.inf
         for stem in term.stems:
-            share = min(1, worth / sum(rarity[each] for each in term.stems))
+            share = min(1, worth / sum(idf[each] for each in term.stems))
             stems[stem] = max(weight * share, stems.get(stem, 0))
         if term.concept:
             fields = [Key.MENTIONED_UNDER, *(ROLE_UNDER[facet] for facet in facets_of(term) if core)]
             for field in fields:
                 key = (field, term.concept.id)
-                concepts[key] = max(weight * rarity[term.concept.id], concepts.get(key, 0))
+                concepts[key] = max(weight * idf[term.concept.id], concepts.get(key, 0))
     return (
         *(Relevance(Text.STEMS, stem, weight) for stem, weight in stems.items()),
         *(Boost(Terms(field, (concept,)), weight) for (field, concept), weight in concepts.items()),

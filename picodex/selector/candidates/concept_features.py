@@ -22,7 +22,7 @@ _NEAREST = 2
 _LEAST_SIMILARITY = 0.62
 
 
-class Card(NamedTuple):
+class ConceptFeatures(NamedTuple):
     above: tuple[str, ...]  # The other concepts that cover it.
     numbers: Floats  # The name's vector, DeepWalk's, and then `KINDS` facts about its place in the trees.
 
@@ -48,20 +48,20 @@ class Cards:
         self.vocabulary = vocabulary
         self.space = ConceptSpace(vocabulary, device)
         self.width: int = self.space.dimensions
-        self._cards = _Recent[Card]()
+        self._cards = _Recent[ConceptFeatures]()
         self._nearest = _Recent[tuple[str, ...]]()
 
-    def of(self, concepts: Sequence[str]) -> list[Card]:
+    def of(self, concepts: Sequence[str]) -> list[ConceptFeatures]:
         return self._cards.of(concepts, self._new_cards)
 
-    def _new_cards(self, concepts: list[str]) -> Iterator[Card]:
+    def _new_cards(self, concepts: list[str]) -> Iterator[ConceptFeatures]:
         coverings = list(map(self.vocabulary.covering, concepts))
         bits = np.array([group_bits(self.vocabulary.categories(concept)) for concept in concepts])
         facts = [(is_descriptor(c), min(len(over) / 15, 2)) for c, over in zip(concepts, coverings, strict=True)]
         numbers = np.hstack([self.vectors(concepts), bits[:, None] >> np.arange(GROUPS) & 1, facts], dtype=np.float32)
         for concept, covering, own in zip(concepts, coverings, numbers, strict=True):
             # A tuple and a copy, as the set is large and a view would keep all the rows.
-            yield Card(tuple(map(intern, covering - {concept})), own.copy())
+            yield ConceptFeatures(tuple(map(intern, covering - {concept})), own.copy())
 
     def vectors(self, concepts: Sequence[str]) -> Floats:
         return np.hstack([self.space.vectors(concepts), unit(self.space.graph_vectors(concepts))])

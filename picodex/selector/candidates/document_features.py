@@ -39,7 +39,7 @@ class Cues:
 
 
 @dataclass(frozen=True, slots=True)
-class Clues:
+class DocumentFeatures:
     document: Document
     tagged: Tagged
     beliefs: Floats  # (tokens, word classes)
@@ -64,7 +64,7 @@ def range_means(values: Floats, firsts: Integers, lasts: Integers) -> Floats:
     return ranges.pool("mean", values, ranges.spread(firsts) + ranges.places)
 
 
-def find_clues(documents: Sequence[Document], tags: Sequence[Tagged]) -> list[Clues]:
+def find_clues(documents: Sequence[Document], tags: Sequence[Tagged]) -> list[DocumentFeatures]:
     """Each document must have at least one token."""
     all_tokens = [document.tokens for document in documents]
     texts = Segments.of(all_tokens)
@@ -85,7 +85,9 @@ def find_clues(documents: Sequence[Document], tags: Sequence[Tagged]) -> list[Cl
     cues = _cues(texts, stems, facets, np.flatnonzero(counted))
     phrases = _phrases(documents, texts, stems, content & (roles > _FAINTEST_PHRASE), facets)
     return [
-        Clues(document, tagged, beliefs[own], roles[own], denied[own], profiles[n], summaries[n], cues[n], *phrases[n])
+        DocumentFeatures(
+            document, tagged, beliefs[own], roles[own], denied[own], profiles[n], summaries[n], cues[n], *phrases[n]
+        )
         for n, (document, tagged, own) in enumerate(zip(documents, tags, texts.slices, strict=True))
     ]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from picodex.selector.candidates.document_features import MOST_PHRASES, Clues, range_means
+from picodex.selector.candidates.document_features import MOST_PHRASES, DocumentFeatures, range_means
 from picodex.selector.settings import FACETS, SENTENCE_CLASSES, STUDY_LABELS, WORD_CLASSES
 from picodex.selector.tagger.model import probability
 from picodex.selector.text.segments import Segments
@@ -28,7 +28,7 @@ class Named(NamedTuple):
     overlaps: tuple[Integers, Integers]  # Pairs of candidates, the first named inside the second.
 
 
-def mention_evidence(records: Sequence[Clues], candidates: Segments, mentions: list[list[int]]) -> Named:
+def mention_evidence(records: Sequence[DocumentFeatures], candidates: Segments, mentions: list[list[int]]) -> Named:
     """`mentions` has each candidate's positions among its own document's mentions."""
     documents = [clues.document for clues in records]
     by_record, by_candidate = Segments.of(document.mentions for document in documents), Segments.of(mentions)
@@ -53,7 +53,7 @@ def mention_evidence(records: Sequence[Clues], candidates: Segments, mentions: l
     return Named(evidence, contexts, denied, (owners, owners[outer]))
 
 
-def _about_mentions(records: Sequence[Clues], mentions: Segments, nested: Flags) -> tuple[Floats, Flags]:
+def _about_mentions(records: Sequence[DocumentFeatures], mentions: Segments, nested: Flags) -> tuple[Floats, Flags]:
     """A row for each mention, and whether it is negated."""
     documents = [clues.document for clues in records]
     texts = Segments.of(document.tokens for document in documents)
@@ -76,7 +76,7 @@ def _about_mentions(records: Sequence[Clues], mentions: Segments, nested: Flags)
     return np.hstack([words, classes, np.array(facts).T], dtype=np.float32), negated
 
 
-def _mention_states(clues: Clues) -> Floats:
+def _mention_states(clues: DocumentFeatures) -> Floats:
     """The state of each mention's last token, or zeros where a very long text has no more states."""
     states, lasts = clues.tagged.word_states, clues.document.mention_lasts
     found = states.take(lasts - 1, 0, mode="clip")
@@ -84,7 +84,7 @@ def _mention_states(clues: Clues) -> Floats:
     return found
 
 
-def phrase_evidence(records: Sequence[Clues], candidates: Segments, all_matches: list[Floats]) -> Floats:
+def phrase_evidence(records: Sequence[DocumentFeatures], candidates: Segments, all_matches: list[Floats]) -> Floats:
     """How like each facet's phrases a concept's name is, and whether another candidate is more like them."""
     alike = np.zeros((candidates.bounds[-1], MOST_PHRASES), np.float32)
     padded = np.zeros((MOST_PHRASES, len(FACETS), len(records)), np.float32)
@@ -99,7 +99,7 @@ def phrase_evidence(records: Sequence[Clues], candidates: Segments, all_matches:
     return np.concatenate([*(way.max(0) for way in ways), np.log1p(ways[-1].sum(0))]).T
 
 
-def text_evidence(records: Sequence[Clues], likeness: Floats) -> Floats:
+def text_evidence(records: Sequence[DocumentFeatures], likeness: Floats) -> Floats:
     """A row for each record: what its text holds, and how like the training trials it is."""
     texts, beliefs = Segments.of(clues.beliefs for clues in records), np.concatenate([c.beliefs for c in records])
     sizes = np.minimum(np.log1p(np.hstack([texts.pool("sum", beliefs), texts.sizes[:, None]])), 6.5) / 4

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from picodex.errors import PicodexError
-from picodex.selector.candidates.document_features import Clues, Cues
+from picodex.selector.candidates.document_features import Cues, DocumentFeatures
 from picodex.selector.settings import FACETS
 from picodex.selector.storage import read_part, write_part
 from picodex.selector.tagger.model import probability
@@ -83,7 +83,7 @@ class Memory:
             (self.head_slots[rows], self.head_weights[rows, :-1].copy(), self.head_weights[rows, -1]) for rows in own
         ]
 
-    def recall(self, records: Sequence[Clues]) -> Recalled:
+    def recall(self, records: Sequence[DocumentFeatures]) -> Recalled:
         slots = (len(self.labels) + 1) * len(FACETS)
         scores = np.zeros((3, len(records), slots), np.float32)
         multitask, votes, cued = scores

@@ -7,8 +7,8 @@ from itertools import chain, count, islice
 
 import numpy as np
 
-from picodex.selector.candidates.concept_features import KINDS, Card, Cards
-from picodex.selector.candidates.document_features import Clues
+from picodex.selector.candidates.concept_features import KINDS, Cards, ConceptFeatures
+from picodex.selector.candidates.document_features import DocumentFeatures
 from picodex.selector.candidates.features import FROM_THE_TEXT, mention_evidence, phrase_evidence, text_evidence
 from picodex.selector.candidates.memory import Memory, Recalled
 from picodex.selector.settings import FACETS
@@ -26,7 +26,7 @@ _LIKE_NAMES = 0.6
 RELATIONS = 4
 
 
-class Source(IntEnum):
+class Generator(IntEnum):
     DICTIONARY = 0
     MULTITASK = 1
     NEAREST_TRIALS = 2
@@ -34,7 +34,7 @@ class Source(IntEnum):
     NEAREST_CONCEPTS = 4
 
 
-EVIDENCE = FROM_THE_TEXT + 6 * len(FACETS) + _PRIORS + KINDS + len(Source)
+EVIDENCE = FROM_THE_TEXT + 6 * len(FACETS) + _PRIORS + KINDS + len(Generator)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Candidates:
     """Every array has a row for each concept. Those that the text names come first."""
 
     concepts: list[str]
-    cards: list[Card]
+    cards: list[ConceptFeatures]
     mentions: list[list[int]]  # Positions in the document's mentions.
     sources: Flags
     recalled: Floats  # (n, the memory's three generators, facets)
@@ -64,7 +64,7 @@ class Generators:
         self._rows = {label: row for row, label in enumerate(self._labels)}
         self._priors = np.pad(memory.priors, ((0, 1), (0, 0)))
 
-    def propose(self, records: Sequence[Clues]) -> list[Candidates | None]:
+    def propose(self, records: Sequence[DocumentFeatures]) -> list[Candidates | None]:
         """None for a record without any."""
         if not records:
             return []
@@ -80,7 +80,7 @@ class Generators:
             return [None] * len(records)
         return self._with_evidence(concepts, records, named, recalled, phrases, looked_up)
 
-    def _looked_up(self, records: Sequence[Clues], phrases: list[Floats]) -> list[dict[str, None]]:
+    def _looked_up(self, records: Sequence[DocumentFeatures], phrases: list[Floats]) -> list[dict[str, None]]:
         unknown = [_unknown_phrases(clues) for clues in records]
         nearest = iter(
             self.cards.nearest(
@@ -100,7 +100,7 @@ class Generators:
     def _with_evidence(
         self,
         all_concepts: list[list[str]],
-        records: Sequence[Clues],
+        records: Sequence[DocumentFeatures],
         named: list[dict[str, list[int]]],
         recalled: Recalled,
         phrases: list[Floats],
@@ -117,10 +117,10 @@ class Generators:
         mentions = [known.get(c, []) for own, known in zip(all_concepts, named, strict=True) for c in own]
         about = mention_evidence(records, candidates, mentions)
 
-        sources = np.zeros((len(concepts), len(Source)), np.bool_)
-        sources[:, Source.DICTIONARY] = candidates.places < candidates.spread(Segments.of(named).sizes)
-        sources[:, Source.MULTITASK : Source.CUES + 1] = scores.sum(2) > _FAINTEST_RECALL
-        sources[:, Source.NEAREST_CONCEPTS] = [
+        sources = np.zeros((len(concepts), len(Generator)), np.bool_)
+        sources[:, Generator.DICTIONARY] = candidates.places < candidates.spread(Segments.of(named).sizes)
+        sources[:, Generator.MULTITASK : Generator.CUES + 1] = scores.sum(2) > _FAINTEST_RECALL
+        sources[:, Generator.NEAREST_CONCEPTS] = [
             concept in found for own, found in zip(all_concepts, looked_up, strict=True) for concept in own
         ]
         flat_scores = scores.reshape(len(concepts), -1)
@@ -149,7 +149,7 @@ class Generators:
         ]  # fmt: skip
 
 
-def _unknown_phrases(clues: Clues) -> list[int]:
+def _unknown_phrases(clues: DocumentFeatures) -> list[int]:
     """The strongest phrases that the dictionary lacks. Laboratory papers are full of them, to no end."""
     if clues.tagged.studies[0, 0] < _HARDLY_A_TRIAL:
         return []
@@ -160,7 +160,7 @@ def _unknown_phrases(clues: Clues) -> list[int]:
     ]
 
 
-def _named(clues: Clues) -> dict[str, list[int]]:
+def _named(clues: DocumentFeatures) -> dict[str, list[int]]:
     """Each named concept's mentions, if it is tagged at all. A long text keeps those tagged most, to bound the cost."""
     document = clues.document
     tags = np.maximum(clues.roles[document.mention_firsts], clues.roles[document.mention_lasts - 1]).tolist()
@@ -176,7 +176,7 @@ def _named(clues: Clues) -> dict[str, list[int]]:
 def _relations(
     all_concepts: list[list[str]],
     candidates: Segments,
-    cards: list[Card],
+    cards: list[ConceptFeatures],
     names: list[Floats],
     overlaps: tuple[Integers, Integers],
 ) -> list[Flags]:

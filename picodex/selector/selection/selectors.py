@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from picodex.selector.candidates.union import EVIDENCE, RELATIONS
 from picodex.selector.settings import FACETS, Selection, SelectorSettings
-from picodex.selector.tagger.encoder import thin
+from picodex.selector.tagger.encoder import dropout
 from picodex.selector.text.tokens import Flags, Floats
 
 NAME_WIDTH, GRAPH_WIDTH = 32, 16
@@ -94,8 +94,8 @@ class Selector(nn.Module):
 
     def forward(self, inputs: Inputs) -> Scores:
         records, count, _ = inputs.allowed.shape
-        meanings = thin(inputs.meanings.flatten(0, 1), 0.4, self.training)
-        hidden = thin(self.read(torch.cat([inputs.evidence.flatten(0, 1), meanings], 1)).relu_(), 0.2, self.training)
+        meanings = dropout(inputs.meanings.flatten(0, 1), 0.4, self.training)
+        hidden = dropout(self.read(torch.cat([inputs.evidence.flatten(0, 1), meanings], 1)).relu_(), 0.2, self.training)
         hidden = hidden.view(records, count, self.settings.members, -1).permute(2, 0, 1, 3).contiguous()
         first = self.first(hidden)
         beliefs = first.detach().sigmoid() * inputs.allowed

@@ -42,7 +42,7 @@ def _normalised(states: Tensor) -> Tensor:
     return functional.layer_norm(states, (width,), states.new_ones(width), states.new_zeros(width))
 
 
-def thin(states: Tensor, rate: float, training: bool) -> Tensor:
+def dropout(states: Tensor, rate: float, training: bool) -> Tensor:
     """Dropout. Drawing a random number for every value takes a third of a CPU's training time, so masks are reused."""
     if not training:
         return states
@@ -60,7 +60,9 @@ class Convolutions(nn.Module):
 
     def forward(self, states: Tensor, tiles: dict[int, Tiles]) -> Tensor:
         for dilation, filters in zip(self.dilations, self.filters, strict=True):
-            states = states + thin(filters(_normalised(states), tiles[dilation]).relu_(), self.dropout, self.training)
+            states = states + dropout(
+                filters(_normalised(states), tiles[dilation]).relu_(), self.dropout, self.training
+            )
         return _normalised(states)
 
 
@@ -81,13 +83,13 @@ class Encoder(nn.Module):
 
     def forward(self, batch: Batch) -> States:
         def by_sentence(states: Tensor) -> Tensor:
-            return thin(_pool(states, batch.sentences, batch.sentence_lengths), self.dropout, self.training)
+            return dropout(_pool(states, batch.sentences, batch.sentence_lengths), self.dropout, self.training)
 
         def by_passage(states: Tensor) -> Tensor:
-            return thin(_pool(states, batch.passages, batch.passage_lengths), self.dropout, self.training)
+            return dropout(_pool(states, batch.passages, batch.passage_lengths), self.dropout, self.training)
 
         vectors = self.words(batch)
-        words = self.features(batch.features).add_(thin(vectors, self.dropout, self.training))
+        words = self.features(batch.features).add_(dropout(vectors, self.dropout, self.training))
         words = self.lower(words, batch.token_tiles)
         sentences = self.across_sentences(self.into_sentences(by_sentence(words)), batch.sentence_tiles)
         sentences = sentences + self.topic(by_passage(sentences)).relu_().index_select(0, batch.passages)

@@ -14,7 +14,7 @@ from picodex.selector.tagger.model import Tagged, Tagger, probability
 from picodex.selector.tagger.spans import logit, span_logits
 from picodex.selector.text.tokens import Floats
 from picodex.selector.training.fit_tagger import Progress
-from picodex.selector.training.targets import Lesson
+from picodex.selector.training.targets import TrainingInstance
 
 _FEWEST_POSITIVES = 25
 _TRUSTED = 0.9  # The weight of people's own labels, as against weak ones.
@@ -24,7 +24,7 @@ _PRIOR_POSITIVES = 40  # With this many examples, a threshold moves halfway from
 _FILTER_LOSES = 0.005
 
 
-def calibrated(tagger: Tagger, lessons: Sequence[Lesson], progress: Progress) -> TaggerSettings:
+def calibrated(tagger: Tagger, lessons: Sequence[TrainingInstance], progress: Progress) -> TaggerSettings:
     """A class with too few held-back examples keeps the setting that it has."""
     settings = tagger.settings
     if not lessons:
@@ -65,7 +65,7 @@ def calibrated(tagger: Tagger, lessons: Sequence[Lesson], progress: Progress) ->
     )
 
 
-def _trusted(lesson: Lesson, column: int) -> bool:
+def _trusted(lesson: TrainingInstance, column: int) -> bool:
     return bool(np.median(lesson.words[1, :, column]) >= _TRUSTED)
 
 
@@ -73,7 +73,7 @@ def _shrunk(found: float, prior: float, positives: int) -> float:
     return round(float(prior + (found - prior) * positives / (positives + _PRIOR_POSITIVES)), 3)
 
 
-def _best_decoding(marked: Sequence[tuple[Lesson, Tagged]], column: int) -> tuple[Decoding, float]:
+def _best_decoding(marked: Sequence[tuple[TrainingInstance, Tagged]], column: int) -> tuple[Decoding, float]:
     """Roles are scored by token. Keywords are scored by each text's set of words, as their labels skip repeats."""
     logits = np.concatenate([span_logits(tagged)[:, column] for _, tagged in marked])
     truth = np.concatenate([lesson.words[0, :, column] for lesson, _ in marked]).astype(np.float32)
@@ -96,7 +96,7 @@ def _best_decoding(marked: Sequence[tuple[Lesson, Tagged]], column: int) -> tupl
     return Decoding(plateau[len(plateau) // 2], switch), f1
 
 
-def _platt(lessons: Sequence[Lesson], tags: Sequence[Tagged]) -> tuple[float, float] | None:
+def _platt(lessons: Sequence[TrainingInstance], tags: Sequence[Tagged]) -> tuple[float, float] | None:
     rows = [
         (tagged.studies[0, 0], lesson.study[0, 0, 0], lesson.example.rate)
         for lesson, tagged in zip(lessons, tags, strict=True)

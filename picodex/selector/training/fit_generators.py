@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from picodex.annotations import Facet
-from picodex.selector.candidates.document_features import Clues
+from picodex.selector.candidates.document_features import DocumentFeatures
 from picodex.selector.candidates.memory import PROFILE_STEPS, Memory
 from picodex.selector.settings import FACETS
 from picodex.selector.text.tokens import Flags, Floats, Integers
@@ -20,7 +20,7 @@ _FAINTEST_CHANCE = 0.02
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    clues: Clues
+    clues: DocumentFeatures
     concepts: dict[Facet, frozenset[str]]
 
 

@@ -13,7 +13,7 @@ from picodex.selector.tagger.encoder import States, segment_max
 from picodex.selector.tagger.heads import Heads
 from picodex.selector.tagger.model import Tagger
 from picodex.selector.training.fit_tagger import batches, learning_rate_factor
-from picodex.selector.training.targets import Lesson, loss, stacked
+from picodex.selector.training.targets import TrainingInstance, loss, stacked
 
 _BATCH_TOKENS = 4000
 _EPOCHS = 3
@@ -21,8 +21,8 @@ _LEARNING_RATE = 2e-3
 
 
 class CachedStates:
-    def __init__(self, tagger: Tagger, lessons: Sequence[Lesson]) -> None:
-        def teaches(lesson: Lesson) -> bool:
+    def __init__(self, tagger: Tagger, lessons: Sequence[TrainingInstance]) -> None:
+        def teaches(lesson: TrainingInstance) -> bool:
             weights = lesson.words[1, :, : len(SPAN_LABELS)], lesson.sentences[1, :, : len(SENTENCE_LABELS)]
             return any(level.max() > 0.2 for level in weights)
 

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy, binary_cross_entropy_with_
 
 from picodex.metrics import best_threshold
 from picodex.selector.candidates.concept_features import Cards
-from picodex.selector.candidates.document_features import Clues, find_clues
+from picodex.selector.candidates.document_features import DocumentFeatures, find_clues
 from picodex.selector.candidates.memory import Memory
 from picodex.selector.candidates.union import Candidates, Generators
 from picodex.selector.selection.ensemble import Anchors, Chooser
@@ -59,15 +59,17 @@ class Case:
         return crc32(self.example.text.encode(errors="replace")) % folds
 
 
-def read_clues(examples: Sequence[Example], reader: Reader, tagger: Tagger) -> Iterator[tuple[Example, Clues]]:
+def read_clues(
+    examples: Sequence[Example], reader: Reader, tagger: Tagger
+) -> Iterator[tuple[Example, DocumentFeatures]]:
     for group in lots(examples, lambda example: len(example.text), _CHARACTERS_AT_ONCE):
         documents = [reader.read(example.text, example.title_end) for example in group]
         yield from zip(group, find_clues(documents, list(tagger.tag(documents))), strict=True)
 
 
 def _proposed(
-    pairs: Iterable[tuple[Example, Clues]], generators: Generators
-) -> Iterator[tuple[Example, Clues, Candidates]]:
+    pairs: Iterable[tuple[Example, DocumentFeatures]], generators: Generators
+) -> Iterator[tuple[Example, DocumentFeatures, Candidates]]:
     for group in lots(pairs, lambda pair: len(pair[0].text), _CHARACTERS_AT_ONCE):
         for (example, clues), found in zip(group, generators.propose([clues for _, clues in group]), strict=True):
             if found:
@@ -76,7 +78,7 @@ def _proposed(
 
 
 def gather_cases(
-    labelled: Iterable[tuple[Example, Clues]], weak: Iterable[tuple[Example, Clues]], cards: Cards
+    labelled: Iterable[tuple[Example, DocumentFeatures]], weak: Iterable[tuple[Example, DocumentFeatures]], cards: Cards
 ) -> tuple[Memory, list[Case]]:
     """Each trial's candidates come from a memory of the other folds, or it would retrieve its own labels."""
     pairs = list(labelled)

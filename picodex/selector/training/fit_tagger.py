@@ -10,7 +10,7 @@ from picodex.selector.storage import has_part, read_part, write_part
 from picodex.selector.tagger.batches import Batch
 from picodex.selector.tagger.model import Tagger
 from picodex.selector.text.passages import lots
-from picodex.selector.training.targets import Lesson, loss
+from picodex.selector.training.targets import TrainingInstance, loss
 
 _BATCH_TOKENS = 2500
 _LEARNING_RATE, _TRANSFORMER_LEARNING_RATE = 2.5e-3, 4e-5
@@ -20,7 +20,7 @@ _WARM_UP = 0.03
 Progress = Callable[[str], None]
 
 
-def batches(lessons: Sequence[Lesson], random: np.random.Generator, tokens: int) -> Iterator[list[int]]:
+def batches(lessons: Sequence[TrainingInstance], random: np.random.Generator, tokens: int) -> Iterator[list[int]]:
     """One epoch of positions in `lessons`, each drawn at its example's rate."""
     rates = np.array([lesson.example.rate for lesson in lessons])
     shown = np.arange(len(lessons)).repeat((rates + random.random(len(rates))).astype(int))
@@ -32,7 +32,13 @@ def learning_rate_factor(done: float) -> float:
 
 
 def fit_encoder(
-    tagger: Tagger, lessons: Sequence[Lesson], epochs: int, seed: int, stages: Path, progress: Progress, pace: float = 1
+    tagger: Tagger,
+    lessons: Sequence[TrainingInstance],
+    epochs: int,
+    seed: int,
+    stages: Path,
+    progress: Progress,
+    pace: float = 1,
 ) -> None:
     """`pace` scales the learning rate: under 1 to adjust a trained tagger. A resumed run ends as an unbroken one."""
     named = list(tagger.named_parameters())

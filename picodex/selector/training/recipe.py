@@ -16,7 +16,7 @@ from picodex.errors import PicodexError, UsageError
 from picodex.selector.candidates.concept_features import Cards
 from picodex.selector.devices import resolve_device
 from picodex.selector.selection.ensemble import Chooser
-from picodex.selector.settings import Plan, SelectorSettings, TaggerSettings
+from picodex.selector.settings import SelectorSettings, TaggerSettings, TrainingPlan
 from picodex.selector.storage import has_part, model_fingerprint, model_folder, read_part, write_part
 from picodex.selector.tagger.embeddings import TransformerWords, WordTable
 from picodex.selector.tagger.model import Tagger, probability
@@ -28,7 +28,7 @@ from picodex.selector.training.fit_heads import CachedStates
 from picodex.selector.training.fit_selector import Fitting, gather_cases, read_clues
 from picodex.selector.training.fit_tagger import Progress, fit_encoder
 from picodex.selector.training.labelled import read_labelled
-from picodex.selector.training.targets import Lesson, lessons
+from picodex.selector.training.targets import TrainingInstance, lessons
 from picodex.selector.training.word_vectors import general_vectors, learn_domain_vectors, word_table
 from picodex.vocabulary import Vocabulary
 
@@ -49,7 +49,7 @@ class Recipe:
     files: Sequence[Path]
     corpora: Corpora | None
     base: Path | None
-    plan: Plan
+    plan: TrainingPlan
     vocabulary: Vocabulary
     device: str
     progress: Progress
@@ -207,7 +207,7 @@ def _with_filter(tagger: Tagger, filtered: bool | None) -> Tagger:
     return tagger
 
 
-def _completed_by(base: Tagger, taught: list[Lesson]) -> list[Lesson]:
+def _completed_by(base: Tagger, taught: list[TrainingInstance]) -> list[TrainingInstance]:
     """Where a user marks nothing, the base model's beliefs stand in, so that other classes are not forgotten."""
 
     def completed(known: np.ndarray, logits: np.ndarray) -> np.ndarray:

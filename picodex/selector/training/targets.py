@@ -52,7 +52,7 @@ _TREATING = {"therapeutic use", "administration & dosage"}
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class TrainingInstance:
     """`words`, `sentences` and `study` each stack the targets on their weights."""
 
     example: Example
@@ -62,7 +62,7 @@ class Lesson:
     study: NDArray[np.float16]
 
 
-def lessons(example: Example, reader: Reader, vocabulary: Vocabulary) -> Iterator[Lesson]:
+def lessons(example: Example, reader: Reader, vocabulary: Vocabulary) -> Iterator[TrainingInstance]:
     document = reader.read(example.text, example.title_end)
     tokens = document.tokens
     if not len(tokens):
@@ -86,7 +86,9 @@ def lessons(example: Example, reader: Reader, vocabulary: Vocabulary) -> Iterato
         own_words = words[:, word : (word := word + len(passage.rows))]
         own_sentences = sentences[:, sentence : (sentence := sentence + len(passage.sentence_lengths))]
         compact = replace(passage, features=passage.features.astype(np.float16))
-        yield Lesson(example, compact, *(part.astype(np.float16) for part in (own_words, own_sentences, study)))
+        yield TrainingInstance(
+            example, compact, *(part.astype(np.float16) for part in (own_words, own_sentences, study))
+        )
         study = np.zeros_like(study)
 
 
@@ -163,7 +165,7 @@ def stacked(parts: Sequence[NDArray[np.float16]], device: torch.device) -> Tenso
     return torch.from_numpy(np.concatenate(parts, 1)).to(device).float()
 
 
-def loss(logits: Logits, batch: Sequence[Lesson]) -> Tensor:
+def loss(logits: Logits, batch: Sequence[TrainingInstance]) -> Tensor:
     def level(found: Tensor, parts: list[NDArray[np.float16]]) -> Tensor:
         targets, weights = stacked(parts, found.device)
         return binary_cross_entropy_with_logits(found, targets, weights, reduction="sum")

@@ -3,8 +3,8 @@
 import numpy as np
 
 from picodex.records import Heading
-from picodex.selector.candidates.document_features import Clues, range_means
-from picodex.selector.candidates.union import Candidates, Source
+from picodex.selector.candidates.document_features import DocumentFeatures, range_means
+from picodex.selector.candidates.union import Candidates, Generator
 from picodex.selector.settings import FACETS, WORD_CLASSES
 from picodex.selector.text.tokens import Floats
 from picodex.selector.training.examples import Example
@@ -16,7 +16,7 @@ _MEASURABLE = ("C", "F", "G", "E01", "I03", "N")
 _PROCEDURES = ("E02", "E03", "E04", "E06")
 
 
-def weak_labels(example: Example, clues: Clues, candidates: Candidates, vocabulary: Vocabulary) -> Floats:
+def weak_labels(example: Example, clues: DocumentFeatures, candidates: Candidates, vocabulary: Vocabulary) -> Floats:
     """Probabilities (candidates, facets), or NaN where the headings and spans cannot tell."""
     document = clues.document
     spans = example.words.by_token(document.tokens, WORD_CLASSES)[0][:, : len(FACETS)]
@@ -31,7 +31,7 @@ def weak_labels(example: Example, clues: Clues, candidates: Candidates, vocabula
             positions = candidates.mentions[row]
             whole = [position for position in positions if not document.mentions[position].nested]
             marked = inside[whole or positions].max(0) * (1 if whole else 0.6 if heading else 0.15)
-        elif candidates.sources[row, Source.NEAREST_CONCEPTS]:
+        elif candidates.sources[row, Generator.NEAREST_CONCEPTS]:
             matches = candidates.phrase_matches[row]
             marked = in_phrases[matches.argmax()] * (1 if heading else 0.7 * max(matches.max(), 0) ** 3)
         else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from picodex.annotations import Design, Sex, Traits
 from picodex.records import Record
-from picodex.selector.candidates.document_features import Clues
+from picodex.selector.candidates.document_features import DocumentFeatures
 from picodex.selector.settings import WORD_CLASSES
 from picodex.selector.text.tokens import NUMERAL, SHAPES
 from picodex.selector.text.wordlists import NUMBERS, WORD_LISTS
@@ -65,7 +65,7 @@ _OTHER_GENERATION = re.compile(
 )
 
 
-def find_traits(record: Record, clues: Clues, chances: dict[Design, float]) -> Traits:
+def find_traits(record: Record, clues: DocumentFeatures, chances: dict[Design, float]) -> Traits:
     """What a registry states in fields of its own is taken as it is."""
     design = study_design(record, chances)
     if registration := record.registration:
@@ -76,7 +76,7 @@ def find_traits(record: Record, clues: Clues, chances: dict[Design, float]) -> T
     return Traits(design, _sex(clues), *_ages(clues), _sample_size(clues))
 
 
-def _sex(clues: Clues) -> Sex | None:
+def _sex(clues: DocumentFeatures) -> Sex | None:
     """One sex alone only where the other is never named, and this one is never given as a share."""
     text, tokens = clues.document.text, clues.document.tokens
     named, enrolled, shared = set(), set(), False
@@ -92,7 +92,7 @@ def _sex(clues: Clues) -> Sex | None:
     return enrolled.pop() if enrolled and enrolled == named and not shared else None
 
 
-def _ages(clues: Clues) -> Ages:
+def _ages(clues: DocumentFeatures) -> Ages:
     """The widest range that the text gives, since it may give one for each group."""
     ranges = list(_stated_ages(clues)) or list(_age_groups(clues))
     lows, highs = [low for low, _ in ranges], [high for _, high in ranges]
@@ -101,7 +101,7 @@ def _ages(clues: Clues) -> Ages:
     return low, high
 
 
-def _stated_ages(clues: Clues) -> Iterator[Ages]:
+def _stated_ages(clues: DocumentFeatures) -> Iterator[Ages]:
     text, tokens = clues.document.text, clues.document.tokens
     believed = clues.beliefs.T[[_POPULATION, _AGE, _STATED_AGE]].max(0) > 0.35
     read_to = 0
@@ -134,7 +134,7 @@ def _years(number: str, unit: str) -> float:
     return round(float(number) * _YEARS_IN[unit[0].lower()], 4)
 
 
-def _age_groups(clues: Clues) -> Iterator[Ages]:
+def _age_groups(clues: DocumentFeatures) -> Iterator[Ages]:
     """Where the title names an age group of participants, every group that the text names."""
     tokens = clues.document.tokens
     places = np.flatnonzero(tokens.shapes[:, _AGE_GROUP]).tolist()
@@ -146,7 +146,7 @@ def _age_groups(clues: Clues) -> Iterator[Ages]:
         yield from (_GROUPS[word] for place in places if (word := tokens.words[place].lower()) in _GROUPS)
 
 
-def _sample_size(clues: Clues) -> int | None:
+def _sample_size(clues: DocumentFeatures) -> int | None:
     """The number that the tagger best believes to be the total, unless it may be one arm's."""
     text, tokens = clues.document.text, clues.document.tokens
     numeric = tokens.shapes[:, NUMERAL] | tokens.shapes[:, _NUMBER_WORD]

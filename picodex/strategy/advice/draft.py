@@ -66,13 +66,13 @@ def suggest(
 ) -> Suggestion:
     if trial_filter and trial_filter not in TRIAL_FILTERS:
         raise UsageError(f"{trial_filter!r} is not a trial filter; choose from {', '.join(TRIAL_FILTERS)}.")
-    drafter, vocabulary = _Drafter(search, syntax), search.tools.vocabulary
+    drafter, vocabulary = _Drafter(search, syntax), search.context.vocabulary
     strands = drafter.strands(widen_to)
     drafter.take_in(seeds, strands)
     text = translate(drafter.strategy(strands, seeds, trial_filter), syntax, vocabulary).text
     # The text is what counts, and PubMed's cannot say all that the tree does.
     planner = Planner(parse(text, vocabulary, syntax), search.snapshot, vocabulary)
-    traced = recall(planner, search.tools.linker, seeds, absent) if seeds or absent else None
+    traced = recall(planner, search.context.linker, seeds, absent) if seeds or absent else None
     notes = drafter.notes + [f"The seed {name} is not in the index." for name in absent]
     for seed in traced.seeds if traced else ():
         notes += (f"The seed {seed.id} is missed: {loss.message}." for loss in seed.losses)
@@ -84,8 +84,8 @@ class _Drafter:
     def __init__(self, search: Search, syntax: Syntax) -> None:
         self._search, self._syntax, self._snapshot = search, syntax, search.snapshot
         self._lexicon = Lexicon(search.snapshot)
-        self._thesaurus = Thesaurus(search.tools.linker, self._lexicon, proximity=syntax is not Syntax.PUBMED)
-        self._planner = Planner(Strategy(syntax, ()), search.snapshot, search.tools.vocabulary)
+        self._thesaurus = Thesaurus(search.context.linker, self._lexicon, proximity=syntax is not Syntax.PUBMED)
+        self._planner = Planner(Strategy(syntax, ()), search.snapshot, search.context.vocabulary)
         self.notes: list[str] = []
 
     def _block(self, terms: Sequence[Term], *, core: bool) -> _Block:
@@ -107,7 +107,7 @@ class _Drafter:
         return not all_among(QUALIFIERS, said) or (term.is_name and any(american(word) in PEOPLE for word in said))
 
     def _is_active(self, term: Term) -> bool:
-        kind = term.concept and self._search.tools.linker.kind(term.concept.id)
+        kind = term.concept and self._search.context.linker.kind(term.concept.id)
         return term.is_name and kind in (Kind.DRUG, Kind.PROCEDURE) and "placebo" not in term.text.lower()
 
     def _plan(self, block: _Block) -> Plan:
@@ -125,8 +125,8 @@ class _Drafter:
             return self._snapshot.counts([plan])[0]
 
         def evidence(strand: Strand) -> float:
-            rarity = {block: math.log((self._lexicon.records + 1) / (sizes[block] + 1)) for block in strand}
-            return sum(rarity[block] * (1 if block.core else _CONTEXT_WEIGHT) for block in strand)
+            idf = {block: math.log((self._lexicon.records + 1) / (sizes[block] + 1)) for block in strand}
+            return sum(idf[block] * (1 if block.core else _CONTEXT_WEIGHT) for block in strand)
 
         context = [block for block in blocks if not block.core]
         if len(cores) == 1 and context and sizes[cores[0]] > self._lexicon.few > 0:
@@ -149,7 +149,7 @@ class _Drafter:
 
     def take_in(self, seeds: Sequence[Entry], strands: list[Strand]) -> None:
         """Give each seed that is missed a term in the blocks of the strand that comes nearest to it."""
-        tracer = Tracer(self._planner, self._search.tools.linker, seeds)
+        tracer = Tracer(self._planner, self._search.context.linker, seeds)
         for seed in seeds:
             lacking = [
                 [block for block in strand if seed.id not in tracer.among(self._plan(block))] for strand in strands
@@ -171,7 +171,7 @@ class _Drafter:
         totals = {block: line(either(list(map(line, block.lines)))) for block in blocks}
         result = line(either([line(both([totals[block] for block in strand])) for strand in strands]))
         animals = self._read(_ANIMALS_ONLY, Syntax.OVID)
-        if not Tracer(self._planner, self._search.tools.linker, seeds).among(self._planner.bounds(animals).sure):
+        if not Tracer(self._planner, self._search.context.linker, seeds).among(self._planner.bounds(animals).sure):
             result = line(Not(result, (line(animals),), at=NOWHERE))
         question = self._search.question
         if question.since or question.until:
@@ -184,4 +184,4 @@ class _Drafter:
         return Strategy(self._syntax, tuple(lines))
 
     def _read(self, text: str, syntax: Syntax) -> Node:
-        return parse(text, self._search.tools.vocabulary, syntax).lines[0].node
+        return parse(text, self._search.context.vocabulary, syntax).lines[0].node

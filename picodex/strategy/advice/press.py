@@ -12,7 +12,7 @@ from picodex.engine.plan import Terms
 from picodex.strategy.advice.structure import Structure
 from picodex.strategy.compile import Planner
 from picodex.strategy.notices import Notice, Topic, excerpt, listed
-from picodex.strategy.run import Outcome
+from picodex.strategy.run import StrategyRun
 from picodex.strategy.tree import (
     Heading,
     Near,
@@ -30,7 +30,7 @@ _MOST_COMPARED = 2_000
 _CHECK_TAGS = ("Humans", "Animals", "Female", "Male")
 
 
-def findings(planner: Planner, outcome: Outcome) -> list[Notice]:
+def findings(planner: Planner, outcome: StrategyRun) -> list[Notice]:
     structure = Structure(planner.strategy)
     counts = {line.number: line.count for line in outcome.lines}
     return [
