@@ -1,8 +1,12 @@
 # The public library. Type checkers read this file, and so does __init__.py.
 
 from .annotations import Annotation as Annotation
+from .annotations import Arm as Arm
+from .annotations import ArmRole as ArmRole
 from .annotations import Design as Design
 from .annotations import Facet as Facet
+from .annotations import Fact as Fact
+from .annotations import Facts as Facts
 from .annotations import Sex as Sex
 from .api.audit import doubtful_pairs as doubtful_pairs
 from .api.audit import left_out as left_out

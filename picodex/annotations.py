@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from picodex.records import Frozen
 
+LIKELY_TRIAL = 0.5  # The `trial_probability` from which a record counts as a randomised trial.
+
 
 class Facet(StrEnum):
     """A role in a trial. Comparators are among the interventions."""
@@ -13,6 +15,11 @@ class Facet(StrEnum):
     POPULATION = "population"
     INTERVENTION = "intervention"
     OUTCOME = "outcome"
+
+
+class ArmRole(StrEnum):
+    INTERVENTION = "intervention"
+    COMPARATOR = "comparator"
 
 
 class Design(StrEnum):
@@ -60,6 +67,16 @@ class Triplet(Struct, frozen=True):
         return f"{self.population or ''}|{self.intervention or ''}|{self.outcome or ''}"
 
 
+class Arm(Struct, frozen=True):
+    """A group of the trial, by the words that name what it was given. A bare "control group" has no concepts."""
+
+    role: ArmRole
+    start: int
+    end: int
+    concepts: tuple[str, ...] = ()  # Each is also among the annotation's interventions.
+    size: int | None = None
+
+
 class Span(Struct, frozen=True):
     start: int
     end: int
@@ -82,6 +99,33 @@ class Traits(Frozen, frozen=True):
     sample_size: int | None = None
 
 
+class Fact(Struct, frozen=True):
+    """The words that state something. `value` is their standard form, or empty where the words are the answer."""
+
+    start: int
+    end: int
+    value: str = ""
+
+    def stated_in(self, text: str) -> str:
+        """What a table shows for this fact."""
+        return self.value or text[self.start : self.end]
+
+
+class Facts(Frozen, frozen=True):
+    """What a table of included studies needs. A fact that is not stated, or is in doubt, is left out."""
+
+    sample_size: Fact | None = None  # The words behind `Traits.sample_size`.
+    ages: Fact | None = None  # The words behind `Traits.min_age` and `max_age`.
+    countries: tuple[Fact, ...] = ()  # Each value is a country's name.
+    blinding: Fact | None = None  # "open-label", "single-blind", "double-blind" or "triple-blind".
+    cluster: Fact | None = None  # Groups of people were randomised.
+    crossover: Fact | None = None
+    follow_up: Fact | None = None
+    primary_outcome: Fact | None = None
+    finding: Fact | None = None  # The authors' own concluding sentence.
+    effect: Fact | None = None  # The main effect estimate with its confidence interval, as written.
+
+
 class Annotation(Struct, frozen=True):
     trial_probability: float
     concepts: dict[Facet, tuple[Selected, ...]]  # Every facet is a key. Best first.
@@ -91,3 +135,12 @@ class Annotation(Struct, frozen=True):
     traits: Traits
     # Every concept that the text names, in any role or none, with how often. Recall rests on these.
     mentions: dict[str, int]
+    arms: tuple[Arm, ...] = ()  # Interventions first.
+    facts: Facts = Facts()
+
+    @property
+    def is_likely_trial(self) -> bool:
+        return self.trial_probability >= LIKELY_TRIAL
+
+    def arms_in(self, role: ArmRole) -> list[Arm]:
+        return [arm for arm in self.arms if arm.role is role]
