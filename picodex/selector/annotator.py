@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
 
@@ -26,7 +27,6 @@ from picodex.selector.tagger.spans import Marker
 from picodex.selector.text.passages import Document, Reader, lots
 from picodex.selector.traits.participants import find_traits
 from picodex.vocabulary import Vocabulary
-from picodex.vocabulary.memo import Memo
 
 _MOST_TRIPLETS = 8
 _MOST_SPANS = 20
@@ -47,7 +47,7 @@ class Annotator:
         self.tagger, self.chooser, self.cards = tagger, chooser, cards
         self.reader = Reader(tagger.keys, cards.vocabulary)
         self.generators = Generators(memory, cards)
-        self._names = Memo(cards.vocabulary.name_of, _REMEMBERED_NAMES)
+        self._names = lru_cache(_REMEMBERED_NAMES)(cards.vocabulary.name_of)
         self._marker = Marker(tagger.settings)
 
     @classmethod
@@ -120,7 +120,7 @@ class Annotator:
             bar = min(threshold, max(*scores, _FAINTEST_GUESS)) if is_trial else threshold
             concepts[facet] = _best_first(
                 [
-                    Selected(concept, self._names[concept], round(score, 3), _support(clues, candidates, row, number))
+                    Selected(concept, self._names(concept), round(score, 3), _support(clues, candidates, row, number))
                     for row, (concept, score) in enumerate(zip(candidates.concepts, scores, strict=False))
                     if score >= bar
                 ]
@@ -134,7 +134,7 @@ class Annotator:
             others = [known for known in concepts[facet] if known.id != concept]
             score = max([score, *(known.score for known in concepts[facet] if known.id == concept)])
             spans = tuple((m.start, m.end) for m in document.mentions if m.concept == concept)[:_MOST_SPANS]
-            concepts[facet] = _best_first([*others, Selected(concept, self._names[concept], score, spans)])
+            concepts[facet] = _best_first([*others, Selected(concept, self._names(concept), score, spans)])
         return replace(annotation, concepts=concepts, triplets=_registered_triplets(concepts), mentions=mentions)
 
 

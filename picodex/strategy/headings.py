@@ -12,6 +12,7 @@ from picodex.strategy.tree import Heading, Mapped, Node, Or, PublicationType, Su
 from picodex.strategy.wildcards import has_wildcard, pattern_words
 from picodex.vocabulary import Vocabulary
 from picodex.vocabulary.concepts import Qualifier, is_descriptor
+from picodex.vocabulary.semantic_types import PUBLICATION_TYPE, under
 
 _MOST_SUGGESTED = 30  # Each search for near names reads much of the vocabulary.
 _MOST_TRUNCATED = 50
@@ -19,7 +20,7 @@ _SIGNS = {"*": r"[\w ]*", "?": r"\w?", "#": r"\w"}
 
 
 def is_publication_type(vocabulary: Vocabulary, concept: str) -> bool:
-    return any(number.startswith("V") for number in vocabulary.tree_numbers(concept))
+    return under(vocabulary.tree_numbers(concept), PUBLICATION_TYPE)
 
 
 def type_id(vocabulary: Vocabulary, name: str) -> str | None:

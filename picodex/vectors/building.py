@@ -11,11 +11,10 @@ from picodex.vectors.encoder import Vectors
 from picodex.vocabulary import Vocabulary, storage
 from picodex.vocabulary.concepts import Origin, is_descriptor, is_umls
 from picodex.vocabulary.keys import is_abbreviation, natural_order
+from picodex.vocabulary.semantic_types import ILLNESS_OR_CARE, NOT_MEDICAL, ORGANISM, SUBSTANCE, has_type, under
 
 Encode = Callable[[Sequence[str]], Vectors]
 
-# Animals, plants, humanities, publication types and places are found by name, but never by likeness.
-_NEVER_NEAR = ("B01", "B02", "K", "V", "Z")
 # A term this like one that its concept already has in the index would add only bytes.
 _REDUNDANT = 0.8
 _CONCEPTS_AT_ONCE = 4096
@@ -60,8 +59,9 @@ def _write_graph_vectors(vocabulary: Vocabulary, encode: Encode) -> None:
 def _is_linkable(vocabulary: Vocabulary, concept: str) -> bool:
     tops = vocabulary.categories(concept)
     if is_descriptor(concept):
-        return not tops or not all(top.startswith(_NEVER_NEAR) for top in tops)
-    return bool(vocabulary.classes(concept)) or (is_umls(concept) and any(t[0] in "CEF" for t in tops))
+        # What is not medical is found by name, but never by likeness.
+        return not tops or not all(top.startswith(NOT_MEDICAL) for top in tops)
+    return bool(vocabulary.classes(concept)) or (is_umls(concept) and under(tops, ILLNESS_OR_CARE))
 
 
 def _write_concept_index(vocabulary: Vocabulary, name: str, encode: Encode) -> None:
@@ -90,7 +90,7 @@ def _write_concept_index(vocabulary: Vocabulary, name: str, encode: Encode) -> N
 
 def _texts(vocabulary: Vocabulary, concept: str) -> list[str]:
     """The name, then the terms that are worth a vector of their own if they lie apart from it."""
-    is_substance = any(top[0] in "BD" for top in vocabulary.categories(concept))
+    is_substance = has_type(vocabulary, concept, ORGANISM + SUBSTANCE)
     others = [
         natural_order(term.text)
         for term in vocabulary.terms(concept)[1:]

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from sys import intern
 from typing import TypeVar
 
@@ -12,7 +13,6 @@ from msgspec import Struct
 from picodex.text import STOP_WORDS
 from picodex.vocabulary.abbreviations import definitions
 from picodex.vocabulary.keys import abbreviation_key, is_abbreviation, natural_order, term_key, without_possessives
-from picodex.vocabulary.memo import Memo
 from picodex.vocabulary.vocabulary import Vocabulary
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ _SPACE_FOR_SYMBOL = bytes(code if code > 127 or chr(code).isalnum() else ord(" "
 _BREAK = re.compile(r"[\n;!?=<>%•|—]|(?<!\b[A-Z])(?<!\bSt)\.\s|:\s|\s[(\[]|[)\]]\s|\s[-–]\s|--")
 _CLOSES_ITEM = re.compile(r"\s*(?:$|[.;:)\n]|, )")
 _HEAD = 3
-_REMEMBERED = 1 << 15
+_REMEMBERED = 1 << 16
 _OVERHANG = 30  # How far a term may start before the long form that it ends.
 
 
@@ -66,9 +66,9 @@ class Matcher:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self._steps = Memo(self._read_step, _REMEMBERED)
-        self._words = Memo(self._read_word, _REMEMBERED)
-        self._phrases = Memo(self._read_phrase, _REMEMBERED // 4)
+        self._steps = lru_cache(_REMEMBERED)(self._read_step)
+        self._words = lru_cache(_REMEMBERED)(self._read_word)
+        self._phrases = lru_cache(_REMEMBERED // 4)(self._read_phrase)
 
     def _read_step(self, key: str) -> _Step:
         senses = []
@@ -88,12 +88,12 @@ class Matcher:
     def _read_word(self, written: str) -> _Word:
         key = term_key(written)
         # Most rare words begin no term, and would crowd the costly steps out of memory.
-        step = self._steps[key] if key and self.vocabulary.begins_key(key) else _DEAD_END
+        step = self._steps(key) if key and self.vocabulary.begins_key(key) else _DEAD_END
         return _Word(key, intern("|" + (key[:_HEAD] or "|")), _fitting(written, step.senses), step.heads)
 
     def _read_phrase(self, written: str) -> _Sense | None:
         key = term_key(written)
-        return _fitting(written, self._steps[key].senses) if key and not _BREAK.search(written) else None
+        return _fitting(written, self._steps(key).senses) if key and not _BREAK.search(written) else None
 
     def find(self, text: str) -> list[Mention]:
         """Mentions in text order, a longer one before those inside it. Each has its best reading only."""
@@ -102,7 +102,7 @@ class Matcher:
 
     def _dictionary_matches(self, text: str) -> list[Mention]:
         written, edges = _split(without_possessives(text))
-        words = list(map(self._words.__getitem__, [*written, ""]))
+        words = list(map(self._words, [*written, ""]))
         mentions = []
         reach, outer = 0, ""
         for first in [
@@ -125,8 +125,8 @@ class Matcher:
         key, heads, last = word.key, word.heads, first + 1
         while words[last].head in heads:
             key += words[last].key
-            step, end = self._steps[key], edges[2 * last + 1]
-            sense = self._phrases[text[edges[2 * first] : end]] if step.senses else None
+            step, end = self._steps(key), edges[2 * last + 1]
+            sense = self._phrases(text[edges[2 * first] : end]) if step.senses else None
             # In "pain, chronic fatigue" the comma parts a list; an inverted name must end its item.
             if sense and (not sense.commas or _CLOSES_ITEM.match(text, end)):
                 found.insert(0, (end, sense))
@@ -161,7 +161,7 @@ class Matcher:
         """The concepts that an abbreviation stands for, and whether each is only a part of its meaning."""
         meaning: dict[str, bool] = {}
         is_known = any(mention.end - mention.start >= len(long_form) for mention in inside)
-        if not is_known and (usual := self._phrases[short]) and self._is_wording_of(usual.concept, long_form):
+        if not is_known and (usual := self._phrases(short)) and self._is_wording_of(usual.concept, long_form):
             meaning[usual.concept] = False
         has_whole = bool(meaning)
         for mention in inside:

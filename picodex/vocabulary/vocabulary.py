@@ -11,11 +11,10 @@ from picodex.vocabulary import storage
 from picodex.vocabulary.concepts import Concept, Origin, Qualifier, Term, is_descriptor
 from picodex.vocabulary.graph import Graph
 from picodex.vocabulary.keys import abbreviation_key, is_abbreviation, natural_order, term_key
+from picodex.vocabulary.semantic_types import CLINICAL, has_type
 
 BUNDLED = Path(__file__).parent.parent / "data" / "vocabulary"
 
-# Diseases, drugs, procedures, psychology and people: what a reviewer most likely means.
-_CLINICAL = ("C", "D", "E", "F", "M")
 _ORIGINS = {int(origin): origin for origin in Origin}  # Calling the enum is slow.
 _NLM_ORIGINS = (Origin.NAME, Origin.ENTRY, Origin.FORMER)
 _COMPLETIONS_READ = 4000
@@ -112,7 +111,7 @@ class Vocabulary(Graph):
         )
 
     def _is_clinical(self, concept: str) -> bool:
-        return any(top.startswith(_CLINICAL) for top in self.categories(concept))
+        return has_type(self, concept, CLINICAL)
 
     def _readings_of(self, term: str) -> list[Reading]:
         keys = dict.fromkeys((term_key(term), term_key(natural_order(term))))

@@ -19,6 +19,7 @@ from picodex.query.terms import How, Link, Term, Use
 from picodex.records import Record
 from picodex.schema.features import decode_features
 from picodex.text import words
+from picodex.vocabulary.semantic_types import DRUG_ACTION, has_type
 
 _CLASS_WORDING = re.compile(
     r"(inhibitor|agonist|blocker|analog(ue)?|agent|[a-z]{5}(ide|in|ine|one|ate|ole|an))s$", re.I
@@ -91,7 +92,7 @@ def _reach(search: Search, terms: list[Term]) -> Reach:
     members = dict.fromkeys(member for concept in concepts for member in vocabulary.members(concept))
     given = search.snapshot.tally(search.plan, Key.INTERVENTION, _MEMBERS_COUNTED) if members else {}
     narrower = sum(len(vocabulary.narrower(concept)) - 1 for concept in concepts)
-    is_class = bool(_CLASS_WORDING.search(text)) or any("D27" in vocabulary.categories(concept) for concept in concepts)
+    is_class = bool(_CLASS_WORDING.search(text)) or any(has_type(vocabulary, c, DRUG_ACTION) for c in concepts)
     is_empty_class = is_class and terms[0].slot is not Slot.POPULATION and not members and not narrower
     return Reach(
         text,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice, pairwise
 from typing import TypeVar
 
@@ -12,7 +13,6 @@ from picodex.selector.categories import GROUPS, group_bits
 from picodex.selector.text.segments import Segments
 from picodex.selector.text.tokens import CLOSES, CONTENT, OPENS, SHAPES, Flags, Integers, Tokeniser, Tokens
 from picodex.vocabulary import Matcher, Mention, Vocabulary
-from picodex.vocabulary.memo import Memo
 
 LONGEST_PASSAGE = 1000
 _REMEMBERED_CONCEPTS = 1 << 13
@@ -58,7 +58,7 @@ class Reader:
     def __init__(self, keys: list[str], vocabulary: Vocabulary) -> None:
         self.tokeniser = Tokeniser(keys)
         self.matcher = Matcher(vocabulary)
-        self._groups = Memo(lambda concept: group_bits(vocabulary.categories(concept)), _REMEMBERED_CONCEPTS)
+        self._groups = lru_cache(_REMEMBERED_CONCEPTS)(lambda concept: group_bits(vocabulary.categories(concept)))
 
     def read(self, text: str, title_end: int) -> Document:
         return self.read_all([text], [title_end])[0]
@@ -129,7 +129,7 @@ class Reader:
         firsts, lasts = (np.concatenate(ranges, 1) + Segments.of(all_mentions).spread(texts.starts))[:, whole]
         named = Segments(lasts - firsts)
         bits, begins = np.zeros(texts.bounds[-1], "<u4"), np.zeros(texts.bounds[-1], np.bool_)
-        own_bits = [self._groups[mention.concept] for mention in mentions if not mention.nested]
+        own_bits = [self._groups(mention.concept) for mention in mentions if not mention.nested]
         bits[named.spread(firsts) + named.places] = named.spread(np.array(own_bits, "<u4"))
         begins[firsts] = True
         return np.unpackbits(bits.view(np.uint8), bitorder="little").reshape(-1, 32)[:, :GROUPS], begins

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 
 from picodex.selector.text.wordlists import WORD_LISTS
 from picodex.text import STOP_WORDS, american, fold, stem
-from picodex.vocabulary.memo import Memo
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -97,7 +97,7 @@ class Tokeniser:
 
     def __init__(self, keys: list[str]) -> None:
         self._key_rows = {key: row for row, key in enumerate(keys, 1)}  # Row 0 is the unknown word.
-        self._codes = Memo(self._code, _REMEMBERED_TOKENS)
+        self._codes = lru_cache(_REMEMBERED_TOKENS)(self._code)
 
     def _code(self, token: str) -> int:
         key = word_key(token)
@@ -119,7 +119,7 @@ class Tokeniser:
         words = pieces[1::2]
         edges = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum()
         starts, ends = edges[:-1:2], edges[1::2]
-        codes = np.fromiter(map(self._codes.__getitem__, words), "<i8", len(words))
+        codes = np.fromiter(map(self._codes, words), "<i8", len(words))
         shapes = np.unpackbits(codes.astype("<u2").view(np.uint8), bitorder="little").reshape(-1, 16)[:, :SHAPES]
         title_and_ends = [title_end, *(end.end() for end in _SENTENCE_END.finditer(text, title_end)), len(text)]
         breaks = sorted([*title_and_ends, *(found.end() for found in _LOST_STOP.finditer(text, title_end))])

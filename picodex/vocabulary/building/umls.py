@@ -6,6 +6,7 @@ from pathlib import Path
 
 from picodex.errors import PicodexError
 from picodex.vocabulary.concepts import Draft, Origin, Term, is_descriptor
+from picodex.vocabulary.semantic_types import UMLS_BRANCHES
 
 CONCEPTS = "MRCONSO.RRF"
 
@@ -14,22 +15,6 @@ _CUI = re.compile(r"C[0-9]{7}")
 _MESH_ID = re.compile(r"[CD][0-9]{6,9}")
 _MESH_NAME_TYPES = ("MH", "NM")
 _LONGEST_TERM = 100  # Longer strings are laboratory codes and packaging, which no abstract has.
-# The tree top that stands for a branch of the Semantic Network. The first that fits counts.
-_CATEGORIES = (
-    ("B2.2.1.2.1.1", "F03"),  # Mental or behavioural dysfunction.
-    ("B2.2.1.2.1.2", "C04"),  # Neoplastic process.
-    ("B2.2.1.2", "C23"),  # Pathologic function.
-    ("B2.3", "C26"),  # Injury or poisoning.
-    ("A2.2.2", "C23"),  # Sign or symptom.
-    ("A1.2.2", "C23"),  # Anatomical abnormality.
-    ("B1.3.1.3", "E02"),  # Therapeutic or preventive procedure.
-    ("B1.3.1", "E01"),  # Other health care activity.
-    ("A1.3.1", "E07"),  # Medical device.
-    ("A1.3.3", "D26"),  # Clinical drug.
-    ("A1.4.1", "D26"),  # Chemical.
-    ("B2.2.1.1", "G07"),  # Physiologic function.
-    ("A2.9", "M01"),  # Group.
-)
 
 
 def read_umls(folder: Path) -> dict[str, Draft]:
@@ -37,7 +22,7 @@ def read_umls(folder: Path) -> dict[str, Draft]:
     drafts, ids = _read_concepts(folder)
     for cui, _, tree_number, *_ in _rows(folder / "MRSTY.RRF"):
         if cui in ids and not drafts[ids[cui]].category:
-            tops = (top for branch, top in _CATEGORIES if f"{tree_number}.".startswith(branch + "."))
+            tops = (top for branch, top in UMLS_BRANCHES if f"{tree_number}.".startswith(branch + "."))
             drafts[ids[cui]].category = next(tops, "")
 
     for row in _rows(folder / "MRSAT.RRF", containing="|MSH|"):
