@@ -19,7 +19,7 @@ class Document(Struct, frozen=True):
     id: str
     sequence: int
     entry: bytes  # JSON.
-    features: bytes = b""  # The little that reranking reads.
+    features: bytes = b""  # What FAISS is filled from.
     texts: dict[Text, list[str]] = {}  # Each value is its tokens, joined by single spaces.
     keys: dict[Key, list[str]] = {}  # Without repeats.
     numbers: dict[Number, int] = {}
@@ -29,8 +29,9 @@ class Document(Struct, frozen=True):
 class Match(Struct, frozen=True):
     id: str
     score: float
-    features: bytes
-    entry: bytes = b""  # Only when asked for.
+    sequence: int
+    features: bytes = b""  # This and the entry come only when they are asked for.
+    entry: bytes = b""
 
 
 class Snapshot(Protocol):
@@ -54,6 +55,7 @@ class Snapshot(Protocol):
         above: float | None = None,
         sort: Number | None = None,
         entries: bool = False,
+        features: bool = False,
     ) -> Iterator[Match]:
         """Stream matches, highest score first; with `sort`, highest number first and unknowns last.
 

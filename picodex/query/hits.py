@@ -15,6 +15,7 @@ from picodex.records import Record
 class MatchKind(StrEnum):
     FULL = "full"  # Every filtering term, in the role asked for.
     POSSIBLE = "possible"  # Every one, but some only elsewhere, or only as a broader condition or a neighbour.
+    LIKELY = "likely"  # Not every one, but the record is about the same thing in other words.
     PARTIAL = "partial"
 
 

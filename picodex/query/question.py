@@ -61,6 +61,7 @@ class Question(Frozen, frozen=True, kw_only=True):
     hops: int = 0
     require: tuple[Slot, ...] = ()
     strict: bool = False
+    likely: bool = True  # Whether the result has the likely matches, which are a model's judgement.
     partial: bool = True  # Whether partial matches may join a ranked list that has a limit.
     sort: Sort = Sort.RELEVANCE
 

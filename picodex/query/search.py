@@ -106,7 +106,9 @@ class Search:
         sort = _SORT_FIELDS.get(self.question.sort)
         partial_too = limit is not None and sort is None and self.question.partial and not self.question.strict
         depth = limit and max(limit, model.WINDOW)
-        search = partial(self.snapshot.search, scoring=self._scoring(partial_too), limit=depth, entries=entries)
+        search = partial(
+            self.snapshot.search, scoring=self._scoring(partial_too), limit=depth, entries=entries, features=True
+        )
         if partial_too and depth == model.WINDOW:
             # Whatever scores for more than being a trial is a partial match. If enough do, that need not be tested.
             best = list(search(And(self._required()), above=model.TRIAL_BOOST))

@@ -43,12 +43,16 @@ def similar(snapshot: Snapshot, context: SearchContext, known: Sequence[Entry], 
 
     themselves = Terms(Key.ID, tuple(entry.id for entry in known))
     alike = Or((*(boost.plan for boost in boosts), Terms(Text.STEMS, tuple(clue.word for clue in words_shared))))
-    window = list(snapshot.search(And((alike, Not(themselves))), (*words_shared, *boosts), limit=max(limit, WINDOW)))
+    window = list(
+        snapshot.search(
+            And((alike, Not(themselves))), (*words_shared, *boosts), limit=max(limit, WINDOW), features=True
+        )
+    )
     if not window:
         return []
     theirs, ours = (
         unpacked_gists([decode_features(match.features) for match in matches])
-        for matches in (window, snapshot.search(themselves))
+        for matches in (window, snapshot.search(themselves, features=True))
     )
     likeness = np.einsum("wvd,vd,v->w", theirs, ours.mean(0), _GIST_WEIGHTS)
     scores = [

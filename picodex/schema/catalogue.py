@@ -102,7 +102,9 @@ def caught_up_triplets(engine: Engine, snapshot: Snapshot, space: "ConceptSpace"
     triplets, sequence = TripletIndex(folder, space), snapshot.sequence()
     while triplets.position < sequence:
         until = min(triplets.position + _CHANGES_AT_ONCE, sequence)
-        trials = snapshot.search(And((Exists(Key.TRIPLET), Range(Number.SEQUENCE, triplets.position + 1, until))))
+        trials = snapshot.search(
+            And((Exists(Key.TRIPLET), Range(Number.SEQUENCE, triplets.position + 1, until))), features=True
+        )
         triplets.add((key for trial in trials for key in decode_features(trial.features).triplets), until)
         with suppress(OSError, PicodexError):  # A reader of a read-only index catches up in memory.
             triplets.save()

@@ -73,7 +73,9 @@ def test_replacing_deleting_and_the_order_of_changes(engine):
         assert snapshot.get(["old"], Key.ALIAS) == [b'{"n":"b 6"}']
         assert list(snapshot.stored()) == [b'{"n":"c 3"}', b'{"n":"a 5"}', b'{"n":"b 6"}']
         assert list(snapshot.stored(only_deleted=True)) == [b'{"n":"b 6"}']
-        assert next(snapshot.search(EVERYTHING, entries=True)) == Match("a", 0, b"\xff\0", b'{"n":"a 5"}')
+        assert next(snapshot.search(EVERYTHING, entries=True, features=True)) == Match(
+            "a", 0, 5, b"\xff\0", b'{"n":"a 5"}'
+        )
 
 
 def test_odd_and_very_long_values_are_kept_exactly(engine):

@@ -52,6 +52,7 @@ def filtered(
     hops: common.Hops = 0,
     require: Annotated[list[Slot] | None, typer.Option(case_sensitive=False, help="Make this part filter.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Only records with each term in its role.")] = False,
+    likely: Annotated[bool, typer.Option(help="Also give records that seem to say the same in other words.")] = True,
     since: Annotated[int | None, typer.Option(metavar="YEAR", help="Published in or after this year.")] = None,
     until: Annotated[int | None, typer.Option(metavar="YEAR", help="Published in or before this year.")] = None,
     design: Annotated[
@@ -67,6 +68,7 @@ def filtered(
         hops=hops,
         require=tuple(require or ()),
         strict=strict,
+        likely=likely,
         since=since,
         until=until,
         designs=tuple(design or ()),

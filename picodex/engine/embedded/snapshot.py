@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _EVERY = 2**32 - 1
 _FEW_NODES, _FEW_PLANS = 12, 8
+_MATCHES_AT_ONCE = 1000
 
 
 class EmbeddedSnapshot(Snapshot):
@@ -72,7 +73,10 @@ class EmbeddedSnapshot(Snapshot):
         above: float | None = None,
         sort: Number | None = None,
         entries: bool = False,
+        features: bool = False,
     ) -> Iterator[Match]:
+        from more_itertools import chunked
+
         from picodex.engine.embedded.ordering import in_order
 
         found: Iterable[Hits]
@@ -88,13 +92,18 @@ class EmbeddedSnapshot(Snapshot):
             )
         if above is not None:
             found = ([hit for hit in hits if hit[0] > above] for hits in found)
-        for score, address in islice(in_order(self._searcher, found, sort), limit):
-            yield self._match(score, address, entries)
+        for some in chunked(islice(in_order(self._searcher, found, sort), limit), _MATCHES_AT_ONCE):
+            addresses = [address for _, address in some]
+            ids = schema.ids_at(self._searcher, addresses)
+            sequences = schema.numbers_at(self._searcher, schema.CHANGE, addresses)
+            matches = map(Match, ids, (score for score, _ in some), sequences)
+            for match, address in zip(matches, addresses, strict=True):
+                yield self._filled(match, address, entries, features) if entries or features else match
 
-    def _match(self, score: float, address: DocAddress, entries: bool) -> Match:
+    def _filled(self, match: Match, address: DocAddress, entries: bool, features: bool) -> Match:
         stored = self._searcher.doc(address)
         entry = schema.stored_entry(stored) if entries else b""
-        return Match(stored[schema.FULL_ID][0].decode(), score, stored[schema.FEATURES][0], entry)
+        return Match(match.id, match.score, match.sequence, stored[schema.FEATURES][0] if features else b"", entry)
 
     def get(self, values: Iterable[str], field: Key = Key.ID) -> list[bytes]:
         wanted = list(values)

@@ -60,6 +60,7 @@ class ServerSnapshot(Snapshot):
         above: float | None = None,
         sort: Number | None = None,
         entries: bool = False,
+        features: bool = False,
     ) -> Iterator[Match]:
         boosts = [part for part in scoring if isinstance(part, Boost)]
         words = [self._relevance(part) for part in scoring if isinstance(part, Relevance)]
@@ -74,7 +75,7 @@ class ServerSnapshot(Snapshot):
             ]
             wanted = among_live(clauses[-1])
             query = {"bool": {"filter": wanted, "should": should, "minimum_should_match": int(above is not None)}}
-            return self._fetched({"query": query, "sort": [*order, *BY_ID]}, limit, entries)
+            return self._fetched({"query": query, "sort": [*order, *BY_ID]}, limit, entries, features)
 
         for hit in self._streamed([*(boost.plan for boost in boosts), plan], hits):
             score = hit["sort"][len(order) - 1] if scoring else 0.0
@@ -84,8 +85,9 @@ class ServerSnapshot(Snapshot):
     def _relevance(self, part: Relevance) -> Json:
         return {"term": {part.field: {"value": term(part.word), "boost": part.weight * self._server.bm25_factor}}}
 
-    def _fetched(self, body: Json, limit: int | None, entries: bool) -> Iterator[Json]:
-        body = {**body, "docvalue_fields": [mapping.FEATURES, mapping.LONG_ID]}
+    def _fetched(self, body: Json, limit: int | None, entries: bool, features: bool) -> Iterator[Json]:
+        columns = [Number.SEQUENCE.value, mapping.LONG_ID, *([mapping.FEATURES] if features else [])]
+        body = {**body, "docvalue_fields": columns}
         if entries:
             return self._moment.hits({**body, "_source": [mapping.ENTRY]}, RECORDS_IN_A_PAGE, limit)
         return self._moment.hits({**body, **NOTHING_STORED}, _MATCHES_IN_A_PAGE, limit)
@@ -170,4 +172,5 @@ def _id_of(hit: Json, place_in_sort: int) -> str:
 
 def _match(hit: Json, place_in_sort: int, score: float) -> Match:
     entry = hit["_source"][mapping.ENTRY].encode() if "_source" in hit else b""
-    return Match(_id_of(hit, place_in_sort), score, _binary(hit, mapping.FEATURES), entry)
+    (sequence,) = hit["fields"][Number.SEQUENCE.value]
+    return Match(_id_of(hit, place_in_sort), score, sequence, _binary(hit, mapping.FEATURES), entry)
