@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from picodex.annotations import Facet, Sex
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import NOTHING, And, Exists, Not, Or, Phrase, Plan, Range, Terms, all_of, any_of, or_unknown
+from picodex.engine.texts import ROLE_STEMS
 from picodex.query.expansion import Expansion
 from picodex.query.question import AgeGroup, Question
 from picodex.query.terms import How, Term
-from picodex.schema.documents import ROLE_KEYS, ROLE_STEMS, ROLE_UNDER
+from picodex.schema.documents import ROLE_KEYS, ROLE_UNDER
 
 # In months. Adulthood starts at 18, as in trials' criteria, and not at MeSH's 19.
 _AGE_MONTHS = {

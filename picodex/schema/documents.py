@@ -1,4 +1,4 @@
-"""Turn an entry into the fields that an engine indexes. This is the one place that says what each field holds."""
+"""Turn an entry into the fields that an engine indexes. `engine/texts.py` gives the words."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ import numpy as np
 from picodex.annotations import Annotation, Design, Facet
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.protocol import Document
+from picodex.engine.texts import ROLE_STEMS, Tokens
 from picodex.entries import Entry
 from picodex.records import Record
 from picodex.schema.features import (
@@ -26,18 +27,12 @@ from picodex.schema.features import (
     gist,
     packed_gist,
 )
-from picodex.text import stems, words
+from picodex.text import words
 from picodex.vectors import ConceptSpace
 from picodex.vocabulary import Vocabulary
 
 ROLE_KEYS = {facet: Key(facet) for facet in Facet}
 ROLE_UNDER = {facet: Key(f"{facet}_under") for facet in Facet}
-ROLE_WORDS = {facet: Text(f"{facet}_words") for facet in Facet}
-ROLE_STEMS = {facet: Text(f"{facet}_stems") for facet in Facet}
-SPAN_FACETS = {
-    **{str(facet): facet for facet in Facet},
-    **dict.fromkeys(("condition", "age", "sex", "race"), Facet.POPULATION),
-}
 
 # Only likely trials have their triplets indexed, which keeps FAISS small on all of PubMed.
 _LIKELY_TRIAL = 0.3
@@ -54,8 +49,6 @@ _DATES = (
 )
 
 decode_entry = msgspec.json.Decoder(Entry).decode
-
-Tokens = dict[Text, list[list[str]]]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -87,7 +80,7 @@ class DocumentBuilder:
         keys[Key.HAS].append("trial" * (annotation.trial_probability >= 0.5))
         keys = _distinct(keys)
         keys |= self._concepts(annotation, [*keys.get(Key.HEADING, ()), *keys.get(Key.SUBSTANCE, ())])
-        tokens = _tokens(record, annotation)
+        tokens = Tokens(record, annotation)
         selected = {facet: {c.id: c.score for c in concepts} for facet, concepts in annotation.concepts.items()}
         features = Features(
             annotation.trial_probability,
@@ -96,13 +89,12 @@ class DocumentBuilder:
             self._atoms(record, annotation, tokens, keys[Key.MENTIONED]),
             packed_gist(gist(self._space, record.title, selected)),
         )
-        texts = {field: [" ".join(value) for value in values if value] for field, values in tokens.items()}
         return Document(
             entry.id,
             entry.sequence,
             stored,
             encode_features(features),
-            {field: values for field, values in texts.items() if values},
+            {field: values for field in Text if (values := tokens.joined(field))},
             {field: values for field, values in keys.items() if values},
             _numbers(record, annotation),
         )
@@ -150,7 +142,7 @@ class DocumentBuilder:
 
     def _atoms(self, record: Record, annotation: Annotation, tokens: Tokens, mentioned: list[str]) -> bytes:
         counts = Counter(chain.from_iterable(tokens[Text.STEMS]))
-        marks = dict.fromkeys(tokens[Text.TITLE_STEMS][0], IN_TITLE) | dict.fromkeys(mentioned, ITSELF)
+        marks = dict.fromkeys(chain(*tokens[Text.TITLE_STEMS]), IN_TITLE) | dict.fromkeys(mentioned, ITSELF)
         for concept in mentioned:
             count = annotation.mentions.get(concept, 1)
             for above in self._vocabulary.covering(concept):
@@ -191,59 +183,6 @@ def _names(record: Record) -> dict[Key, list[str]]:
         Key.KIND: [str(record.kind)],
         Key.HAS: ["abstract" * bool(record.abstract), "retraction" * record.retracted],
     }
-
-
-def role_passages(record: Record, annotation: Annotation) -> dict[Facet, list[str]]:
-    """The words tagged in each role, and what a registration declares for it."""
-    passages: dict[Facet, list[str]] = {facet: [] for facet in Facet}
-    text = record.text
-    for span in annotation.spans:
-        if facet := SPAN_FACETS.get(span.label):
-            passages[facet].append(text[span.start : span.end])
-    for facet, declared in _declared(record).items():
-        passages[facet] += declared
-    return passages
-
-
-def _declared(record: Record) -> dict[Facet, tuple[str, ...]]:
-    if not (registration := record.registration):
-        return {}
-    return dict(zip(Facet, (registration.conditions, registration.interventions, registration.outcomes), strict=True))
-
-
-def _tokens(record: Record, annotation: Annotation) -> Tokens:
-    declared = [value for values in _declared(record).values() for value in values]
-    values: dict[Text, Iterable[str]] = {
-        Text.TITLE: (record.title,),
-        Text.ABSTRACT: (record.abstract, record.other_abstract),
-        Text.ORIGINAL_TITLE: (record.original_title,),
-        Text.KEYWORD_WORDS: (*record.keywords, *declared),
-        Text.HEADING_WORDS: (heading.name for heading in record.headings),
-        Text.QUALIFIER_WORDS: dict.fromkeys(q.name for heading in record.headings for q in heading.qualifiers),
-        Text.SUBSTANCE_WORDS: (substance.name for substance in record.substances),
-        Text.TYPE_WORDS: record.publication_types,
-        Text.AUTHORS: dict.fromkeys(form for author in record.authors for form in (author, _medline_form(author))),
-        Text.AFFILIATIONS: record.affiliations,
-        Text.JOURNAL: (record.journal, record.journal_abbreviation, record.book_title),
-        Text.IDENTIFIER_WORDS: (record.pmid, record.doi, record.pmcid, *record.registry_ids),
-        **{ROLE_WORDS[facet]: passages for facet, passages in role_passages(record, annotation).items()},
-    }
-    tokens = {field: [words(text) for text in texts if text] for field, texts in values.items()}
-    searched = (Text.ABSTRACT, Text.ORIGINAL_TITLE, Text.KEYWORD_WORDS, Text.HEADING_WORDS, Text.SUBSTANCE_WORDS)
-    title = stems(words(record.title))
-    return {
-        **tokens,
-        Text.TITLE_STEMS: [title],
-        Text.STEMS: [title, *(stems(v) for field in searched for v in tokens[field]), stems(words(record.full_text))],
-        **{ROLE_STEMS[facet]: list(map(stems, tokens[ROLE_WORDS[facet]])) for facet in Facet},
-    }
-
-
-def _medline_form(author: str) -> str:
-    """Strategies search for "Family, Given Middle" as "Family GM"."""
-    family, _, given = author.partition(", ")
-    initials = (name if name.isupper() else name[0] for name in given.replace("-", " ").replace(".", " ").split())
-    return f"{family} {''.join(initials)}" if given else author
 
 
 def _numbers(record: Record, annotation: Annotation) -> dict[Number, int]:

@@ -15,7 +15,8 @@ from picodex.engine import plan as plans
 from picodex.engine.fields import Field, Key, Number, Text
 from picodex.engine.plan import EVERYTHING, Exists, Phrase, Plan, Range, Terms, any_of, or_unknown
 from picodex.engine.protocol import Snapshot
-from picodex.schema.documents import ROLE_KEYS, ROLE_UNDER, ROLE_WORDS, name_key
+from picodex.engine.texts import ROLE_WORDS
+from picodex.schema.documents import ROLE_KEYS, ROLE_UNDER, name_key
 from picodex.strategy.headings import type_id
 from picodex.strategy.tree import (
     And,

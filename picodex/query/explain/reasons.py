@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from picodex.annotations import Annotation, Facet
+from picodex.engine.texts import SPAN_FACETS
 from picodex.query.compile import facets_of
 from picodex.query.hits import Basis, Reason
 from picodex.query.search import Search
 from picodex.query.terms import How, Term, Use
 from picodex.records import Heading, Record, Substance
-from picodex.schema.documents import SPAN_FACETS
 from picodex.text import STOP_WORDS, located_words, stem, words
 
 Place = tuple[int, int]
