@@ -8,13 +8,13 @@ from .annotations import Facet as Facet
 from .annotations import Fact as Fact
 from .annotations import Facts as Facts
 from .annotations import Sex as Sex
-from .api.audit import doubtful_pairs as doubtful_pairs
-from .api.audit import left_out as left_out
-from .api.audit import merged_records as merged_records
-from .api.audit import source_counts as source_counts
 from .api.converting import convert as convert
 from .api.converting import read_records as read_records
+from .api.duplicates import doubtful_pairs as doubtful_pairs
+from .api.duplicates import left_out as left_out
 from .api.duplicates import merge_records as merge_records
+from .api.duplicates import merged_records as merged_records
+from .api.duplicates import source_counts as source_counts
 from .api.duplicates import split_record as split_record
 from .api.evaluation import Evaluation as Evaluation
 from .api.evaluation import evaluate as evaluate

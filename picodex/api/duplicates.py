@@ -1,15 +1,66 @@
-"""Overruling the indexer on duplicates. A ruling is kept in the index, and holds for every later import."""
+"""Checking how records were merged, and overruling it. Only a ruling takes the index's lock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from picodex.errors import UsageError
+from picodex.engine import open_engine
+from picodex.engine.fields import Key
+from picodex.engine.plan import Terms
+from picodex.engine.protocol import Snapshot
+from picodex.errors import NotFoundError, UsageError
 from picodex.indexer import edits
-from picodex.indexer.duplicates.audit import Cited, cited
+from picodex.indexer.duplicates import audit
+from picodex.indexer.duplicates.audit import Cited, Counts, Doubt, Merged, SourceCount, cited
 from picodex.indexer.run import Run, running
 from picodex.indexer.setup import Setup
+from picodex.records import Record
 
-__all__ = ["merge_records", "split_record"]
+__all__ = [
+    "Cited",
+    "Counts",
+    "Doubt",
+    "Merged",
+    "SourceCount",
+    "doubtful_pairs",
+    "left_out",
+    "merge_records",
+    "merged_records",
+    "source_counts",
+    "split_record",
+]
+
+
+@contextmanager
+def _reading(location: str | Path, source: str | None = None) -> Iterator[Snapshot]:
+    with closing(open_engine(location)) as engine, engine.snapshot() as snapshot:
+        if source and not snapshot.count(Terms(Key.SOURCE, (source,))):
+            raise NotFoundError(f"The index has no source {source}; `picodex status` lists its sources.")
+        yield snapshot
+
+
+def merged_records(location: str | Path, source: str | None = None) -> Iterator[Merged]:
+    """Each record that is made of several copies, with the reasons."""
+    with _reading(location, source) as snapshot:
+        yield from audit.merges(snapshot, source)
+
+
+def doubtful_pairs(location: str | Path, source: str | None = None) -> Iterator[Doubt]:
+    """Records that may be the same report, and were kept apart. It reads every record, or all of `source`."""
+    with _reading(location, source) as snapshot:
+        yield from audit.doubts(snapshot, source)
+
+
+def source_counts(location: str | Path) -> Counts:
+    """Records of each source before and after merging, for a PRISMA diagram."""
+    with _reading(location) as snapshot:
+        return audit.counts(snapshot)
+
+
+def left_out(location: str | Path) -> Iterator[Record]:
+    """Id, title and year of each record that `trials_only` did not keep."""
+    with _reading(location) as snapshot:
+        yield from audit.left_out(snapshot)
 
 
 def split_record(

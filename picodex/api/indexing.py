@@ -11,7 +11,7 @@ from picodex.formats import input_files
 from picodex.formats.archives import STDIN
 from picodex.indexer import edits
 from picodex.indexer.files import index_files
-from picodex.indexer.metadata import Models, read_note
+from picodex.indexer.metadata import Models, read_metadata
 from picodex.indexer.rebuild import rebuild
 from picodex.indexer.run import catch_up, running, writing
 from picodex.indexer.setup import Choice, Progress, Setup, choose
@@ -68,7 +68,7 @@ def copy_index(source: str | Path, target: str | Path, setup: Setup | None = Non
     with closing(open_engine(source)) as origin, origin.snapshot() as snapshot:
         if (manifest := read_manifest(snapshot)) is None:
             raise PicodexError(f"Nothing has been indexed at {origin.location} yet, so there is nothing to copy.")
-        choice = Choice(own_vocabulary(origin, snapshot), None, manifest.annotator, read_note(snapshot, Models))
+        choice = Choice(own_vocabulary(origin, snapshot), None, manifest.annotator, read_metadata(snapshot, Models))
         with writing(target, create=True) as (engine, writer):
             with writer.snapshot() as before:
                 held = before.count(EVERYTHING)

@@ -21,10 +21,11 @@ from picodex.engine.plan import Terms
 from picodex.errors import NotFoundError, UsageError
 from picodex.formats import Row
 from picodex.indexer.metadata import now
+from picodex.indexer.names import current
 from picodex.query.explain.summary import account
 from picodex.query.question import Question
 from picodex.review import describing
-from picodex.review.deliveries import Deliveries, entries
+from picodex.review.deliveries import Deliveries
 from picodex.review.history import Comparison, IndexState, Run, SavedSearch, SourceHeld, compare
 from picodex.review.report import report
 from picodex.review.store import Store
@@ -51,7 +52,7 @@ class Delivery:
     def rows(self) -> Iterator[Row]:
         """What the run returns."""
         written = set()
-        for name, entry in entries(self._view.snapshot, self.run.returned):
+        for name, entry in current(self._view.snapshot, self.run.returned):
             if entry is None or entry.deleted:
                 self.gone.append(name)
             elif entry.id not in written:

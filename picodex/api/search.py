@@ -5,15 +5,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 from picodex.annotations import Annotation
 from picodex.engine import open_engine
-from picodex.engine.fields import Key
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry
-from picodex.errors import NotFoundError, PicodexError, UsageError
-from picodex.formats.fields.identifiers import find_doi
+from picodex.errors import PicodexError, UsageError
+from picodex.indexer.names import find_record
 from picodex.query.context import SearchContext
 from picodex.query.explain import reasons as explanation
 from picodex.query.explain import summary
@@ -26,7 +25,6 @@ from picodex.query.question import Question
 from picodex.query.search import Search
 from picodex.query.similar import similar
 from picodex.schema.catalogue import Manifest, own_vocabulary, read_manifest
-from picodex.schema.documents import decode_entry
 from picodex.vocabulary import Vocabulary
 
 
@@ -55,20 +53,12 @@ class View:
         return Search(self.snapshot, self.context, question)
 
     def show(self, name: str) -> Entry:
-        """The record with this id, former id or DOI."""
-        return self.annotated(name)[0]
+        """The record with this id, former id, PMID, PubMed link, PMCID, registry number or DOI."""
+        return find_record(self.snapshot, name)
 
     def annotated(self, name: str) -> tuple[Entry, Annotation]:
-        names = list(dict.fromkeys(filter(None, (name, name.strip(), find_doi(name)))))
-        found = [decode_entry(entry) for entry in self.snapshot.get(names)]
-        if not any(entry.annotation and not entry.deleted for entry in found):
-            found += map(decode_entry, self.snapshot.get(names, Key.ALIAS))
-        live = {entry.id: (entry, entry.annotation) for entry in found if entry.annotation and not entry.deleted}
-        if len(live) > 1 and name not in live:
-            raise UsageError(f"{name} belongs to several records; choose from {', '.join(sorted(live))}.")
-        if not live:
-            raise NotFoundError(f"Record {name} was {found[0].fate}." if found else f"The index has no record {name}.")
-        return live.get(name) or live.popitem()[1]
+        entry = self.show(name)
+        return entry, cast(Annotation, entry.annotation)  # Only a tombstone has none.
 
     def why_not(self, question: Question, name: str) -> Verdict:
         entry, annotation = self.annotated(name)
@@ -134,7 +124,7 @@ class Index:
             return view.why_not(question, name)
 
     def show(self, name: str) -> Entry:
-        """The record with this id, former id or DOI, with its annotation and sources."""
+        """The record with this id, PMID, DOI or other name, with its annotation and sources."""
         with self.view() as view:
             return view.show(name)
 

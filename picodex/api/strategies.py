@@ -9,8 +9,9 @@ from msgspec import Struct
 from picodex.api.export import stored_row
 from picodex.api.search import Index, View
 from picodex.entries import Entry
-from picodex.errors import NotFoundError, UsageError
+from picodex.errors import UsageError
 from picodex.formats import Row
+from picodex.indexer.names import find_records, split_names
 from picodex.query.question import Question
 from picodex.strategy import filters, run
 from picodex.strategy.advice.seeds import Recall, recall
@@ -124,17 +125,11 @@ class StrategySearch:
 
 
 def _seed_entries(view: View, seeds: Iterable[str]) -> tuple[list[Entry], list[str]]:
-    names = list(dict.fromkeys(filter(None, map(str.strip, [seeds] if isinstance(seeds, str) else seeds))))
+    lines = list(filter(None, map(str.strip, [seeds] if isinstance(seeds, str) else seeds)))
+    names = list(dict.fromkeys(name for line in lines for name in split_names(line)))
     if len(names) > MAX_SEEDS:
         raise UsageError(f"There are {len(names):,} seeds, and the limit is {MAX_SEEDS:,}.")
-    entries, absent = {}, []
-    for name in names:
-        try:
-            entry = view.show(name)
-            entries[entry.id] = entry
-        except NotFoundError:
-            absent.append(name)
-    return list(entries.values()), absent
+    return find_records(view.snapshot, lines)
 
 
 def run_strategy(

@@ -13,7 +13,7 @@ from picodex.commands.render.terminal import (
 )
 
 if TYPE_CHECKING:
-    from picodex.api.audit import Cited
+    from picodex.api.duplicates import Cited
 
 app = typer.Typer(name="duplicates", no_args_is_help=True)
 
@@ -47,7 +47,7 @@ def list_merges(
     Example:
       picodex duplicates list --source Embase
     """
-    from picodex.api.audit import merged_records
+    from picodex.api.duplicates import merged_records
 
     count = 0
     for merged in merged_records(index, source):
@@ -70,7 +70,7 @@ def review(
     Example:
       picodex duplicates review --format jsonl > pairs.jsonl
     """
-    from picodex.api.audit import doubtful_pairs
+    from picodex.api.duplicates import doubtful_pairs
 
     count = 0
     for doubt in doubtful_pairs(index, source):
@@ -90,7 +90,7 @@ def counts(format: common.ReportFormat = "text", index: common.Index = common.DE
     Example:
       picodex duplicates counts
     """
-    from picodex.api.audit import source_counts
+    from picodex.api.duplicates import source_counts
 
     counted = source_counts(index)
     if format == "json":

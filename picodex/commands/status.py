@@ -64,7 +64,7 @@ def left_out(format: common.ListFormat = "text", index: common.Index = common.DE
     Example:
       picodex left-out > left-out.tsv
     """
-    from picodex.api.audit import left_out
+    from picodex.api.duplicates import left_out
 
     for record in left_out(index):
         if format == "jsonl":

@@ -10,7 +10,7 @@ from picodex.engine.plan import EVERYTHING
 from picodex.engine.protocol import Snapshot
 from picodex.errors import NotFoundError
 from picodex.indexer.duplicates.copies import PUBMED
-from picodex.indexer.metadata import Feed, Models, Query, Sources, SourceState, read_note
+from picodex.indexer.metadata import Feed, Models, Query, Sources, SourceState, read_metadata
 from picodex.schema.catalogue import read_manifest
 
 _MOST_SOURCES = 10_000
@@ -60,7 +60,7 @@ def _latest_day(state: SourceState) -> str:
 
 
 def coverage(snapshot: Snapshot) -> Coverage:
-    manifest, notes = read_manifest(snapshot), read_note(snapshot, Sources)
+    manifest, notes = read_manifest(snapshot), read_metadata(snapshot, Sources)
     counts = snapshot.tally(EVERYTHING, Key.SOURCE, _MOST_SOURCES)
     followed = {*(query.service for query in notes.queries), *([PUBMED] if notes.feed else [])}
     names = sorted({*counts, *followed}, key=lambda name: (-counts.get(name, 0), name))
@@ -73,7 +73,7 @@ def coverage(snapshot: Snapshot) -> Coverage:
     warnings += (f"The first sync of {_described(q)} is unfinished." for q in notes.queries if not q.checked_at)
     if notes.rejected:
         warnings.append(f"Records rejected from the files read: {notes.rejected:,}.")
-    if read_note(snapshot, Models).mixed:
+    if read_metadata(snapshot, Models).mixed:
         warnings.append("Two releases' models have annotated the records; `picodex index --refresh` evens them out.")
     return Coverage(
         snapshot.count(EVERYTHING),

@@ -5,29 +5,19 @@ from itertools import product
 
 from picodex.engine.fields import Key
 from picodex.engine.plan import EVERYTHING, Terms
-from picodex.entries import Copy, Entry
+from picodex.entries import Copy
 from picodex.errors import NotFoundError, UsageError
-from picodex.formats.fields.identifiers import find_doi
 from picodex.indexer.duplicates.clustering import barrier, pair
 from picodex.indexer.duplicates.copies import NUMBERED_FILES, PUBMED, detached
 from picodex.indexer.duplicates.entries import reports_of
 from picodex.indexer.duplicates.incremental import Edit
 from picodex.indexer.metadata import FileRead, Query
+from picodex.indexer.names import find_record
 from picodex.indexer.run import Run
 
 
-def find(run: Run, name: str) -> Entry:
-    """The live record with this id, former id or DOI."""
-    live = {entry.id: entry for entry in run.store.holding({name, find_doi(name) or name}) if not entry.deleted}
-    if not live:
-        raise NotFoundError(f"The index has no record {name}; nothing was changed.")
-    if len(live) > 1 and name not in live:
-        raise UsageError(f"{name} belongs to several records; choose from {', '.join(sorted(live))}.")
-    return live.get(name) or live.popitem()[1]
-
-
 def remove_records(run: Run, names: Collection[str]) -> None:
-    entries = [find(run, name) for name in names]
+    entries = [find_record(run.store.snapshot, name) for name in names]
     copies = [copy for entry in entries for copy in entry.copies]
     for origin, file in run.ledger.files.items():
         file.depleted |= any(_may_have_given(origin, file, copy) for copy in copies)
@@ -71,12 +61,12 @@ def remove_sources(run: Run, sources: set[str]) -> None:
 def forget(run: Run, query: Query) -> None:
     """Stop following a search. Its records stay."""
     run.sources.queries.remove(query)
-    run.keep_note(query.fetched_note, lambda: None)
+    run.keep_metadata(query.fetched_key, lambda: None)
 
 
 def split(run: Run, name: str) -> set[str]:
     """Take the report with this id out of its record. Returns the ids concerned."""
-    entry = find(run, name)
+    entry = find_record(run.store.snapshot, name)
     members = {copy.id for copy in entry.copies}
     leaving = name if name in members else entry.id
     if len(members) == 1:
@@ -88,7 +78,7 @@ def split(run: Run, name: str) -> set[str]:
 
 def keep_apart(run: Run, one: str, other: str) -> set[str]:
     """Two records, or two reports in one record, are different."""
-    first, second = find(run, one), find(run, other)
+    first, second = find_record(run.store.snapshot, one), find_record(run.store.snapshot, other)
     members = [{copy.id for copy in entry.copies} for entry in (first, second)]
     if first.id != second.id:
         return _rule_apart(run, members[0], members[1])
@@ -99,7 +89,7 @@ def keep_apart(run: Run, one: str, other: str) -> set[str]:
 
 def detach(run: Run, name: str, source: str) -> set[str]:
     """Take one source's copies out of a record, even if they carry the record's own id."""
-    entry = find(run, name)
+    entry = find_record(run.store.snapshot, name)
     if source not in entry.sources or len(entry.sources) == 1:
         raise UsageError(f"Record {entry.id} comes from {', '.join(entry.sources)}, so {source} cannot be split off.")
     staying = {copy.id for copy in entry.copies if copy.source != source}
@@ -123,7 +113,7 @@ def _rule_apart(run: Run, these: set[str], those: set[str], edit: Edit = list) -
 
 
 def merge(run: Run, one: str, other: str) -> set[str]:
-    first, second = find(run, one), find(run, other)
+    first, second = find_record(run.store.snapshot, one), find_record(run.store.snapshot, other)
     if first.id == second.id:
         raise UsageError(f"{one} and {other} are already one record.")
     pairs = list(product(reports_of(first), reports_of(second)))

@@ -12,11 +12,11 @@ from picodex.errors import PicodexError
 from picodex.records import Rejection
 
 
-class Note(Struct, omit_defaults=True):
+class Metadata(Struct, omit_defaults=True):
     NAME: ClassVar[str]
 
 
-class Models(Note):
+class Models(Metadata):
     NAME = "indexer/models"
 
     model_folder: str = ""  # Empty for the bundled model.
@@ -24,7 +24,7 @@ class Models(Note):
     mixed: bool = False  # Later records were annotated by a later bundled model than the manifest's.
 
 
-class Decisions(Note):
+class Decisions(Metadata):
     """What the user has ruled on duplicates, by the ids that copies have alone. It outlasts the records."""
 
     NAME = "indexer/decisions"
@@ -50,7 +50,7 @@ class FileRead(Struct, omit_defaults=True):
     trials_only: bool = False
 
 
-class Ledger(Note):
+class Ledger(Metadata):
     NAME = "indexer/ledger"
 
     files: dict[str, FileRead] = {}  # By `Copy.origin`, a digest of the path.
@@ -82,8 +82,8 @@ class Query(Struct, omit_defaults=True):
     trials_only: bool = False  # In any run since all was last fetched.
 
     @property
-    def fetched_note(self) -> str:
-        """The name of the note that lists the ids which the search has delivered."""
+    def fetched_key(self) -> str:
+        """The name of the metadata that lists the ids which the search has delivered."""
         return f"indexer/fetched/{hashlib.sha256(f'{self.service} {self.text}'.encode()).hexdigest()[:16]}"
 
 
@@ -95,7 +95,7 @@ class Unfinished(Struct):
     trials_only: bool = False
 
 
-class Sources(Note):
+class Sources(Metadata):
     """It stays small, since `status` reads it."""
 
     NAME = "indexer/sources"
@@ -119,20 +119,20 @@ class Sources(Note):
         return [query for query in self.queries if query.service == service and text in (None, query.text)]
 
 
-SomeNote = TypeVar("SomeNote", bound=Note)
+SomeMetadata = TypeVar("SomeMetadata", bound=Metadata)
 
 
-def read_note(snapshot: Snapshot, kind: type[SomeNote]) -> SomeNote:
+def read_metadata(snapshot: Snapshot, kind: type[SomeMetadata]) -> SomeMetadata:
     try:
         return msgspec.json.decode(snapshot.note(kind.NAME) or b"{}", type=kind)
     except msgspec.DecodeError as error:
-        raise PicodexError(f"The index's note {kind.NAME} is damaged ({error}); restore a backup.") from error
+        raise PicodexError(f"The index's metadata {kind.NAME} is damaged ({error}); restore a backup.") from error
 
 
-def put_note(writer: Writer, note: Note) -> None:
-    writer.put_note(note.NAME, msgspec.json.encode(note))
+def put_metadata(writer: Writer, metadata: Metadata) -> None:
+    writer.put_note(metadata.NAME, msgspec.json.encode(metadata))
 
 
 def now() -> str:
-    """The time, as notes and saved searches state it."""
+    """The time, as metadata and saved searches state it."""
     return datetime.now(UTC).isoformat(timespec="seconds")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from picodex.engine.plan import EVERYTHING
 from picodex.engine.protocol import Document, Snapshot, Writer
 from picodex.errors import PicodexError
-from picodex.indexer.metadata import put_note
+from picodex.indexer.metadata import put_metadata
 from picodex.indexer.run import BATCH, start_pool
 from picodex.indexer.setup import Choice, Progress, Setup
 from picodex.indexer.workers.pipeline import Pipeline
@@ -36,7 +36,7 @@ def rebuild(source: Snapshot, target: Writer, choice: Choice, setup: Setup, *, a
         pipeline.drain()
         for name in set(source.note_names("")) - {MANIFEST_NOTE, VOCABULARY_NOTE}:
             fresh.put_note(name, source.note(name))
-        put_note(fresh, choice.note)
+        put_metadata(fresh, choice.models)
         describe(fresh, choice.vocabulary, choice.fingerprint)
         fresh.commit()
         with fresh.snapshot() as built:

@@ -1,4 +1,4 @@
-"""One run of the index's only writer. Records are written first, then the notes that say so, then FAISS."""
+"""One run of the index's only writer. Records are written first, then the metadata that says so, then FAISS."""
 
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -20,7 +20,7 @@ from picodex.indexer.duplicates import incremental
 from picodex.indexer.duplicates.copies import detached
 from picodex.indexer.duplicates.incremental import Change, Changes, Edit
 from picodex.indexer.duplicates.overlay import Store
-from picodex.indexer.metadata import Decisions, Ledger, Note, Sources, SourceState, now, put_note, read_note
+from picodex.indexer.metadata import Decisions, Ledger, Metadata, Sources, SourceState, now, put_metadata, read_metadata
 from picodex.indexer.rejects import Rejects
 from picodex.indexer.setup import Choice, Progress, Setup, choose
 from picodex.indexer.summary import Summary
@@ -51,11 +51,11 @@ class Run:
 
         snapshot = self.store.snapshot
         self._is_described = read_manifest(snapshot) is not None
-        self.sources = read_note(snapshot, Sources)
-        self.ledger = read_note(snapshot, Ledger)
-        self.decisions = read_note(snapshot, Decisions)
-        self._saved = {note.NAME: msgspec.json.encode(note) for note in self._notes}
-        self._other_notes: dict[str, Callable[[], bytes | None]] = {}
+        self.sources = read_metadata(snapshot, Sources)
+        self.ledger = read_metadata(snapshot, Ledger)
+        self.decisions = read_metadata(snapshot, Decisions)
+        self._saved = {part.NAME: msgspec.json.encode(part) for part in self._metadata}
+        self._other_metadata: dict[str, Callable[[], bytes | None]] = {}
 
         self._pipeline = Pipeline(writer, self.commit)
         self._pipeline.before_first_put = self._begin_writing
@@ -67,7 +67,7 @@ class Run:
         self._first = self._written = self._committed = self.store.sequence
 
     @property
-    def _notes(self) -> tuple[Note, ...]:
+    def _metadata(self) -> tuple[Metadata, ...]:
         return self.ledger, self.sources, self.decisions
 
     @cached_property
@@ -86,12 +86,12 @@ class Run:
             self._dispatch()
 
     def then(self, action: Callable[[], None]) -> None:
-        """Change the notes once all that was added so far is written, so that they never claim too much."""
+        """Change the metadata once all that was added so far is written, so that it never claims too much."""
         self._when_written.append(action)
 
-    def keep_note(self, name: str, value: Callable[[], bytes | None]) -> None:
-        """A further note for the next commit."""
-        self._other_notes[name] = value
+    def keep_metadata(self, name: str, value: Callable[[], bytes | None]) -> None:
+        """Further metadata for the next commit."""
+        self._other_metadata[name] = value
 
     def rework(self, ids: Collection[str], edit: Edit = list) -> None:
         """Edit the copies of these records and group them anew. Records that end count as deleted."""
@@ -144,12 +144,12 @@ class Run:
         return now()
 
     def _begin_writing(self) -> None:
-        if self.choice.note.mixed:
+        if self.choice.models.mixed:
             self.setup.on_warning(
                 "This picodex has a newer model than the one that annotated the index. New records get the newer; "
                 "`picodex index --refresh` brings the others up to date."
             )
-        put_note(self.writer, self.choice.note)
+        put_metadata(self.writer, self.choice.models)
         if not self._is_described:
             describe(self.writer, self.choice.vocabulary, self.choice.fingerprint)
             self.writer.commit()  # On a server, documents can outlive a kill without their commit.
@@ -157,9 +157,9 @@ class Run:
 
     def commit(self) -> None:
         self.sources.sum_up(self.ledger)
-        encoded = {note.NAME: msgspec.json.encode(note) for note in self._notes}
-        changed: dict[str, bytes | None] = {name: note for name, note in encoded.items() if note != self._saved[name]}
-        changed |= {name: value() for name, value in self._other_notes.items()}
+        encoded = {part.NAME: msgspec.json.encode(part) for part in self._metadata}
+        changed: dict[str, bytes | None] = {name: part for name, part in encoded.items() if part != self._saved[name]}
+        changed |= {name: value() for name, value in self._other_metadata.items()}
         if not changed and self._written == self._committed:
             return
         if not self._is_described:
@@ -167,7 +167,7 @@ class Run:
         for name, value in changed.items():
             self.writer.put_note(name, value)
         self.writer.commit()
-        self._saved, self._other_notes, self._committed = encoded, {}, self._written
+        self._saved, self._other_metadata, self._committed = encoded, {}, self._written
         self.store.committed(self._written)
 
     def flush(self) -> None:

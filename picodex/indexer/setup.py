@@ -11,7 +11,7 @@ from picodex.annotations import Annotation
 from picodex.engine.protocol import Engine, Snapshot
 from picodex.errors import UsageError
 from picodex.formats.decoding import check_encoding
-from picodex.indexer.metadata import Models, read_note
+from picodex.indexer.metadata import Models, read_metadata
 from picodex.records import Record
 from picodex.schema.catalogue import own_vocabulary, read_manifest
 
@@ -60,14 +60,14 @@ class Choice:
     vocabulary: "Vocabulary"
     model: Path | None
     fingerprint: str
-    note: Models
+    models: Models
 
 
 def choose(engine: Engine, snapshot: Snapshot, setup: Setup, *, afresh: bool = False) -> Choice:
     """Only a new index or a refresh (`afresh`) may change the model or the vocabulary."""
     from picodex.vocabulary import Vocabulary
 
-    manifest, known = read_manifest(snapshot), read_note(snapshot, Models)
+    manifest, known = read_manifest(snapshot), read_metadata(snapshot, Models)
     asked_model = setup.model or known.model_folder or BUNDLED
     model = None if asked_model == BUNDLED else Path(asked_model).absolute()
     if model and not setup.model and not setup.annotator and not model.is_dir():

@@ -1,28 +1,12 @@
 """Which records a saved search has handed over before, whatever their ids are now, and what became of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from more_itertools import chunked
-
-from picodex.engine.fields import Key
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry, Fate
 from picodex.formats.fields.identifiers import find_doi
-from picodex.query.search import fetch
+from picodex.indexer.names import current
 from picodex.review.history import Alert, Delivered, Run
-from picodex.schema.documents import decode_entry
-
-_BATCH = 500
-
-
-def entries(snapshot: Snapshot, ids: Iterable[str]) -> Iterator[tuple[str, Entry | None]]:
-    """Each id in order, with the record that has it now, else its tombstone, else None."""
-    for batch in chunked(ids, _BATCH):
-        found = fetch(snapshot, batch)
-        if moved := {name for name in batch if name not in found or found[name].deleted}:
-            for entry in map(decode_entry, snapshot.get(moved, Key.ALIAS)):
-                found |= {name: entry for name in moved.intersection(entry.aliases) if not entry.deleted}
-        yield from ((name, found.get(name)) for name in batch)
 
 
 def _other_ids(entry: Entry) -> tuple[str, ...]:
@@ -41,10 +25,10 @@ class Deliveries:
 
         self._seen = set(records)
         self.alerts: list[Alert] = []
-        for name, entry in entries(snapshot, records):
+        for name, entry in current(snapshot, records):
             if entry is None or entry.deleted:
                 # Only then does a former id stand for it. Otherwise a merge was undone, and that is another record.
-                successors = (found for _, found in entries(snapshot, records[name].other_ids))
+                successors = (found for _, found in current(snapshot, records[name].other_ids))
                 entry = next((found for found in successors if found and not found.deleted), entry)
             if entry and not entry.deleted:
                 self._seen.add(entry.id)
@@ -52,7 +36,7 @@ class Deliveries:
                 self.alerts.append(Alert(name, records[name].title, event, (name, event) not in told))
 
     def new(self, ids: Iterable[str]) -> tuple[Delivered, ...]:
-        unseen = entries(self._snapshot, (name for name in ids if name not in self._seen))
+        unseen = current(self._snapshot, (name for name in ids if name not in self._seen))
         return tuple(
             Delivered(name, entry.record.title, entry.record.year, _other_ids(entry), entry.record.retracted)
             for name, entry in unseen

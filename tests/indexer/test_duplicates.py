@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from picodex.api import audit, indexing
+from picodex.api import duplicates, indexing
 from picodex.api.duplicates import merge_records, split_record
 from picodex.entries import Fate
 from picodex.errors import UsageError
@@ -13,7 +13,7 @@ PAPER = {"TI": TITLE, "AU": "Placeholder, A", "PY": "2020", "DO": "10.1000/abc(1
 
 
 def pairs(location):
-    return [(doubt.one.id, doubt.other.id) for doubt in audit.doubtful_pairs(location)]
+    return [(doubt.one.id, doubt.other.id) for doubt in duplicates.doubtful_pairs(location)]
 
 
 def test_the_same_file_twice_changes_nothing_however_sparse(folder, tmp_path):
@@ -65,14 +65,14 @@ def test_two_pmids_never_merge_and_a_copy_that_fits_both_joins_neither(folder, t
 def test_two_keys_never_merge(folder, tmp_path):
     row = {"title": TITLE, "doi": "10.1000/a"}
     index(folder, jsonl(tmp_path / "a.jsonl", {"id": "a", **row}, {"id": "b", **row}))
-    (doubt,) = audit.doubtful_pairs(folder)
+    (doubt,) = duplicates.doubtful_pairs(folder)
     assert (len(live(folder)), doubt.reason) == (2, "the same title; same DOI; but they have different ids of your own")
 
 
 def test_a_split_outlasts_new_copies_and_rereading(location, tmp_path):
     files = [ris(tmp_path / "a.ris", PAPER), pubmed(tmp_path / "p.xml", article(5, TITLE, doi=PAPER["DO"]))]
     index(location, *files)
-    (merged,) = audit.merged_records(location)
+    (merged,) = duplicates.merged_records(location)
     report = merged.copies[1].id
     assert [record.id for record in split_record(location, report, setup=setup())] == ["5", report]
     index(location, *files, reread=True)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from picodex.api import audit, indexing
+from picodex.api import duplicates, indexing
 from picodex.api.duplicates import split_record
 from picodex.api.status import status
 from picodex.engine import open_engine
@@ -68,7 +68,7 @@ def test_a_row_number_that_collides_with_a_pmid_is_told_and_can_be_split(folder,
     files = jsonl(tmp_path / "a.jsonl", trial("7", "Yoga for back pain")), pubmed(tmp_path / "p.xml", article(7))
     index(folder, *files, on_warning=warnings.append)
     assert "look unrelated" in warnings[0]
-    assert [(doubt.one.id, doubt.other.id) for doubt in audit.doubtful_pairs(folder)] == [("7", "7")]
+    assert [(doubt.one.id, doubt.other.id) for doubt in duplicates.doubtful_pairs(folder)] == [("7", "7")]
     split_record(folder, "7", setup=setup(), source="a.jsonl")
     index(folder, *files, reread=True)
     assert sorted(titles(folder).values()) == ["Trial 7", "Yoga for back pain"]
@@ -150,10 +150,10 @@ def test_trials_only_keeps_what_may_be_a_trial_and_lists_the_rest(folder, tmp_pa
     )
     revised = pubmed(tmp_path / "pubmed27n0001.xml", article(5, "On mice", "A longer essay.", revised="2026-01-01"))
     assert counts(index(folder, path, revised, trials_only=True)) == {"added": 5, "updated": 1, "left_out": 1}
-    assert [(record.id, record.title) for record in audit.left_out(folder)] == [("essay", "On mice")]
+    assert [(record.id, record.title) for record in duplicates.left_out(folder)] == [("essay", "On mice")]
     assert "likely trials only" in status(folder).sources[0].scope
     assert counts(index(folder, path)) == {"added": 1, "unchanged": 5}
-    assert list(audit.left_out(folder)) == []
+    assert list(duplicates.left_out(folder)) == []
     assert status(folder).sources[0].scope == "imported files only"
 
 
@@ -164,8 +164,8 @@ def test_counts_for_prisma(folder, tmp_path):
         folder, first, shutil.copy(first, tmp_path / "again.ris"), ris(tmp_path / "2.ris", {"TI": "More"}), source="A"
     )
     index(folder, ris(tmp_path / "3.ris", {**shared, "PY": "2020"}), source="B")
-    sources = [audit.SourceCount("A", 4, 3, 3, 2), audit.SourceCount("B", 1, 1, 1, 0)]
-    assert audit.source_counts(folder) == audit.Counts(
+    sources = [duplicates.SourceCount("A", 4, 3, 3, 2), duplicates.SourceCount("B", 1, 1, 1, 0)]
+    assert duplicates.source_counts(folder) == duplicates.Counts(
         sources, identified=5, repeated_or_removed=1, merged=1, records=3
     )
 

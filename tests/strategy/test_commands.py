@@ -6,6 +6,8 @@ from typer.testing import CliRunner
 from picodex.api.strategies import seed_ids, strategy_text
 from picodex.cli import app
 from picodex.errors import PicodexError, UsageError
+from picodex.formats.fields.identifiers import as_pmid
+from picodex.formats.mapping.provenance import linked_pmid
 
 STRATEGY = "1. exp Asthma/\n2. asthma.ti.\n3. 1 or 2\n"
 
@@ -77,7 +79,7 @@ def test_a_saved_search_from_adding_to_reporting(picodex, tmp_path):
 )
 def test_seeds_in_a_file(tmp_path, content):
     (tmp_path / "seeds").write_bytes(content.encode())
-    assert seed_ids([str(tmp_path / "seeds")]) == ["123", "456"]
+    assert [as_pmid(name) or linked_pmid(name) for name in seed_ids([str(tmp_path / "seeds")])] == ["123", "456"]
 
 
 def test_files_that_cannot_be_read_name_the_cause(tmp_path):
@@ -99,4 +101,4 @@ def test_files_as_word_and_notepad_save_them(tmp_path, encoding):
     (tmp_path / "search.txt").write_text(text, encoding, newline="\r\n")
     (tmp_path / "seeds.txt").write_text("PMID\xa0123\n456\n", encoding, newline="\r\n")
     assert strategy_text(tmp_path / "search.txt") == text
-    assert seed_ids([str(tmp_path / "seeds.txt")]) == ["123", "456"]
+    assert [as_pmid(name) or linked_pmid(name) for name in seed_ids([str(tmp_path / "seeds.txt")])] == ["123", "456"]

@@ -63,12 +63,12 @@ def pmid_of(values: Values, database: str) -> str:
     fields += {"Embase": ["embase_pmid"], "Scopus": ["scopus_pmid"]}.get(database, [])
     return (
         values.parsed(as_pmid, *fields)
-        or values.parsed(_linked_pmid, "pmid", "url")
+        or values.parsed(linked_pmid, "pmid", "url")
         or values.parsed(_noted_pmid, "accession", "notes")
     )
 
 
-def _linked_pmid(link: str) -> str:
+def linked_pmid(link: str) -> str:
     found = _LINKED_PMID.search(link)
     return as_pmid(found[1]) if found else ""
 

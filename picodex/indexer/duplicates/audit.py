@@ -17,7 +17,7 @@ from picodex.indexer.duplicates.clustering import barrier, candidate_pairs, pair
 from picodex.indexer.duplicates.compare import compare, unrelated
 from picodex.indexer.duplicates.copies import content, copies_of
 from picodex.indexer.duplicates.entries import SEVERAL_COPIES, reports_of
-from picodex.indexer.metadata import Decisions, Ledger, read_note
+from picodex.indexer.metadata import Decisions, Ledger, read_metadata
 from picodex.records import Record
 from picodex.schema.documents import decode_entry
 
@@ -92,7 +92,7 @@ def merges(snapshot: Snapshot, source: str | None = None) -> Iterator[Merged]:
 
 def doubts(snapshot: Snapshot, source: str | None = None) -> Iterator[Doubt]:
     """Worked out now, from the stored records, in flat memory. A pair that the user has ruled on is left out."""
-    apart = read_note(snapshot, Decisions).apart
+    apart = read_metadata(snapshot, Decisions).apart
     for batch in chunked(_entries(snapshot, _from(source)), 1000):
         mine = {entry.id for entry in batch}
         keys = tuple({key for entry in batch for key in entry.duplicate_keys})
@@ -140,7 +140,7 @@ def counts(snapshot: Snapshot) -> Counts:
         shared.update(held.keys() if len(held) > 1 else ())
     # Numbered files and services send a citation again with each revision, so their rows are not counted.
     files = {
-        file.md5 or origin: file for origin, file in read_note(snapshot, Ledger).files.items() if not file.revision
+        file.md5 or origin: file for origin, file in read_metadata(snapshot, Ledger).files.items() if not file.revision
     }
     rows = sum((Counter(file.records) for file in files.values()), Counter[str]())
     in_index = dict.fromkeys(rows, 0) | {source.name: source.records for source in covered.sources}

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from picodex.entries import Copy, Entry, Fate, standing
+from picodex.formats.fields.identifiers import registry_numbers
 from picodex.indexer.duplicates.clustering import Cluster, CopyGroup
 from picodex.indexer.duplicates.copies import NUMBERED_FILES, baseline_year, content, copies_of, in_order, merged_record
 from picodex.indexer.duplicates.overlay import Anchor
@@ -34,6 +35,11 @@ def dois(copies: Iterable[Copy]) -> set[str]:
     return {content(copy).doi for copy in standing(copies)} - {""}
 
 
+def study_ids(record: Record) -> tuple[str, ...]:
+    """Each number as given, and without a country's suffix or a network's prefix."""
+    return tuple(dict.fromkeys((*record.registry_ids, *registry_numbers("; ".join(record.registry_ids)))))
+
+
 def assemble(cluster: Cluster, former_ids: Iterable[str] = ()) -> Entry:
     """The entry, with no annotation or sequence number yet."""
     first = min(cluster.reports, key=lambda report: report.precedence)
@@ -55,7 +61,7 @@ def assemble(cluster: Cluster, former_ids: Iterable[str] = ()) -> Entry:
         record,
         copies=tuple(replace(copy, record=None) if copy.record == record else copy for copy in copies),
         aliases=tuple(sorted(aliases - {first.id, ""})),
-        study_ids=record.registry_ids,
+        study_ids=study_ids(record),
         duplicate_keys=tuple(sorted({key for report in cluster.reports for key in report.citation.keys})),
         flags=tuple(sorted(map(str, flags))),
         merges=tuple(sorted(cluster.merges, key=lambda merge: (merge.id, merge.other))),

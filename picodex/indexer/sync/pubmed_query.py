@@ -34,7 +34,7 @@ def sync_query(run: Run, service: Service, text: str, *, reread: bool = False) -
     query.translation = found.querytranslation
     query.trials_only |= run.setup.trials_only
 
-    note = query.fetched_note
+    note = query.fetched_key
     fetched = set() if reread else set((run.store.snapshot.note(note) or b"").decode().split())
     matching = set(found.idlist)
     revised = set(esearch.search(service, text, query.since).idlist) if fetched else set()
@@ -46,7 +46,7 @@ def sync_query(run: Run, service: Service, text: str, *, reread: bool = False) -
         fetched.update(received & matching)
 
     def save() -> None:
-        run.keep_note(note, lambda: " ".join(sorted(fetched)).encode())
+        run.keep_metadata(note, lambda: " ".join(sorted(fetched)).encode())
 
     missing, fetches_between_saves = 0, 1 + len(wanted) // (_IDS_IN_A_FETCH * _MOST_SAVES)
     for number, asked in enumerate(chunked(wanted, _IDS_IN_A_FETCH)):

@@ -9,12 +9,9 @@ from pathlib import Path
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import read
 from picodex.formats.decoding import decode
+from picodex.indexer.names import split_names
 from picodex.records import Found, Rejection
 from picodex.strategy.parse.lines import MAX_BYTES
-
-_LABELS = re.compile(
-    r"(?<!\S)(?:pmids?|doi|ids?)(?::|$|(?=\s))|https?://pubmed\S+?(?=\d+\b)", re.IGNORECASE | re.MULTILINE
-)
 
 _DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"%PDF")  # Office, old Office, RTF and PDF.
 
@@ -47,7 +44,7 @@ def _decoded(data: bytes) -> str:
 
 def seed_ids(given: Iterable[str]) -> list[str]:
     """Each value is ids with commas between, a file that lists ids, or a reference file in any format."""
-    return [name for value in given for name in (_in_file(Path(value)) if _is_file(value) else _listed(value))]
+    return [name for value in given for name in (_in_file(Path(value)) if _is_file(value) else split_names(value))]
 
 
 def _is_file(value: str) -> bool:
@@ -56,13 +53,9 @@ def _is_file(value: str) -> bool:
     return bool(named_so) or (len(value) < 250 and Path(value).is_file())
 
 
-def _listed(text: str) -> list[str]:
-    return [name.strip('"/') for name in re.split(r"[,\s]+|;(?=\s|\d+\b)", _LABELS.sub(" ", text)) if name.strip('"/')]
-
-
 def _in_file(path: Path) -> Iterator[str]:
     text = _decoded(_head(path))
-    rows = [_listed(row) for row in text.splitlines()]
+    rows = [split_names(row) for row in text.splitlines()]
     only_ids = all(len(row) == 1 or all(re.search(r"\d", name) for name in row) for row in rows)
     if any(rows) and only_ids and not re.search("[{<\ufffd\0]", text[:200]):
         yield from (name for row in rows for name in row)

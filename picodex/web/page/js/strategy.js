@@ -68,8 +68,7 @@ function refused(error) {
 async function run(signal) {
   const state = current();
   const request = { text: state.get("strategy"), syntax: state.get("syntax"), predicted: state.has("predicted") };
-  // Some DOIs have a semicolon inside.
-  const seeds = (state.get("seeds") ?? "").split(/[\s,]+|;(?=\s|$)/).filter(Boolean);
+  const seeds = (state.get("seeds") ?? "").split("\n").filter(Boolean);
   const notes = draftNotes?.text === request.text ? draftNotes.notes : [];
   if (!panel.querySelector("table")) fill(panel, skeleton(2));
   const review = await whileBusy(panel, call("strategy/check", { body: { ...request, seeds }, signal }));
