@@ -19,14 +19,14 @@ _BATCH = 500
 _MOST_NAMED = 20  # In a message.
 _LABEL = r"(?:pmids?|pmcids?|pubmed(?: ?ids?)?|dois?|ids?|nct|isrctn|eudract|pmc)"
 # A label stays with the number that follows it. Some DOIs have a semicolon inside.
-_LISTED = re.compile(rf"(?:{_LABEL}[ \xa0\t:#]+(?=[\"\d]|pmc))?(?:[^\s,;]|;(?![\s,;]|\d+(?![\w#-])|{_LABEL}|$))+", re.I)
+_LISTED = re.compile(rf"(?:{_LABEL}[ \t:#]+(?=[\"\d]|pmc))?(?:[^\s,;]|;(?![\s,;]|\d+(?![\w#-])|{_LABEL}|$))+", re.I)
 _ONLY_LABEL = re.compile(rf"{_LABEL}:?", re.I)
 _DECORATION = re.compile(r"^ids?[:\s]+|\[(?:pmid|uid|doi|aid|si)\]$", re.I)
 
 
 def split_names(text: str) -> list[str]:
     """The names in a list that has commas, semicolons, spaces or line breaks between them."""
-    names = (name.strip('"') for name in _LISTED.findall(text))
+    names = (name.strip('"') for name in _LISTED.findall(text.replace("\xa0", " ")))
     return [name for name in names if name and not _ONLY_LABEL.fullmatch(name)]
 
 
