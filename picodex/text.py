@@ -22,6 +22,7 @@ _SPELT_OUT = {
 }
 _WORD = re.compile(r"[^\W_]+")
 _RAW_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\xad])+")
+_LONE_NON = re.compile(r"\bnon ")
 _NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]+")
 _ASCII_FOLDED = bytes(ord(chr(code).lower() if chr(code).isalnum() and code < 128 else " ") for code in range(256))
 
@@ -99,5 +100,20 @@ def stem(word: str) -> str:
 
 
 def stems(folded_words: Iterable[str]) -> list[str]:
-    """Stems of all but the stop words."""
-    return [stem(word) for word in folded_words if word not in STOP_WORDS]
+    """Stems of all but the stop words. "Non" joins the next word, so that "non-steroidal" does not meet "steroid"."""
+    kept = [word for word in folded_words if word not in STOP_WORDS]
+    if "non" in kept:
+        kept = _LONE_NON.sub("non", " ".join(kept)).split()
+    return list(map(stem, kept))
+
+
+def located_stems(text: str) -> list[tuple[str, int, int]]:
+    """`stems`, each with its start and end in `text`."""
+    joined: list[tuple[str, int, int]] = []
+    after_non = False
+    for word, start, end in located_words(text):
+        if word not in STOP_WORDS:
+            before, start, _ = joined.pop() if after_non else ("", start, end)
+            joined.append((before + word, start, end))
+            after_non = word == "non"
+    return [(stem(word), start, end) for word, start, end in joined]

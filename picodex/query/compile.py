@@ -37,7 +37,9 @@ def facets_of(term: Term) -> tuple[Facet, ...]:
 def in_role(term: Term) -> Plan:
     """The record has the term in the role asked for."""
     parts = [_own_words(term, ROLE_STEMS[facet]) for facet in facets_of(term)]
-    if term.concept and term.is_name:  # "Non-small cell lung cancer" has the words of what it is not.
+    if (
+        term.concept and term.is_name and not term.synonyms
+    ):  # "Non-small cell lung cancer" has the words of what it is not.
         parts = [And((Terms(Key.MENTIONED_UNDER, (term.concept.id,)), any_of(*parts)))]
     if term.concept and term.concept.how is not How.SIMILAR:
         parts += [Terms(ROLE_UNDER[facet], (term.concept.id,)) for facet in facets_of(term)]
@@ -64,9 +66,9 @@ def around(expansion: Expansion, hops: int) -> Plan:
 
 
 def _own_words(term: Term, field: Text) -> Plan:
-    if not term.stems:
-        return NOTHING
-    return Phrase(field, term.stems) if term.is_name else _every_word(term, field)
+    if term.is_name:
+        return any_of(*(Phrase(field, phrase) for phrase in term.phrases))
+    return _every_word(term, field) if term.stems else NOTHING
 
 
 def _every_word(term: Term, field: Text) -> Plan:

@@ -55,8 +55,11 @@ class Question(Frozen, frozen=True, kw_only=True):
     intervention: str | tuple[str, ...] = ()
     comparator: str | tuple[str, ...] = ()
     outcome: str | tuple[str, ...] = ()
-    # A term's text to the concept id that it must mean, or to "" for its words alone.
-    readings: dict[str, str] = {}
+    # Corrections to the reading. Each names a term by its `Term.key`, or by its words to reach all that have them.
+    readings: dict[str, str] = {}  # The concept id that the words must mean, or "" for the words alone.
+    replaced: dict[str, str] = {}  # The concept id to search for in place of the words.
+    moved: dict[str, Slot] = {}
+    dropped: tuple[str, ...] = ()
 
     hops: int = 0
     require: tuple[Slot, ...] = ()
@@ -97,12 +100,27 @@ class Question(Frozen, frozen=True, kw_only=True):
         return asked
 
 
-def parse_readings(texts: Iterable[str]) -> dict[str, str]:
-    """`Question.readings` from texts such as "MS=D009103"."""
+def corrected(
+    question: Question, read: Iterable[str], replace: Iterable[str], move: Iterable[str], drop: Iterable[str]
+) -> Question:
+    """The question with corrections that are written as on the command line, such as "MS=D009103"."""
+    moved = _pairs(move, 'Write a move as TERM=PART, as in "pain=outcome".')
+    if unknown := [part for part in moved.values() if part.lower() not in tuple(Slot)]:
+        raise UsageError(f"A term cannot be moved to {unknown[0][:40]!r}; the parts are {', '.join(Slot)}.")
+    return msgspec.structs.replace(
+        question,
+        readings=_pairs(read, 'Write a reading as TERM=ID, as in "MS=D009103", or as TERM= for its words alone.'),
+        replaced=_pairs(replace, 'Write a replacement as TERM=ID, as in "diabetes=D003922".'),
+        moved={term: Slot(part.lower()) for term, part in moved.items()},
+        dropped=tuple(drop),
+    )
+
+
+def _pairs(texts: Iterable[str], advice: str) -> dict[str, str]:
     split = [text.rpartition("=") for text in texts]
     if not all(equals for _, equals, _ in split):
-        raise UsageError('Write a reading as TERM=ID, as in "MS=D009103", or as TERM= for its words alone.')
-    return {term: concept.strip() for term, _, concept in split}
+        raise UsageError(advice)
+    return {term: value.strip() for term, _, value in split}
 
 
 def _check_range(name: str, low: int | None, high: int | None, most: int) -> None:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from picodex.query.question import Slot
+from picodex.text import stems, words
 
 
 class Use(StrEnum):
@@ -18,6 +19,15 @@ class How(StrEnum):
     NAME = "name"  # A name, synonym or id.
     SPELLING = "spelling"
     SIMILAR = "similar"  # The nearest concept vector.
+
+
+class Correction(StrEnum):
+    """Named as the options are."""
+
+    READ = "read"
+    REPLACE = "replace"
+    MOVE = "move"
+    DROP = "drop"
 
 
 class Link(Struct, frozen=True):
@@ -37,11 +47,22 @@ class Term(Struct, frozen=True):
     use: Use = Use.RANK
     group: int = 0  # Filtering terms of one slot and group are alternatives. Every group must be met.
     any_role: bool = False  # What is prevented may be a trial's population or its outcome.
+    # A listed term, such as "frozen shoulder", is narrower or wider than any one concept.
+    synonyms: tuple[str, ...] = ()  # Each meets the term, as a phrase.
+    broader: Link | None = None  # The heading under which MeSH files it.
+    # What a correction calls this term. It does not change when the term is corrected.
+    key: str = ""
+    corrections: tuple[Correction, ...] = ()
+
+    @property
+    def phrases(self) -> list[tuple[str, ...]]:
+        """The stems of the term's own words, and of each synonym."""
+        return list(filter(None, dict.fromkeys([self.stems, *(tuple(stems(words(text))) for text in self.synonyms)])))
 
     @property
     def is_name(self) -> bool:
         """A name's words must stand together, since its concept finds other wordings. Other words may lie apart."""
-        return self.concept is not None and self.concept.how is How.NAME
+        return bool(self.synonyms) or (self.concept is not None and self.concept.how is How.NAME)
 
 
 class Understanding(Struct, frozen=True):

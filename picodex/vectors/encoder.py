@@ -69,6 +69,10 @@ class StaticEncoder:
         self._weights = np.asarray(np.load(folder / WEIGHTS, mmap_mode="r"))
         self._scales = np.load(folder / SCALES)
 
+    def knows(self, word: str) -> bool:
+        """Whether a word was common enough in the training text to have a piece of its own."""
+        return len(self._pieces(word)) == 1
+
     def encode(self, texts: Sequence[str]) -> Vectors:
         """A text with no known piece gets zeros. A row does not depend on the other texts."""
         return unit_rows(sums_of_rows(self._weights, self._scales, [self._pieces(text) for text in texts]))

@@ -50,6 +50,9 @@ class ConceptSpace:
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self._encoder.encode(texts)
 
+    def knows(self, word: str) -> bool:
+        return self._encoder.knows(word)
+
     def vectors(self, ids: Sequence[str]) -> Vectors:
         """The concepts' vectors, from their names."""
         return self.encode([spoken_name(self.vocabulary, id) if id in self.vocabulary else "" for id in ids])

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from picodex.annotations import Design, Facet, Sex
 from picodex.errors import UsageError
 from picodex.formats.writing import Format
-from picodex.query.question import AgeGroup, Question, Slot, Sort, parse_readings
+from picodex.query.question import AgeGroup, Question, Slot, Sort, corrected
 from picodex.strategy.tree import Syntax
 
 MAX_PAGE = 1000
@@ -41,6 +41,9 @@ class QuestionRequest(Parameters):
     comparator: list[str] = Field([], description="The other arm; it ranks.")
     outcome: list[str] = Field([], description="What was measured; it ranks.")
     read: list[str] = Field([], description="TERM=ID reads a term as that concept, and TERM= as its words alone.")
+    replace: list[str] = Field([], description="TERM=ID searches for that concept in place of the term's words.")
+    move: list[str] = Field([], description="TERM=PART moves a term to another part, as in pain=outcome.")
+    drop: list[str] = Field([], description="Leaves a term out. TERM is always a term's `key`, or its words.")
     hops: int = Field(0, description="Add concepts within this many links in the vocabulary.")
     require: list[Slot] = Field([], description="Make this part filter.")
     strict: bool = Field(False, description="Only records with each term in its role.")
@@ -60,13 +63,12 @@ class QuestionRequest(Parameters):
         annotated: dict[Facet, tuple[str, ...]] = {}
         for facet, _, concept in (value.partition(":") for value in self.annotated):
             annotated[Facet(facet)] = (*annotated.get(Facet(facet), ()), concept)
-        return Question(
+        asked = Question(
             question=self.question,
             population=tuple(self.population),
             intervention=tuple(self.intervention),
             comparator=tuple(self.comparator),
             outcome=tuple(self.outcome),
-            readings=parse_readings(self.read),
             hops=self.hops,
             require=tuple(self.require),
             strict=self.strict,
@@ -80,7 +82,8 @@ class QuestionRequest(Parameters):
             min_sample_size=self.min_sample_size,
             max_sample_size=self.max_sample_size,
             annotated=annotated,
-        ).checked()
+        )
+        return corrected(asked, self.read, self.replace, self.move, self.drop).checked()
 
 
 class Page(QuestionRequest):

@@ -3,12 +3,12 @@
 from typing import Annotated, Any
 
 import typer
-from msgspec.structs import replace
+from msgspec import structs
 
 from picodex.annotations import Design, Sex
 from picodex.commands.options import common
 from picodex.errors import UsageError
-from picodex.query.question import AgeGroup, Question, Slot, parse_readings
+from picodex.query.question import AgeGroup, Question, Slot, corrected
 
 _FILE_ENDINGS = (".ris", ".nbib", ".csv", ".jsonl", ".json", ".txt", ".trec")
 
@@ -28,6 +28,13 @@ def worded(
     read: Annotated[
         list[str] | None, typer.Option(metavar="TERM=ID", help="Read a term as this concept; TERM= for words alone.")
     ] = None,
+    replace: Annotated[
+        list[str] | None, typer.Option(metavar="TERM=ID", help="Search for this concept in place of a term's words.")
+    ] = None,
+    move: Annotated[
+        list[str] | None, typer.Option(metavar="TERM=PART", help='Move a term to another part, as in "pain=outcome".')
+    ] = None,
+    drop: Annotated[list[str] | None, typer.Option(metavar="TERM", help="Leave a term out of the search.")] = None,
 ) -> Question:
     for text in outcome or ():
         if text.lower().endswith(_FILE_ENDINGS):  # In most programs -o names a file.
@@ -36,14 +43,14 @@ def worded(
         raise UsageError(
             f"{whole} is a file's name, not a question; give a strategy to `strategy run` or `saved add --strategy`."
         )
-    return Question(
+    asked = Question(
         question=whole,
         population=tuple(population or ()),
         intervention=tuple(intervention or ()),
         comparator=tuple(comparator or ()),
         outcome=tuple(outcome or ()),
-        readings=parse_readings(read or ()),
     )
+    return corrected(asked, read or (), replace or (), move or (), drop or ())
 
 
 @common.with_options(asked=worded)
@@ -63,7 +70,7 @@ def filtered(
     min_sample_size: Annotated[int | None, typer.Option(metavar="N", help="At least N participants.")] = None,
     max_sample_size: Annotated[int | None, typer.Option(metavar="N", help="At most N participants.")] = None,
 ) -> Question:
-    return replace(
+    return structs.replace(
         asked,
         hops=hops,
         require=tuple(require or ()),

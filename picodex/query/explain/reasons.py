@@ -11,7 +11,7 @@ from picodex.query.hits import Basis, Reason
 from picodex.query.search import Search
 from picodex.query.terms import How, Term, Use
 from picodex.records import Heading, Record, Substance
-from picodex.text import STOP_WORDS, located_words, stem, words
+from picodex.text import located_stems, stems, words
 
 Place = tuple[int, int]
 
@@ -49,8 +49,8 @@ class _Reading:
     def __init__(self, search: Search, record: Record, annotation: Annotation) -> None:
         self.text, self._search, self._record, self._annotation = record.text, search, record, annotation
         self._vocabulary = search.context.vocabulary
-        self._located = [found for found in located_words(self.text) if found[0] not in STOP_WORDS]
-        self._stems = tuple(map(stem, (word for word, _, _ in self._located)))
+        self._located = located_stems(self.text)
+        self._stems = tuple(found for found, _, _ in self._located)
         self._selected = [concept for concepts in annotation.concepts.values() for concept in concepts]
 
     @cached_property
@@ -66,7 +66,7 @@ class _Reading:
         record = self._record
         assigned: list[Heading | Substance] = [*record.headings, *record.substances]
         labels = " ".join((*record.keywords, *(item.name for item in assigned), record.other_abstract))
-        return [self._vocabulary.assigned(item.id, item.name) or "" for item in assigned], set(map(stem, words(labels)))
+        return [self._vocabulary.assigned(item.id, item.name) or "" for item in assigned], set(stems(words(labels)))
 
     def evidence(self, term: Term) -> _Evidence:
         facets = facets_of(term)
@@ -83,7 +83,7 @@ class _Reading:
         if in_role and term.concept and term.concept.how is not How.SIMILAR:
             supported = places or {place for concept in selected if concept.id in in_role for place in concept.spans}
             return _Evidence(Basis.CONCEPT_IN_ROLE, in_role[0], _outermost(supported))
-        if whole and in_span and (named or not term.is_name):
+        if whole and in_span and (named or term.synonyms or not term.is_name):
             return _Evidence(Basis.WORDS_IN_ROLE, None, _outermost(places))
         if elsewhere := named or self._under(term, (concept.id for concept in self._selected)):
             return _Evidence(Basis.CONCEPT_ELSEWHERE, elsewhere[0], _outermost(places))
@@ -112,11 +112,16 @@ class _Reading:
 
     def _words(self, term: Term) -> tuple[tuple[Place, ...], bool]:
         """Where the term's words are, as a phrase if they form one, and whether that is enough to meet the term."""
-        wanted, size, stems, located = set(term.stems), len(term.stems), self._stems, self._located
-        hits = [] if wanted.isdisjoint(stems) else [number for number, found in enumerate(stems) if found in wanted]
-        starts = [n for n in hits if stems[n : n + size] == term.stems]
-        if starts:
-            return tuple((located[n][1], located[n + size - 1][2]) for n in starts), True
+        wanted, stems, located = set(term.stems), self._stems, self._located
+        phrases = [
+            (located[n][1], located[n + len(phrase) - 1][2])
+            for phrase in term.phrases
+            for n, first in enumerate(stems)
+            if first == phrase[0] and stems[n : n + len(phrase)] == phrase
+        ]
+        if phrases:
+            return tuple(phrases), True
+        hits = [number for number, found in enumerate(stems) if found in wanted]
         complete = bool(hits) and {stems[n] for n in hits} == wanted
         return tuple(located[n][1:] for n in hits), complete and not term.is_name
 
