@@ -37,9 +37,8 @@ def facets_of(term: Term) -> tuple[Facet, ...]:
 def in_role(term: Term) -> Plan:
     """The record has the term in the role asked for."""
     parts = [_own_words(term, ROLE_STEMS[facet]) for facet in facets_of(term)]
-    if (
-        term.concept and term.is_name and not term.synonyms
-    ):  # "Non-small cell lung cancer" has the words of what it is not.
+    # "Small cell lung cancer" must be named, as its words may be part of another name.
+    if term.concept and term.is_name and not term.synonyms:
         parts = [And((Terms(Key.MENTIONED_UNDER, (term.concept.id,)), any_of(*parts)))]
     if term.concept and term.concept.how is not How.SIMILAR:
         parts += [Terms(ROLE_UNDER[facet], (term.concept.id,)) for facet in facets_of(term)]

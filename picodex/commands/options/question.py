@@ -28,7 +28,7 @@ def worded(
     read: Annotated[
         list[str] | None, typer.Option(metavar="TERM=ID", help="Read a term as this concept; TERM= for words alone.")
     ] = None,
-    replace: Annotated[
+    replace_term: Annotated[
         list[str] | None, typer.Option(metavar="TERM=ID", help="Search for this concept in place of a term's words.")
     ] = None,
     move: Annotated[
@@ -50,7 +50,7 @@ def worded(
         comparator=tuple(comparator or ()),
         outcome=tuple(outcome or ()),
     )
-    return corrected(asked, read or (), replace or (), move or (), drop or ())
+    return corrected(asked, read or (), replace_term or (), move or (), drop or ())
 
 
 @common.with_options(asked=worded)
