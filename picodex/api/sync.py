@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from picodex.engine import open_engine
 from picodex.errors import NotFoundError, UsageError
 from picodex.http import Patience, Service, ServiceError
 from picodex.indexer import edits
@@ -14,6 +15,7 @@ from picodex.indexer.run import Run, running
 from picodex.indexer.setup import Setup
 from picodex.indexer.summary import Summary
 from picodex.indexer.sync import ctgov, esearch, pubmed_files, pubmed_query
+from picodex.indexer.sync.following import follow
 
 __all__ = ["Patience", "stop_following", "sync_ctgov", "sync_pubmed"]
 
@@ -32,28 +34,30 @@ def sync_pubmed(
 ) -> Summary:
     """Fetch these searches, and follow them from now on; with none, all that the index already follows.
 
-    An index that follows nothing yet, or `everything`, takes all of PubMed's files. `base_url` replaces the address
-    of those files, or that of E-utilities in a run without them. Raises IncompleteError if a service fails.
+    `everything` follows all of PubMed's files. `base_url` replaces the address of those files, or that of
+    E-utilities in a run without them. Raises IncompleteError if a service fails, and UsageError if there is
+    nothing to follow.
     """
     texts, patience = _texts(queries), patience or Patience()
+    if not (texts or everything or _exists(location)):
+        raise _nothing_followed(location, PUBMED)
     with running(location, setup or Setup(), keep_rejects=True) as run:
-        remembered = [query.text for query in run.sources.followed(PUBMED)]
-        with_files = everything or (not texts and bool(run.sources.feed or not remembered))
-        texts = texts or remembered
+        with_files = everything or (not texts and run.sources.feed is not None)
+        texts = texts or [query.text for query in run.sources.followed(PUBMED)]
+        if not (with_files or texts):
+            raise _nothing_followed(location, PUBMED)
         if with_files and texts and base_url and not eutils_url:
             raise UsageError("This run needs both PubMed's files and E-utilities; give --eutils-url beside --base-url.")
-        if with_files and not (everything or run.sources.feed):
-            _warn_of_whole_service(run, PUBMED)
-        if with_files:
-            service = Service(base_url or _mirror("PUBMED") or pubmed_files.BASE_URL, pubmed_files.INTERVAL, patience)
-            with closing(service), _noting_failure(run):
-                pubmed_files.sync_files(run, service, max_files, reread=reread)
-        if texts:
-            address = eutils_url or base_url or _mirror("EUTILS") or esearch.BASE_URL
-            with closing(Service(address, esearch.interval(), patience)) as service:
-                for text in texts:
-                    with _noting_failure(run):
-                        pubmed_query.sync_query(run, service, text, reread=reread)
+        files = Service(base_url or _mirror("PUBMED") or pubmed_files.BASE_URL, pubmed_files.INTERVAL, patience)
+        eutils = Service(eutils_url or base_url or _mirror("EUTILS") or esearch.BASE_URL, esearch.interval(), patience)
+        with closing(files), closing(eutils):
+            searches = follow(run, PUBMED, texts)
+            if with_files:
+                with _noting_failure(run):
+                    pubmed_files.sync_files(run, files, max_files, reread=reread)
+            for search in searches:
+                with _noting_failure(run):
+                    pubmed_query.sync_query(run, eutils, search, reread=reread)
     return run.summary.completed()
 
 
@@ -69,13 +73,15 @@ def sync_ctgov(
 ) -> Summary:
     """Like `sync_pubmed`, for ClinicalTrials.gov. A query is what its site takes under "Other terms"."""
     texts = [*_texts(queries), *([""] if everything else [])]
+    if not (texts or _exists(location)):
+        raise _nothing_followed(location, ctgov.NAME)
     service = Service(base_url or _mirror("CTGOV") or ctgov.BASE_URL, ctgov.INTERVAL, patience or Patience())
     with closing(service), running(location, setup or Setup(), keep_rejects=True) as run:
         if not (texts := texts or [query.text for query in run.sources.followed(ctgov.NAME)]):
-            _warn_of_whole_service(run, ctgov.NAME)
-        for text in texts or [""]:
+            raise _nothing_followed(location, ctgov.NAME)
+        for search in follow(run, ctgov.NAME, texts):
             with _noting_failure(run):
-                ctgov.sync_registry(run, service, text, reread=reread)
+                ctgov.sync_registry(run, service, search, reread=reread)
     return run.summary.completed()
 
 
@@ -92,15 +98,23 @@ def _mirror(service: str) -> str | None:
     return os.environ.get(f"PICODEX_{service}_URL")
 
 
-def _warn_of_whole_service(run: Run, service: str) -> None:
-    """A mistyped --index in a cron line would otherwise begin a download of days without a word."""
-    run.setup.on_warning(f"The index follows no {service} search, so all of {service} is fetched; --query narrows it.")
+def _exists(location: str | Path) -> bool:
+    with closing(open_engine(location)) as engine:
+        return engine.exists()
+
+
+def _nothing_followed(location: str | Path, service: str) -> UsageError:
+    """A mistyped --index in a cron line must not begin a download that takes days."""
+    return UsageError(
+        f"{location} follows nothing in {service} yet; give --query to follow a search, "
+        f"or --everything to follow all of {service}."
+    )
 
 
 def _texts(queries: Iterable[str] | str) -> list[str]:
     texts = [" ".join(text.split()) for text in ([queries] if isinstance(queries, str) else queries)]
     if not all(texts):
-        raise UsageError("A query is empty; leave --query out to fetch everything.")
+        raise UsageError("A query is empty; to fetch the whole service, give --everything instead.")
     return list(dict.fromkeys(texts))
 
 

@@ -18,7 +18,7 @@ Query = Annotated[
     list[str] | None, typer.Option("--query", metavar="TEXT", help="Fetch only this search, and follow it from now on.")
 ]
 Everything = Annotated[
-    bool, typer.Option("--everything", help="Follow the whole service, though the index has searches.")
+    bool, typer.Option("--everything", help="Fetch the whole service, and follow it from now on.")
 ]
 
 
@@ -38,7 +38,7 @@ def pubmed(
     *,
     query: Query = None,
     everything: Everything = False,
-    max_files: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after so many files.")] = None,
+    max_files: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after this many of PubMed's files.")] = None,
     base_url: common.BaseUrl = None,
     eutils_url: Annotated[
         str | None, typer.Option(metavar="URL", help="A mirror of E-utilities, in a run of both files and searches.")
@@ -52,13 +52,13 @@ def pubmed(
 ) -> None:
     """Follow a PubMed search, or all of PubMed.
 
-    Without --query, it fetches what the index already follows, or else all of PubMed's baseline and update files, which
-    are tens of gigabytes. NCBI_API_KEY and NCBI_EMAIL are sent to E-utilities if they are set.
+    The index remembers what you ask for, so later runs need no options and fetch only what is new or revised.
+    All of PubMed is tens of gigabytes. NCBI_API_KEY and NCBI_EMAIL are sent to NCBI if they are set.
 
     \b
     Examples:
       picodex sync pubmed --query "asthma AND randomized controlled trial[pt]"
-      picodex sync pubmed --trials-only --quiet --index /srv/pubmed
+      picodex sync pubmed --everything --trials-only --quiet --index /srv/pubmed
     """
     from picodex.api.sync import sync_pubmed
 
@@ -90,7 +90,7 @@ def ctgov(
 ) -> None:
     """Follow a search of ClinicalTrials.gov, or all of it.
 
-    Without --query, it fetches what the index already follows, or else the whole registry.
+    The index remembers what you ask for, so later runs need no options and fetch only what is new or revised.
 
     \b
     Example:

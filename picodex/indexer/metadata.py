@@ -64,10 +64,20 @@ class SourceState(Struct, omit_defaults=True):
 class Feed(Struct, omit_defaults=True):
     """Progress through PubMed's numbered files."""
 
-    year: int  # Two digits, as in the names.
+    year: int  # Two digits, as in the names; 0 until a listing has been read.
     baseline_files: int
     applied: int = 0  # Files 1 to this one are in the index.
     checked_at: str = ""
+    listed: int = 0  # The highest number that a listing has shown.
+
+    @property
+    def has_baseline(self) -> bool:
+        """NLM puts a baseline up file by file, and only the first update file shows where it ends."""
+        return self.applied > self.baseline_files
+
+    @property
+    def is_complete(self) -> bool:
+        return self.has_baseline and self.applied >= self.listed
 
 
 class Query(Struct, omit_defaults=True):

@@ -22,7 +22,7 @@ class Services:
         self.unsent = set()
         self.studies = {}  # NCT number: (title, last update)
         self.overcount = 0
-        self.faults = []  # (part of a path, status or "cut" or bytes), each used once.
+        self.faults = []  # (part of a path, status or "cut" or bytes or (status, bytes)), each used once.
         self.requests = []
 
     def publish(self, folder, name, *parts):
@@ -97,6 +97,8 @@ def serving():
             body = body if status == 200 else b"Not today"
             if status == 200 and (start := re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", ""))):
                 status, body = (206, body[int(start[1]) :]) if int(start[1]) < len(body) else (416, b"")
+            if isinstance(fault, tuple):
+                status, body = fault
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("Content-Type", "text/plain")

@@ -69,8 +69,8 @@ def test_after_a_kill_the_workers_end_and_a_rerun_completes(run, folder, tmp_pat
 
 def test_nothing_new_loads_no_model_and_status_not_even_numpy(run, folder, tmp_path):
     index(folder, path := jsonl(tmp_path / "a.jsonl", {"id": "a", "title": "A trial"}))
-    assert imported(run, "index", path, "--index", folder).isdisjoint({"torch", "faiss", "httpx"})
-    assert imported(run, "status", "--index", folder).isdisjoint({"numpy", "rich", "httpx"})
+    assert imported(run, "index", path, "--index", folder).isdisjoint({"torch", "faiss", "requests"})
+    assert imported(run, "status", "--index", folder).isdisjoint({"numpy", "rich", "requests"})
 
 
 def test_exit_codes_and_the_summary(run, folder, tmp_path):

@@ -1,5 +1,6 @@
+import json
 import time
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 
@@ -7,9 +8,10 @@ from picodex.api import indexing, sync
 from picodex.api.indexing import IncompleteError
 from picodex.api.status import status
 from picodex.entries import Fate
+from picodex.errors import UsageError
 from picodex.http import Service
-from picodex.indexer.sync import esearch
-from tests.indexer.library import Tiny, article, counts, deletion, index, setup, stored, titles
+from picodex.indexer.sync import esearch, pubmed_query
+from tests.indexer.library import Tiny, article, article_set, counts, deletion, index, setup, stored, titles
 from tests.indexer.services import TODAY, serving
 
 HASTY = sync.Patience(attempts=3, first_pause=0, interval=0)
@@ -37,7 +39,10 @@ def ctgov(services, folder):
 
 
 @pytest.fixture
-def year(services):
+def year(services, pubmed):
+    """The index follows PubMed's files, though its first run found none."""
+    with pytest.raises(IncompleteError, match="lists no PubMed files"):
+        pubmed(everything=True)
     services.publish("baseline", "pubmed26n0001", article(1), article(2))
     services.publish("baseline", "pubmed26n0002", article(3))
     services.publish("updatefiles", "pubmed26n0003", article(1, "Revised", revised="2026-01-05"), deletion(2))
@@ -71,12 +76,28 @@ def test_a_gap_fails_the_run_until_it_is_filled(services, year, pubmed, folder):
     assert counts(pubmed()) == {"added": 2}
 
 
-def test_an_error_page_for_a_listing_is_no_quiet_night(services, year, pubmed):
+@pytest.mark.parametrize("page", [b"<html>Down for maintenance</html>", b""])
+def test_a_listing_that_has_lost_its_files_fails_the_run(services, year, pubmed, page):
     pubmed()
-    services.faults = [("updatefiles/", b"<html>Down for maintenance</html>")]
-    with pytest.raises(IncompleteError, match="lists files up to number 2, and the index has number 3"):
+    services.faults = [("updatefiles/", page)] * (3 if page else 1)
+    with pytest.raises(IncompleteError, match="not a list of files" if page else "though number 3 exists"):
         pubmed()
     assert counts(pubmed()) == {}
+
+
+def test_pubmed_is_whole_only_with_every_listed_file_and_an_update_file(services, pubmed, folder):
+    services.publish("baseline", "pubmed26n0001", article(1))
+    services.faults = [("updatefiles/", b"<html>Down for maintenance</html>")] * 3
+    with pytest.raises(IncompleteError, match="not a list of files"):
+        pubmed(everything=True)
+    assert not status(folder).whole_pubmed
+    assert (pubmed().added, status(folder).whole_pubmed, status(folder).sources[0].current_to) == (1, False, "")
+    services.publish("baseline", "pubmed26n0002", article(2))
+    for number in (3, 4):
+        services.publish("updatefiles", f"pubmed26n000{number}", article(number))
+    for whole in (False, False, True):
+        pubmed(max_files=1)
+        assert (status(folder).whole_pubmed, not status(folder).warnings) == (whole, whole)
 
 
 def test_faults_are_retried_and_a_download_resumes(services, year, pubmed):
@@ -183,7 +204,7 @@ def test_requests_keep_their_distance(services, monkeypatch):
     with closing(Service(services.url, 0.5, sync.Patience())) as service:
         service.get("baseline/", bytes)
         service.get("baseline/", bytes)
-    assert pauses == [0, 2, 4, 0.5]
+    assert [pause for pause in pauses if pause] == [2, 4, 0.5]
 
 
 def test_the_registry_is_paged_past_empty_pages_and_then_asked_for_changes(services, ctgov, folder):
@@ -200,9 +221,127 @@ def test_the_registry_is_paged_past_empty_pages_and_then_asked_for_changes(servi
 def test_a_short_answer_fails_and_the_next_run_asks_for_everything(services, ctgov, folder):
     services.overcount = 1
     with pytest.raises(IncompleteError, match="counts 6 studies but sent 5"):
-        ctgov()
+        ctgov(everything=True)
     services.overcount = 0
     assert counts(ctgov()) == {"unchanged": 5}
+
+
+NO_HITS = b'{"esearchresult": {"count": "0", "idlist": []}}'
+
+
+@pytest.mark.parametrize("listed", [[], ["1"]])
+def test_empty_answers_delete_nothing(services, papers, pubmed, folder, listed):
+    pubmed(queries="asthma")
+    before = stored(folder)
+    answer = json.dumps({"esearchresult": {"count": len(listed), "idlist": listed}}).encode()
+    services.faults = [("esearch.fcgi", answer)]
+    services.unsent = set(services.articles)
+    with pytest.raises(IncompleteError, match="holds no records" if listed else "nothing was deleted"):
+        pubmed()
+    services.unsent = set()
+    assert (counts(pubmed()), stored(folder)) == ({}, before)
+
+
+def test_a_search_may_be_told_that_it_rightly_finds_nothing(services, papers, pubmed):
+    pubmed(queries="asthma")
+    services.articles = {}
+    assert (pubmed(reread=True).records, pubmed().records) == (4, 4)
+
+
+def test_an_answer_that_lacks_a_listed_record_proves_no_deletion(services, papers, pubmed, folder):
+    pubmed(queries="asthma")
+    del services.articles[3]
+    services.articles[1]["mdat"] = services.articles[2]["mdat"] = TODAY
+    services.unsent = {2}
+    with pytest.raises(IncompleteError, match="did not send"):
+        pubmed()
+    assert len(titles(folder)) == 4
+    services.unsent = set()
+    assert (pubmed().deleted, sorted(titles(folder))) == (1, ["1", "2", "4"])
+
+
+def test_most_of_a_search_does_not_vanish_in_one_night(services, pubmed, folder):
+    services.articles = {n: {"title": f"asthma {n}", "mdat": "2020-01-01"} for n in range(1, 10)}
+    pubmed(queries="asthma")
+    services.articles = {1: services.articles[1]}
+    with pytest.raises(IncompleteError, match="no longer has 8 of the records"):
+        pubmed()
+    assert len(titles(folder)) == 9
+
+
+def test_a_deletion_spares_the_users_own_file(services, papers, pubmed, folder, tmp_path):
+    (path := tmp_path / "mine.xml").write_bytes(article_set(article(3, "asthma 3", revised="2020-01-01")))
+    index(folder, path)
+    pubmed(queries="asthma")
+    del services.articles[3], services.articles[4]
+    assert (pubmed().deleted, sorted(titles(folder))) == (1, ["1", "2", "3"])
+    (source,) = status(folder).sources
+    assert (source.scope, source.files) == ('the PubMed search "asthma"; the imported file mine.xml', ["mine.xml"])
+    assert source.synced_at >= source.read_at > ""
+
+
+def test_revisions_are_asked_for_again_after_an_empty_answer(services, papers, pubmed, monkeypatch):
+    pubmed(queries="asthma")
+    services.articles[1] |= {"title": "asthma revised", "mdat": TODAY}
+    monkeypatch.setattr(pubmed_query, "overlap_day", lambda: "2100-01-01")
+    services.faults = [("esearch.fcgi", services.esearch({"term": "asthma"})), ("esearch.fcgi", NO_HITS)]
+    assert (counts(pubmed()), counts(pubmed())) == ({}, {"updated": 1})
+
+
+def test_efetchs_own_faults_are_retried_though_their_status_is_400(services, papers, pubmed):
+    fault = b"<eFetchResult><ERROR>Invented time-out</ERROR></eFetchResult>"
+    services.faults = [("efetch.fcgi", (400, fault)), ("efetch.fcgi", article_set())]
+    assert pubmed(queries="asthma").added == 4
+
+
+def test_a_bare_sync_never_begins_a_whole_service(services, papers, pubmed, ctgov, folder):
+    for sync_bare in (pubmed, ctgov):
+        with pytest.raises(UsageError, match="--everything"):
+            sync_bare()
+    assert not folder.exists()
+    pubmed(queries="asthma")
+    sync.stop_following(folder, "asthma")
+    services.requests.clear()
+    for sync_bare in (pubmed, ctgov):
+        with pytest.raises(UsageError, match="--everything"):
+            sync_bare()
+    assert services.requests == []
+
+
+def test_a_first_search_that_fails_is_taken_up_by_the_next_run(services, papers, pubmed, ctgov):
+    services.studies["NCT00000009"] = ("Gout", TODAY)
+    services.faults = [("esearch.fcgi", 503), ("studies", 503)] * 3
+    for run, text in ((pubmed, "asthma"), (ctgov, "Asthma")):
+        with pytest.raises(IncompleteError, match="status 503"):
+            run(queries=text)
+    assert (pubmed().added, ctgov().added, services.asked("/")) == (4, 5, [])
+
+
+@pytest.mark.parametrize("page", [b'{"studies": []}', b'{"studies": [], "totalCount": 0}'])
+def test_the_registrys_older_studies_are_fetched_after_an_empty_first_answer(services, ctgov, page):
+    counted = b"totalCount" in page
+    services.faults = [("studies", page)] * (1 if counted else 3)
+    with nullcontext() if counted else pytest.raises(IncompleteError, match="how many studies"):
+        ctgov(queries="Asthma")
+    assert ctgov().added == 5
+
+
+def test_a_forbidden_request_points_to_the_registrys_own_download(services, ctgov):
+    services.faults = [("studies", 403)]
+    with pytest.raises(IncompleteError, match=r"status 403.*download the studies as JSON"):
+        ctgov(queries="Asthma")
+    assert ctgov().added == 5
+
+
+@pytest.mark.parametrize("url", ["host/path", "ftp://host", "http://", "http://host:port", "http://host/?a=b"])
+def test_a_malformed_base_url_is_refused(url):
+    with pytest.raises(UsageError, match="must be like"):
+        Service(url, 0, HASTY)
+
+
+def test_a_mirrors_password_is_never_shown(services):
+    with closing(Service(services.url.replace("//", "//user:secret@"), 0, HASTY)) as service:
+        assert (service.get("baseline/", bytes), service.address("a")) == (b"", f"{services.url}/a")
 
 
 def test_a_refused_search_is_not_remembered(services, ctgov, folder):

@@ -8,6 +8,7 @@ from picodex.errors import PicodexError
 from picodex.formats import NoRecordsError, read_bytes
 from picodex.http import PassingError
 from picodex.indexer.duplicates.copies import SERVICE, as_copy
+from picodex.indexer.metadata import Query
 from picodex.indexer.run import Run
 from picodex.records import Found, Reading, Rejection
 
@@ -18,6 +19,14 @@ _OVERLAP = datetime.timedelta(days=3)
 def overlap_day() -> str:
     """Where the next run starts, if this one began now."""
     return (datetime.datetime.now(datetime.UTC).date() - _OVERLAP).isoformat()
+
+
+def follow(run: Run, service: str, texts: list[str]) -> list[Query]:
+    """Remember searches before the service is asked, so that the next run takes up one that fails."""
+    new = [text for text in texts if not run.sources.followed(service, text)]
+    run.sources.queries += [Query(service, text, overlap_day()) for text in new]
+    run.commit()
+    return [query for text in texts for query in run.sources.followed(service, text)]
 
 
 def parsed(answer: bytes) -> list[Reading]:

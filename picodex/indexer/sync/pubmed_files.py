@@ -18,10 +18,14 @@ BASE_URL = "https://ftp.ncbi.nlm.nih.gov/pubmed"
 INTERVAL = 1 / 3
 
 _LISTED = re.compile(rb"pubmed(\d\d)n(\d{4})\.xml\.gz(?!\.md5)")
+_EMPTY_FOLDER = re.compile(rb"\A\s*\Z|Index of /|Directory listing for /|README")
 _CHECKSUM = re.compile(rb"\b[0-9a-f]{32}\b")
 
 
 def sync_files(run: Run, service: Service, most_files: int | None = None, *, reread: bool = False) -> None:
+    if run.sources.feed is None:  # Remembered first, so that the next run takes this one up if it fails.
+        run.sources.feed = Feed(year=0, baseline_files=0)
+        run.commit()
     baseline, updates = (service.get(f"{folder}/", _listed) for folder in ("baseline", "updatefiles"))
     year = max((year for year, _ in baseline), default=None)
     if year is None:
@@ -32,10 +36,11 @@ def sync_files(run: Run, service: Service, most_files: int | None = None, *, rer
     last = max(number for listed, number in baseline if listed == year)
     feed = _feed(run, service, year, max(last, min(folders, default=0) - 1), reread)
     folders |= {number: "baseline" for listed, number in baseline if listed == year}
+    feed.listed = max(feed.listed, feed.applied, *folders)
 
-    if feed.applied > max(folders):  # An error page lists nothing, which must not pass for a quiet night.
+    if feed.listed > max(folders):
         raise ServiceError(
-            f"{service.address('')} lists files up to number {max(folders)}, and the index has number {feed.applied}; "
+            f"{service.address('')} lists files up to number {max(folders)}, though number {feed.listed} exists; "
             "check the base URL, or try later."
         )
     wanted = range(feed.applied + 1, max(folders) + 1)[:most_files]
@@ -54,14 +59,17 @@ def sync_files(run: Run, service: Service, most_files: int | None = None, *, rer
 
 
 def _listed(page: bytes) -> set[tuple[int, int]]:
-    return {(int(year), int(number)) for year, number in _LISTED.findall(page)}
+    files = {(int(year), int(number)) for year, number in _LISTED.findall(page)}
+    if not files and not _EMPTY_FOLDER.search(page):
+        raise PassingError("the answer is not a list of files")
+    return files
 
 
 def _feed(run: Run, service: Service, year: int, baseline_files: int, reread: bool) -> Feed:
     feed = run.sources.feed
     if feed and feed.year > year:
         raise ServiceError(f"{service.address('')} still has the {2000 + year} baseline, and the index a later one.")
-    if feed and feed.year < year:
+    if feed and 0 < feed.year < year:
         run.setup.on_warning(
             f"PubMed has a new baseline for {2000 + year}, which is applied now. MeSH changes with it: "
             "run `picodex vocabulary update`, then `picodex index --refresh --vocabulary FOLDER`."
@@ -70,7 +78,7 @@ def _feed(run: Run, service: Service, year: int, baseline_files: int, reread: bo
         _forget_files(run, before=year + 1)
     if feed is None or feed.year < year or reread:
         feed = run.sources.feed = Feed(year, baseline_files)
-    feed.baseline_files = baseline_files
+    feed.baseline_files = max(feed.baseline_files, baseline_files)  # A listing may be cut short.
     return feed
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from picodex.errors import PicodexError
-from picodex.http import Patience, Service, checked
+from picodex.http import CHUNK_BYTES, Patience, RefusedError, Service
 
 NLM = "https://nlmpubs.nlm.nih.gov/projects/mesh"
 
@@ -47,10 +47,16 @@ def download_mesh(
 
 def _download(service: Service, address: str, path: Path, on_step: Callable[[str], None]) -> bool:
     """False if the server has no such file, which NLM may say with a web page and status 200."""
-    with service.stream(address) as response, path.open("wb") as file:
-        if response.status_code in _MISSING or "text/html" in checked(response).headers.get("content-type", ""):
+    try:
+        response = service.request(address)
+    except RefusedError as error:
+        if error.status in _MISSING:
+            return False
+        raise
+    with response, path.open("wb") as file:
+        if "text/html" in response.headers.get("content-type", ""):
             return False
         on_step(f"Downloading {address.rpartition('/')[2]}")
-        file.writelines(response.iter_bytes())
+        file.writelines(response.iter_content(CHUNK_BYTES))
     with path.open("rb") as saved:
         return b"<html" not in saved.read(2048).lower()
