@@ -14,6 +14,7 @@ import httpx
 from tests.locations import server_address
 
 HANG_UP = (None, None)
+SERVERLESS_SETTINGS = {"analysis", "codec", "refresh_interval", "similarity"}  # Those that picodex might use.
 
 
 @dataclass
@@ -51,14 +52,19 @@ class StandIn(ThreadingHTTPServer):
         )
         return reply.status_code, reply.json()
 
-    def pose_as_elasticsearch(self, version):
+    def pose_as_elasticsearch(self, version, flavour="default"):
         self.reply_headers = {"X-Elastic-Product": "Elasticsearch"}
-        self.answer = lambda request: self._as_elasticsearch(request, version)
+        self.answer = lambda request: self._as_elasticsearch(request, version, flavour)
 
-    def _as_elasticsearch(self, request, version):
+    def _as_elasticsearch(self, request, version, flavour):
         if request.path == "/":
-            return 200, {"version": {"number": version}}
-        if not request.headers["accept"].endswith(f"compatible-with={version[0]}"):
+            return 200, {"version": {"number": version, "build_flavor": flavour}}
+        if flavour == "serverless" and (status := refusal_when_serverless(request)):
+            return status, {"error": {"reason": "not available when running in serverless mode"}}
+        if (asked := request.headers.get("accept", "").partition("compatible-with=")[2]) and asked not in (
+            "8",
+            version[0],
+        ):
             return 400, {"error": {"type": "media_type_header_exception", "reason": "Invalid media-type value"}}
         path, body = re.sub(r"/_pit$", "/_search/point_in_time", request.path), request.body
         if request.path == "/_pit":
@@ -71,6 +77,15 @@ class StandIn(ThreadingHTTPServer):
         if request.method == "POST" and request.path.endswith("/_pit") and status == 200:
             reply = {"id": reply["pit_id"]}
         return status, reply
+
+
+def refusal_when_serverless(request):
+    if re.search("/_stats|/_cluster", request.path):
+        return 410
+    if request.method == "PUT":
+        index = request.json()
+        return 400 if index["settings"].keys() - SERVERLESS_SETTINGS or "_source" in index["mappings"] else None
+    return 400 if b'"routing":' in request.body else None
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -87,7 +102,8 @@ class Handler(BaseHTTPRequestHandler):
         media = "text/html" if isinstance(reply, str) else "application/json"
         with suppress(ConnectionError):  # The client gave up waiting.
             self.send_response(status)
-            for header in {"Content-Type": media, "Content-Length": len(content), **self.server.reply_headers}.items():
+            named = {} if status in (401, 403) else self.server.reply_headers  # As Elasticsearch's security does.
+            for header in {"Content-Type": media, "Content-Length": len(content), **named}.items():
                 self.send_header(*header)
             self.end_headers()
             self.wfile.write(content)

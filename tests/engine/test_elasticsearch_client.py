@@ -7,6 +7,7 @@ checked against their parameters.
 import inspect
 import json
 import re
+from contextlib import closing
 from operator import attrgetter
 
 import httpx
@@ -14,7 +15,8 @@ import pytest
 
 from picodex.engine import open_engine
 from picodex.engine.fields import Key, Number, Text
-from picodex.engine.plan import EVERYTHING, And, Boost, Exists, Near, Not, Range, Relevance, Wildcard
+from picodex.engine.plan import EVERYTHING, And, Boost, Exists, Near, Not, Range, Relevance, Terms, Wildcard
+from picodex.errors import PicodexError
 from tests.engine.samples import document, phrase
 from tests.engine.stand_in import standing_in
 from tests.locations import server_address
@@ -64,15 +66,17 @@ def use_every_operation(location):
     return answers, [match.score for match in scored]
 
 
-@pytest.mark.parametrize("version", ["8.19.0", "9.1.0"])
-def test_the_official_client_gives_the_embedded_answers_with_valid_requests(server_location, tmp_path, version):
+@pytest.mark.parametrize("build", [("8.19.0", "default"), ("9.1.0", "default"), ("8.11.0", "serverless")])
+def test_the_official_client_gives_the_embedded_answers_with_valid_requests(
+    server_location, tmp_path, version, flavour
+):
     from elasticsearch import Elasticsearch
 
     if "x-elastic-product" in httpx.get(server_address()).headers:
         pytest.skip("the other tests already run on a real Elasticsearch")
     expected_answers, expected_scores = use_every_operation(tmp_path / "folder")
     with standing_in() as server:
-        server.pose_as_elasticsearch(version)
+        server.pose_as_elasticsearch(*build)
         answers, scores = use_every_operation(server.address_of(server_location))
         client = Elasticsearch(server.url)
     assert answers == expected_answers
@@ -89,6 +93,26 @@ def test_the_official_client_gives_the_embedded_answers_with_valid_requests(serv
         if name == "bulk":
             (target,) = json.loads(request.body.partition(b"\n")[0]).values()
             assert set(target) <= {"_id", "routing", "version", "version_type"}
+
+
+@pytest.mark.parametrize("is_elasticsearch", [True, False])
+def test_a_reader_who_may_not_see_the_greeting_can_search(server_location, is_elasticsearch):
+    with closing(open_engine(server_location)) as engine, engine.writer() as writer:
+        writer.put([document("1", 1, "asthma")])
+        writer.commit()
+    refusal = 403, {"error": {"type": "security_exception", "reason": "unauthorized"}}
+    with standing_in() as server:
+        if is_elasticsearch:
+            server.pose_as_elasticsearch("9.1.0")
+        answer, location = server.answer, server.address_of(server_location)
+        server.answer = lambda request: refusal if request.path == "/" else answer(request)
+        with closing(open_engine(location)) as engine, engine.snapshot() as snapshot:
+            more_than_one_query_holds = tuple(map(str, range(70_000, 0, -1)))
+            assert list(snapshot.ids(Terms(Key.ID, more_than_one_query_holds))) == ["1"]
+        assert any(request.path.endswith("/_pit") for request in server.requests) == is_elasticsearch
+        server.answer = lambda request: refusal
+        with pytest.raises(PicodexError, match="does not allow this"), closing(open_engine(location)) as engine:
+            engine.exists()
 
 
 def parameters(function):

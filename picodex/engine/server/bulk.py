@@ -45,22 +45,20 @@ class Bulk:
             self._under_way.result()  # A failure is raised each time, so nothing is committed after it.
 
     def _send(self, items: list[bytes]) -> None:
-        for _ in self._connection.attempts():
+        def attempt() -> None:
             self._before_sending()
-            reply = self._connection.request("POST", f"/{self._index}/_bulk", b"".join(items))
+            reply = self._connection.request("POST", f"/{self._index}/_bulk", b"".join(items), patient=False)
             outcomes = (outcome for item in reply["items"] for outcome in item.values())
             failed = [
                 (item, RequestError(self._connection.settings, outcome["status"], outcome))
                 for item, outcome in zip(items, outcomes, strict=True)
                 if "error" in outcome
             ]
-            if not failed:
-                return
-            for _, error in failed:
-                if not error.may_pass:
-                    raise error
-            items = [item for item, _ in failed]
-        raise failed[0][1]
+            if failed:
+                items[:] = [item for item, _ in failed]
+                raise next((error for _, error in failed if not error.may_pass), failed[0][1])
+
+        self._connection.retried(attempt)
 
     def close(self) -> None:
         """Drops what is gathered. What is under way must end before the lock is given up."""

@@ -33,6 +33,7 @@ class Client(Protocol):
 class Product:
     is_elasticsearch: bool
     major: int | None  # None if this user may not ask.
+    is_serverless: bool = False  # Elastic Cloud Serverless, which keeps shards and their settings to itself.
 
     @property
     def bm25_factor(self) -> float:
@@ -68,9 +69,26 @@ def _parsed(body: object) -> Json:
 
 def identify(node: Node, settings: Settings) -> tuple[int, Product | None]:
     """The status of the server's greeting, and what kind of server it is."""
+    reply = _get(node, settings, "/")
+    if reply.status == 403:
+        # A reader may not see the greeting, and Elasticsearch leaves its name out of a refusal.
+        reply = _get(node, settings, f"/{settings.control_index}/_doc/state")
+        return reply.status, Product(_names_elasticsearch(reply), None) if reply.status in (200, 404) else None
+    is_elasticsearch, version = _names_elasticsearch(reply), _parsed(reply.data).get("version")
+    if isinstance(version, dict) and (is_elasticsearch or version.get("distribution") == "opensearch"):
+        major = int(version["number"].partition(".")[0])
+        return reply.status, Product(is_elasticsearch, major, version.get("build_flavor") == "serverless")
+    return reply.status, None
+
+
+def _names_elasticsearch(reply: urllib3.BaseHTTPResponse) -> bool:
+    return reply.headers.get("x-elastic-product") == "Elasticsearch"
+
+
+def _get(node: Node, settings: Settings, path: str) -> urllib3.BaseHTTPResponse:
     try:
         with urllib3.PoolManager(retries=False, timeout=_GREETING_SECONDS, **_tls(node, settings)) as pool:  # type: ignore[arg-type]
-            reply = pool.request("GET", f"{node.url}/", headers=_headers(settings), redirect=False)
+            return pool.request("GET", node.url + path, headers=_headers(settings), redirect=False)
     except urllib3.exceptions.SSLError as error:
         if isinstance(cause := error.args[0], ssl.SSLCertVerificationError):
             raise PicodexError(
@@ -80,13 +98,6 @@ def identify(node: Node, settings: Settings) -> tuple[int, Product | None]:
         raise NoReplyError("it does not speak https") from error
     except urllib3.exceptions.HTTPError as error:
         raise NoReplyError(str(error.__cause__ or "the connection failed")) from error
-    is_elasticsearch = reply.headers.get("x-elastic-product") == "Elasticsearch"
-    if reply.status == 403:
-        return reply.status, Product(is_elasticsearch, None)
-    version = _parsed(reply.data).get("version")
-    if isinstance(version, dict) and (is_elasticsearch or version.get("distribution") == "opensearch"):
-        return reply.status, Product(is_elasticsearch, int(version["number"].partition(".")[0]))
-    return reply.status, None
 
 
 class ElasticsearchClient:

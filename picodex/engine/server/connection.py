@@ -4,11 +4,13 @@ Every request that picodex makes is safe to repeat.
 """
 
 import threading
-import time
-from collections.abc import Iterator, Mapping
-from itertools import chain, islice
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import chain
+from typing import TypeVar
 
 import msgspec
+import tenacity
 
 from picodex.engine.server.clients import (
     Client,
@@ -22,9 +24,15 @@ from picodex.engine.server.clients import (
 from picodex.engine.server.settings import Settings
 from picodex.errors import PicodexError
 
+Result = TypeVar("Result")
+
 _PASSING = frozenset({408, 429, 502, 503, 504})  # Statuses that a later attempt may not meet.
 _LOST_NODE = ("node_not_connected", "node_disconnected", "node_closed", "connect_transport")  # These come as 500.
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 8.0
+
+
+class ShardError(PicodexError):
+    """A request was answered, but not by every shard. A later attempt may do better."""
 
 
 class RequestError(PicodexError):
@@ -57,6 +65,10 @@ class RequestError(PicodexError):
         if self.may_pass:
             return f"{location} is overloaded or unavailable (HTTP {status}: {reason}); run the command again later."
         return f"{location} failed a request (HTTP {status}: {reason})."
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, ShardError) or (isinstance(error, RequestError) and error.may_pass)
 
 
 def reason_in(reply: Json) -> str:
@@ -102,8 +114,8 @@ class Connection:
             if product:
                 self._preferred = number
                 return product
-            if status == 401:
-                raise RequestError(self.settings, status, {})
+            if status in (401, 403):
+                raise RequestError(self.settings, status, {"error": f"reading {self.settings.name}*"})
             if status not in _PASSING:
                 raise PicodexError(f"{node.url} is not an Elasticsearch or OpenSearch server; check the address.")
             causes.append(f"HTTP {status}")
@@ -111,14 +123,16 @@ class Connection:
             f"Cannot reach {self.settings.nodes[0].url} ({causes[0]}); check the address and that the server is up."
         )
 
-    def attempts(self) -> Iterator[None]:
-        """Yields at once, and then after ever longer pauses until the time for retries is spent."""
-        yield
-        deadline, pause = time.monotonic() + self.settings.retry_seconds, _FIRST_PAUSE
-        while (left := deadline - time.monotonic()) > 0:
-            time.sleep(min(pause, left))
-            pause = min(2 * pause, _LONGEST_PAUSE)
-            yield
+    def retried(self, attempt: Callable[[], Result]) -> Result:
+        """Make an attempt again, after ever longer pauses, while its failure may pass and there is time left."""
+        seconds = self.settings.retry_seconds
+        return tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_may_pass),
+            # A first attempt that times out can use up all the time by itself.
+            stop=tenacity.stop_after_delay(seconds) & tenacity.stop_after_attempt(2 if seconds else 1),
+            wait=tenacity.wait_exponential(_FIRST_PAUSE, _LONGEST_PAUSE),
+            reraise=True,
+        )(attempt)
 
     def request(
         self,
@@ -133,22 +147,27 @@ class Connection:
         _ = self.product  # Connects.
         media = "x-ndjson" if isinstance(body, bytes) else "json"
         content = msgspec.json.encode(body) if isinstance(body, dict) else body
-        for _attempt in islice(self.attempts(), None if patient else 1):
-            first = self._preferred
-            for node in chain(range(first, len(self._clients)), range(first)):
-                try:
-                    status, reply = self._clients[node].send(method, path, params or {}, content, media)
-                    if status < 300 and not reply:  # Such as a proxy's sign-in page. It must not pass for "not found".
-                        raise NoReplyError("something else answered in its place")
-                except NoReplyError as error:
-                    failure = RequestError(self.settings, None, {"error": str(error)})
-                    continue
-                if status < 300:
-                    self._preferred = node
-                    return reply
-                failure = RequestError(self.settings, status, reply)
-                if not failure.may_pass:
-                    raise failure
+        attempt = partial(self._ask_each_node, method, path, params or {}, content, media)
+        return self.retried(attempt) if patient else attempt()
+
+    def _ask_each_node(
+        self, method: str, path: str, params: Mapping[str, str], content: bytes | None, media: str
+    ) -> Json:
+        first = self._preferred
+        for node in chain(range(first, len(self._clients)), range(first)):
+            try:
+                status, reply = self._clients[node].send(method, path, params, content, media)
+                if status < 300 and not reply:  # Such as a proxy's sign-in page. It must not pass for "not found".
+                    raise NoReplyError("something else answered in its place")
+            except NoReplyError as error:
+                failure = RequestError(self.settings, None, {"error": str(error)})
+                continue
+            if status < 300:
+                self._preferred = node
+                return reply
+            failure = RequestError(self.settings, status, reply)
+            if not failure.may_pass:
+                break
         raise failure
 
     def find(self, path: str, params: Mapping[str, str] | None = None) -> Json | None:

@@ -17,7 +17,7 @@ import msgspec
 
 from picodex.engine.server.clients import Json
 from picodex.engine.server.connection import Connection, RequestError
-from picodex.engine.server.mapping import replication
+from picodex.engine.server.mapping import sharding
 from picodex.errors import IndexBusyError, PicodexError
 
 _LAYOUT = 1
@@ -47,7 +47,7 @@ class Control:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self._name, self._location = connection.settings.name, connection.settings.location
-        self.index = f"{self._name}.picodex"
+        self.index = connection.settings.control_index
 
     def new_generation_name(self) -> str:
         return f"{self.index}-{uuid.uuid4().hex[:8]}"
@@ -92,7 +92,7 @@ class Control:
     @contextmanager
     def locked(self, cache: Path) -> Iterator["Lock"]:
         self.refuse_strangers()
-        settings = {"number_of_shards": 1, **replication(self.connection.settings)}
+        settings = sharding(self.connection.settings, self.connection.product, shards=1)
         mappings = {"_meta": {"made_by": "picodex"}, "dynamic": False}
         self.create_index(self.index, {"settings": settings, "mappings": mappings})
         lock = Lock(self)

@@ -2,7 +2,7 @@
 
 from picodex.engine.fields import TALLIED, Key, Number, Text
 from picodex.engine.protocol import Document
-from picodex.engine.server.clients import Json
+from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.settings import Settings
 from picodex.engine.tokens import VALUE_GAP, indexed_keys, indexed_texts, term
 
@@ -18,20 +18,25 @@ NOTES_ROUTING = "notes"
 _LONGEST_ID = 120  # Characters, of up to 4 bytes. A server takes 512 bytes.
 
 
-def replication(settings: Settings) -> Json:
-    return {"auto_expand_replicas": "0-1"} if settings.replicas is None else {"number_of_replicas": settings.replicas}
+def sharding(settings: Settings, product: Product, shards: int) -> Json:
+    if product.is_serverless:
+        return {}
+    if settings.replicas is None:
+        return {"number_of_shards": shards, "auto_expand_replicas": "0-1"}
+    return {"number_of_shards": shards, "number_of_replicas": settings.replicas}
 
 
-def generation_body(settings: Settings) -> Json:
+def generation_body(settings: Settings, product: Product) -> Json:
+    """Elastic Cloud Serverless refuses to raise its limits, and to leave a field out of the source."""
+    limits = {} if product.is_serverless else {"max_terms_count": 2**31 - 1, "max_regex_length": 100_000}
+    source = {} if product.is_serverless else {"_source": {"excludes": [FEATURES]}}
     words = {"type": "text", "analyzer": "words", "position_increment_gap": VALUE_GAP}
     return {
         "settings": {
-            "number_of_shards": settings.shards,
-            **replication(settings),
+            **sharding(settings, product, settings.shards),
+            **limits,
             "refresh_interval": "-1",  # A commit refreshes.
             "codec": "best_compression",
-            "max_terms_count": 2**31 - 1,
-            "max_regex_length": 100_000,
             "analysis": {
                 "tokenizer": {"spaces": {"type": "whitespace", "max_token_length": 32_766}},
                 "analyzer": {"words": {"type": "custom", "tokenizer": "spaces"}},
@@ -39,7 +44,7 @@ def generation_body(settings: Settings) -> Json:
         },
         "mappings": {
             "dynamic": "strict",
-            "_source": {"excludes": [FEATURES]},
+            **source,
             "properties": {
                 **{field.value: words for field in Text},
                 **{key.value: {"type": "keyword", "doc_values": key in TALLIED or key is Key.ID} for key in Key},

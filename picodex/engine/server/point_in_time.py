@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from picodex.engine.server.clients import Json
-from picodex.engine.server.connection import Connection, RequestError, reason_in
+from picodex.engine.server.connection import Connection, RequestError, ShardError, reason_in
 from picodex.errors import PicodexError
 
 _KEEP_ALIVE = "15m"  # From its last use.
@@ -36,30 +36,31 @@ class PointInTime:
 
     def search(self, body: Json) -> Json:
         """The reply of every shard, or an error."""
+        return self._connection.retried(lambda: self._search_once(body))
+
+    def _search_once(self, body: Json) -> Json:
         scored = "_score" in body.get("sort", ())
         params = {"allow_partial_search_results": "false"}
         if scored:  # Otherwise each shard weighs words by its own counts.
             params["search_type"] = "dfs_query_then_fetch"
-        for _ in self._connection.attempts():
-            asked = {"track_total_hits": False, **body, "pit": {"id": self._id, "keep_alive": _KEEP_ALIVE}}
-            try:
-                reply = self._connection.request("POST", "/_search", asked, params, patient=False)
-                if not (problem := _missing_from(reply)):
-                    self._id = reply.get("pit_id", self._id)
-                    return reply
-            except RequestError as error:
-                if not (error.may_pass or error.mentions(*_LOST)):
-                    raise
-                problem = error.reason
-            # Another copy of a shard may score differently, so paging by score cannot go on in a new one.
-            if self._unchanged() and not (scored and "search_after" in body):
-                self.close()
-                self._id = self._opened()
-            elif any(phrase in problem for phrase in _LOST):
-                break
-        raise PicodexError(
-            f"{self._connection.settings.location} could not search all its records ({problem}); try again."
-        )
+        asked = {"track_total_hits": False, **body, "pit": {"id": self._id, "keep_alive": _KEEP_ALIVE}}
+        try:
+            reply = self._connection.request("POST", "/_search", asked, params, patient=False)
+            if not (problem := _missing_from(reply)):
+                self._id = reply.get("pit_id", self._id)
+                return reply
+        except RequestError as error:
+            if not (error.may_pass or error.mentions(*_LOST)):
+                raise
+            problem = error.reason
+        message = f"{self._connection.settings.location} could not search all its records ({problem}); try again."
+        # Another copy of a shard may score differently, so paging by score cannot go on in a new one.
+        if self._unchanged() and not (scored and "search_after" in body):
+            self.close()
+            self._id = self._opened()
+        elif any(phrase in problem for phrase in _LOST):
+            raise PicodexError(message)
+        raise ShardError(message)
 
     def hits(self, body: Json, page: int, limit: int | None = None) -> Iterator[Json]:
         """Every hit, a page at a time. The body's sort must end in a unique field."""

@@ -14,6 +14,7 @@ from picodex.engine.tokens import BLANK, VALUE_GAP, fixed_start, regex, term
 
 _LARGEST = 2**63 - 1
 _STEMS_IN_A_REGEX = 20
+_MOST_TERMS = 65_536  # In one query. Elastic Cloud Serverless does not let an index raise this.
 _MOST_OPTIONAL_LETTERS = 3
 _OPENSEARCH_EXPANSIONS = 1024  # The most that it allows by default. Beyond this it fails; it does not cut.
 
@@ -44,7 +45,8 @@ def combined(occur: str, parts: Sequence[Clause]) -> Clause:
 
 
 def terms(field: str, values: Iterable[str]) -> Clause:
-    return Clause({"terms": {field: [term(value) for value in values]}})
+    groups = list(chunked(map(term, values), _MOST_TERMS)) or [[]]
+    return combined("should", [Clause({"terms": {field: group}}) for group in groups])
 
 
 def between(field: str, low: int | None, high: int | None) -> Clause:

@@ -42,6 +42,10 @@ class Settings:
     def location(self) -> str:
         return f"{self.nodes[0].url}/{self.name}"
 
+    @property
+    def control_index(self) -> str:
+        return f"{self.name}.picodex"
+
 
 def read_settings(location: str) -> Settings:
     first = _node(location, "The index's address", "https://host:9200/trials")

@@ -22,6 +22,7 @@ from picodex.engine.server.compiler import (
 from picodex.engine.server.point_in_time import PointInTime
 from picodex.engine.server.queries import Clause, combined
 from picodex.engine.tokens import fits, term
+from picodex.errors import PicodexError
 
 _MATCHES_IN_A_PAGE = 2000
 _SAMPLED_RECORDS, _SAMPLES = 500, 4
@@ -153,6 +154,8 @@ class ServerSnapshot(Snapshot):
             body = {"query": {"ids": {"values": some}}, "size": _PIECES_IN_A_PAGE}
             for hit in self._moment.search(body)["hits"]["hits"]:
                 found[hit["_id"]] = b64decode(hit["_source"][mapping.VALUE])
+        if not found.keys() >= set(pieces):  # On Serverless a note's pieces lie in several shards.
+            raise PicodexError("The index was read in the middle of a commit; try again.")
         return b"".join([b64decode(note[mapping.VALUE]), *(found[piece] for piece in pieces)])
 
     def note_names(self, prefix: str) -> list[str]:

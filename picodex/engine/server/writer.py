@@ -4,13 +4,14 @@ import hashlib
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 
 from picodex.engine.fields import Number
 from picodex.engine.protocol import Document
 from picodex.engine.server import mapping, queries
 from picodex.engine.server.bulk import Bulk
 from picodex.engine.server.clients import Json
-from picodex.engine.server.connection import RequestError
+from picodex.engine.server.connection import RequestError, ShardError
 from picodex.engine.server.control import Control, Lock
 from picodex.engine.server.point_in_time import PointInTime
 from picodex.engine.server.snapshot import ServerSnapshot
@@ -35,7 +36,7 @@ class ServerWriter:
 
     def resume(self) -> None:
         """Take up what an earlier run wrote and did not commit, so that its sequence numbers are not used again."""
-        self._refresh()
+        self._connection.retried(self._refresh)
         with self._moment() as moment:
             body = {"size": 1, "sort": [{Number.SEQUENCE.value: {"order": "desc", "missing": 0}}], "_source": False}
             self._put_sequence = max((hit["sort"][0] for hit in moment.search(body)["hits"]["hits"]), default=0)
@@ -55,7 +56,7 @@ class ServerWriter:
 
     def commit(self) -> None:
         self._bulk.flush()
-        self._refresh()
+        self._connection.retried(self._refresh)
         if self._notes:
             self._write_notes()
         self._publish()
@@ -74,7 +75,7 @@ class ServerWriter:
         for piece in old_pieces:
             self._write_note(piece, None)
         self._bulk.flush()
-        self._refresh()
+        self._connection.retried(self._refresh)
         self._notes.clear()
 
     def _with_pieces_written(self, name: str, value: bytes | None) -> Json | None:
@@ -88,19 +89,18 @@ class ServerWriter:
         return {mapping.NOTE: term(name), mapping.VALUE: value[:_PIECE_BYTES], mapping.PIECES: pieces}
 
     def _write_note(self, id_: str, source: Json | None) -> None:
-        self._bulk.add("delete" if source is None else "index", {"_id": id_, "routing": mapping.NOTES_ROUTING}, source)
+        routing = {} if self._connection.product.is_serverless else {"routing": mapping.NOTES_ROUTING}
+        self._bulk.add("delete" if source is None else "index", {"_id": id_, **routing}, source)
 
     def _refresh(self) -> None:
-        for _ in self._connection.attempts():
-            shards = self._connection.request("POST", f"/{self._generation}/_refresh")["_shards"]
-            if shards["successful"] < shards["total"]:
-                # Either a replica is missing, which does no harm, or a primary is, and was passed over silently.
-                wait = {"wait_for_status": "yellow"}
-                self._connection.request("GET", f"/_cluster/health/{self._generation}", params=wait)
-                shards = self._connection.request("POST", f"/{self._generation}/_refresh")["_shards"]
-            if not shards["failed"]:
-                return
-        raise PicodexError(f"Some shards of {self._connection.settings.location} are failing; run the command again.")
+        ask = partial(self._connection.request, patient=False)
+        shards = ask("POST", f"/{self._generation}/_refresh")["_shards"]
+        if shards["successful"] < shards["total"] and not self._connection.product.is_serverless:
+            # Either a replica is missing, which does no harm, or a primary is, and was passed over silently.
+            ask("GET", f"/_cluster/health/{self._generation}", params={"wait_for_status": "yellow"})
+            shards = ask("POST", f"/{self._generation}/_refresh")["_shards"]
+        if shards["failed"]:
+            raise ShardError(f"Some shards of {self._connection.settings.location} are failing; run the command again.")
 
     def _publish(self) -> None:
         self._committed_sequence, self._commit = self._put_sequence, uuid.uuid4().hex
@@ -149,14 +149,19 @@ class ServerWriter:
 
     def _deleted_if_idle(self, index: str) -> bool:
         try:
-            searches = self._connection.request("GET", f"/{index}/_stats/search")["_all"]["total"].get("search", {})
-            if searches.get("open_contexts"):
+            if self._is_being_read(index):
                 return False
             self._connection.request("DELETE", f"/{index}")
         except RequestError as error:
             if error.status != 404:
                 raise
         return True
+
+    def _is_being_read(self, index: str) -> bool:
+        if self._connection.product.is_serverless:  # It does not say. A reader that loses its index fails openly.
+            return False
+        searches = self._connection.request("GET", f"/{index}/_stats/search")["_all"]["total"].get("search", {})
+        return bool(searches.get("open_contexts"))
 
     def close(self) -> None:
         self._bulk.close()
@@ -166,7 +171,7 @@ def begin_generation(control: Control, lock: Lock) -> str:
     """It is listed as discarded before it exists, so that a killed run leaves nothing behind for good."""
     generation = control.new_generation_name()
     lock.change(discarded=[*lock.state.discarded, generation])
-    control.create_index(generation, mapping.generation_body(control.connection.settings))
+    control.create_index(generation, mapping.generation_body(control.connection.settings, control.connection.product))
     return generation
 
 
