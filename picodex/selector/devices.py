@@ -12,6 +12,8 @@ def resolve_device(name: str) -> torch.device:
     if name != "cpu" and torch.cuda.is_available():
         return torch.device("cuda")
     if name == "cuda":
-        cause = "no GPU is visible" if torch.version.cuda else "this build of torch has no CUDA support"
+        cause = "this build of torch has no CUDA support"
+        if torch.version.cuda:
+            cause = f"no GPU is visible, or its driver is too old for CUDA {torch.version.cuda}"
         raise UsageError(f"The cuda device was asked for, but {cause}; use --device cpu or auto.")
     return torch.device("cpu")

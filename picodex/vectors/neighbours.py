@@ -1,5 +1,6 @@
 """FAISS indexes by inner product: exact while small, and inverted lists of quantised vectors when large."""
 
+from functools import cache
 from math import isqrt
 from typing import Any
 
@@ -13,6 +14,7 @@ FaissIndex = Any
 EXACT_LIMIT = 8192
 # faiss-gpu refuses to return more neighbours, or to probe more lists, than this.
 GPU_LIMIT = 2048
+_GPU_SCRATCH_BYTES = 64 << 20
 
 
 def _faiss() -> Any:
@@ -49,6 +51,14 @@ def from_bytes(content: NDArray[np.uint8], *, growing: bool = False) -> FaissInd
     return index
 
 
+@cache
+def _gpu_resources() -> object:
+    """One for the process. By default each would reserve up to 1.5 GiB of the card, in every indexing worker."""
+    resources = _faiss().StandardGpuResources()
+    resources.setTempMemory(_GPU_SCRATCH_BYTES)  # A search that needs more borrows it while it runs.
+    return resources
+
+
 class Searcher:
     """Uses the GPU if `device` and the installed FAISS allow. Indexes are built on the CPU, so files never differ."""
 
@@ -56,8 +66,7 @@ class Searcher:
         self._index = index
         self._on_gpu = None
         if device != "cpu" and _faiss().get_num_gpus():
-            self._resources = _faiss().StandardGpuResources()
-            self._on_gpu = _faiss().index_cpu_to_gpu(self._resources, 0, index)
+            self._on_gpu = _faiss().index_cpu_to_gpu(_gpu_resources(), 0, index)
 
     def search(self, vectors: Vectors, k: int, probes: int) -> list[list[tuple[int, float]]]:
         """The labels and similarities of each row's nearest vectors. A row of zeros has none."""

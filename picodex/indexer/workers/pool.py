@@ -1,6 +1,7 @@
 """Share jobs among single-threaded worker processes, and hand the documents back in order.
 
-The workers are plain subprocesses. `multiprocessing` would run a user's script again in each of them.
+The workers are plain subprocesses. `multiprocessing` would run a user's script again in each of them,
+and loky's workers outlive an indexer that is killed.
 """
 
 import os
@@ -48,6 +49,7 @@ class Pool:
         wanted = workers or default_workers()
         self.size = 1 if annotator else wanted
         self._work_seen = 0.0
+        self._device = brief.device  # What "auto" means is learnt from a worker, so that this process needs no torch.
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         self._threads = ThreadPoolExecutor(self.size)
@@ -78,7 +80,7 @@ class Pool:
         for entry in entries:
             if room <= 0:
                 jobs.append([])
-                room = _JOB_CHARACTERS.get(self._brief.device, _JOB_CHARACTERS["cpu"])
+                room = _JOB_CHARACTERS.get(self._device, _JOB_CHARACTERS["cpu"])
             jobs[-1].append(entry)
             room -= 300 + len(entry.record.abstract) + len(entry.record.full_text)
         return jobs
@@ -110,6 +112,7 @@ class Pool:
             self._idle.put(process)
         if reply.failure:
             raise (UsageError if reply.exit_code == UsageError.exit_code else PicodexError)(reply.failure)
+        self._device = reply.device or self._device
         return reply.documents
 
     def close(self) -> None:

@@ -36,6 +36,7 @@ class Reply(msgspec.Struct):
     documents: list[Document] = []
     failure: str = ""
     exit_code: int = 1
+    device: str = ""  # Where the model runs, once it is loaded.
 
 
 class Worker:
@@ -44,6 +45,7 @@ class Worker:
     def __init__(self, brief: Brief, annotator: Annotates | None = None, threads: int | None = None) -> None:
         self._brief, self._given, self._threads = brief, annotator, threads
         self._vocabulary = Vocabulary.open(os.fsdecode(brief.vocabulary))
+        self.device = ""
         self._builder = DocumentBuilder(self._vocabulary)
 
     @cached_property
@@ -51,9 +53,11 @@ class Worker:
         if self._given:
             return self._given
         from picodex.selector import Annotator
+        from picodex.selector.devices import resolve_device
 
+        self.device = resolve_device(self._brief.device).type
         model = self._brief.model and Path(os.fsdecode(self._brief.model))
-        return Annotator.load(model or None, self._vocabulary, self._brief.device, self._threads)
+        return Annotator.load(model or None, self._vocabulary, self.device, self._threads)
 
     def documents(self, entries: Sequence[Entry]) -> list[Document]:
         waiting = [entry.record for entry in entries if needs_annotation(entry)]
@@ -90,7 +94,8 @@ def _serve() -> None:
         worker = Worker(msgspec.json.decode(receive(sys.stdin.buffer), type=Brief), threads=1)
         while True:
             try:
-                reply = Reply(worker.documents(decode_job(receive(sys.stdin.buffer))))
+                documents = worker.documents(decode_job(receive(sys.stdin.buffer)))
+                reply = Reply(documents, device=worker.device)
             except PicodexError as error:
                 reply = Reply(failure=str(error), exit_code=error.exit_code)
             send(replies, msgspec.msgpack.encode(reply))
