@@ -1,7 +1,8 @@
 # From the project's root:
 #   docker build -f docker/Dockerfile -t picodex .
 #   docker build -f docker/Dockerfile -t picodex:gpu --build-arg DEVICE=gpu .
-# The GPU image needs no CUDA base: torch and faiss-gpu bring their libraries, and the host gives the driver.
+# The GPU image needs no CUDA base: torch and faiss-gpu bring their libraries, and the host gives the driver,
+# which must be of release 580 or later.
 
 FROM python:3.11-slim-bookworm AS build
 ARG DEVICE=cpu

@@ -46,7 +46,7 @@ services:
   indexer:
     <<: *picodex
     entrypoint: [nightly]
-    command: picodex sync pubmed ${SYNC_OPTIONS:-}
+    command: picodex sync pubmed ${SYNC_OPTIONS:?Set SYNC_OPTIONS in docker/.env, to --everything or to --query and a search}
     environment:
       <<: *index
       PICODEX_SHARDS: ${PICODEX_SHARDS:-1}

@@ -47,9 +47,13 @@ def _status_lines(covered: "Coverage") -> list[str]:
     lines = [f"Records: {covered.records:,}"]
     if covered.sources:
         width = max(len("Source"), *(len(source.name) for source in covered.sources))
-        lines += ["", f"{'Source':{width}}  {'Records':>10}  {'Newest':10}  {'Last read':10}  Covers"]
+        lines += [
+            "",
+            f"{'Source':{width}}  {'Records':>10}  {'Newest':10}  {'Last read':10}  {'Last synced':11}  Covers",
+        ]
         lines += (
-            f"{s.name:{width}}  {s.records:10,}  {s.newest or '-':10}  {s.read_at[:10] or '-':10}  {s.scope}"
+            f"{s.name:{width}}  {s.records:10,}  {s.newest or '-':10}  {s.read_at[:10] or '-':10}  "
+            f"{s.synced_at[:10] or '-':11}  {s.scope}"
             for s in covered.sources
         )
         lines += ["", f"Vocabulary: {covered.vocabulary}", f"Model: {covered.annotator}"]

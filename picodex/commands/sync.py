@@ -17,9 +17,7 @@ app = typer.Typer(name="sync", no_args_is_help=True)
 Query = Annotated[
     list[str] | None, typer.Option("--query", metavar="TEXT", help="Fetch only this search, and follow it from now on.")
 ]
-Everything = Annotated[
-    bool, typer.Option("--everything", help="Fetch the whole service, and follow it from now on.")
-]
+Everything = Annotated[bool, typer.Option("--everything", help="Fetch the whole service, and follow it from now on.")]
 
 
 @app.callback()
@@ -38,7 +36,7 @@ def pubmed(
     *,
     query: Query = None,
     everything: Everything = False,
-    max_files: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after this many of PubMed's files.")] = None,
+    max_files: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop after this many files.")] = None,
     base_url: common.BaseUrl = None,
     eutils_url: Annotated[
         str | None, typer.Option(metavar="URL", help="A mirror of E-utilities, in a run of both files and searches.")

@@ -9,22 +9,25 @@ from picodex.engine.fields import Key
 from picodex.engine.plan import EVERYTHING
 from picodex.engine.protocol import Snapshot
 from picodex.errors import NotFoundError
-from picodex.indexer.duplicates.copies import PUBMED
-from picodex.indexer.metadata import Feed, Models, Query, Sources, SourceState, read_metadata
+from picodex.indexer.duplicates.copies import PUBMED, file_revision
+from picodex.indexer.metadata import Feed, Ledger, Models, Query, Sources, SourceState, read_metadata
 from picodex.schema.catalogue import read_manifest
 
 _MOST_SOURCES = 10_000
+_FILES_NAMED = 3
 
 
 class Source(Struct, frozen=True):
     name: str
     records: int  # A merged record counts for each of its sources.
-    newest: str  # The latest date that its records give, cut to what is known.
+    newest: str  # The newest publication date, which may be only a year or a month.
     read_at: str  # When it last brought something new.
     trials_only: bool  # Some of it was read under --trials-only.
     scope: str  # What part of the source the index holds, in words fit for a report.
     followed: bool  # `sync` keeps it up to date.
     current_to: str  # The day up to which it is known to be complete; empty if a first sync is unfinished.
+    synced_at: str  # When a sync of it last ended well; empty if none has.
+    files: list[str]  # The names of the files that were imported into it.
 
 
 class Coverage(Struct, frozen=True):
@@ -32,7 +35,7 @@ class Coverage(Struct, frozen=True):
     sources: list[Source]
     queries: list[Query]
     pubmed_files: Feed | None
-    whole_pubmed: bool  # A complete baseline, with no filter.
+    whole_pubmed: bool  # The baseline and every update file that was listed, with no filter.
     unfinished_files: list[str]
     rejected: int
     vocabulary: str
@@ -64,12 +67,13 @@ def coverage(snapshot: Snapshot) -> Coverage:
     counts = snapshot.tally(EVERYTHING, Key.SOURCE, _MOST_SOURCES)
     followed = {*(query.service for query in notes.queries), *([PUBMED] if notes.feed else [])}
     names = sorted({*counts, *followed}, key=lambda name: (-counts.get(name, 0), name))
-    sources = [_source(name, counts.get(name, 0), notes) for name in names]
+    imported = _imported(read_metadata(snapshot, Ledger), notes.feed)
+    sources = [_source(name, counts.get(name, 0), notes, imported.get(name, [])) for name in names]
 
     feed = notes.feed
     warnings = [f"{file.name} was not read to its end; index it again." for file in notes.unfinished.values()]
-    if feed and feed.applied < feed.baseline_files:
-        warnings.append(f"The PubMed baseline is unfinished: {feed.applied:,} of {feed.baseline_files:,} files are in.")
+    if feed and not feed.is_complete:
+        warnings.append(f"The copy of PubMed is unfinished: it holds {_feed_scope(feed)}.")
     warnings += (f"The first sync of {_described(q)} is unfinished." for q in notes.queries if not q.checked_at)
     if notes.rejected:
         warnings.append(f"Records rejected from the files read: {notes.rejected:,}.")
@@ -80,7 +84,7 @@ def coverage(snapshot: Snapshot) -> Coverage:
         sources,
         notes.queries,
         feed,
-        bool(feed and feed.applied >= feed.baseline_files and PUBMED not in notes.filtered),
+        bool(feed and feed.is_complete and PUBMED not in notes.filtered),
         [file.name for file in notes.unfinished.values()],
         notes.rejected,
         manifest.vocabulary_name if manifest else "",
@@ -93,30 +97,57 @@ def _described(query: Query) -> str:
     return f'the {query.service} search "{query.text}"' if query.text else f"all of {query.service}"
 
 
-def _source(name: str, records: int, notes: Sources) -> Source:
+def _imported(ledger: Ledger, feed: Feed | None) -> dict[str, list[str]]:
+    """Each source's files, apart from those of NLM's that `sync` accounts for."""
+    synced = file_revision(feed.year, feed.applied) if feed else 0
+    names: dict[str, list[str]] = {}
+    for file in sorted(ledger.files.values(), key=lambda file: file.name):
+        if file.source or not 0 < file.revision <= synced:
+            for source in file.records:
+                names.setdefault(source, []).append(file.name)
+    return names
+
+
+def _source(name: str, records: int, notes: Sources, files: list[str]) -> Source:
     state = notes.sources.get(name, SourceState())
     queries = notes.followed(name)
     scopes = [_described(query) + ("" if query.checked_at else " (unfinished)") for query in queries]
     # A narrow search may rightly bring nothing for weeks. PubMed's files never do, unless a mirror has stalled.
     days = [query.checked_at[:10] for query in queries]
+    checks = [query.checked_at for query in queries]
     if name == PUBMED and (feed := notes.feed):
         scopes.insert(0, _feed_scope(feed))
-        days.append(_latest_day(state) if feed.applied >= feed.baseline_files else "")
+        days.append(_latest_day(state) if feed.has_baseline else "")
+        checks.append(feed.checked_at)
+    if scopes and files:
+        scopes.append(_files_scope(files))
     scope = "; ".join(scopes) or "imported files only"
     return Source(
         name,
         records,
-        state.newest,
+        state.published,
         state.read_at,
         name in notes.filtered,
         f"{scope}, likely trials only" if name in notes.filtered else scope,
         bool(days),
         min(days, default=_latest_day(state)),
+        max(checks, default=""),
+        files,
     )
 
 
+def _files_scope(files: list[str]) -> str:
+    others = f" and {len(files) - _FILES_NAMED:,} more" if len(files) > _FILES_NAMED else ""
+    return f"the imported {'file' if len(files) == 1 else 'files'} {', '.join(files[:_FILES_NAMED])}{others}"
+
+
 def _feed_scope(feed: Feed) -> str:
-    baseline, updates = f"the {2000 + feed.year} baseline", feed.applied - feed.baseline_files
-    if updates < 0:
+    if not feed.year:
+        return "none of PubMed's files yet"
+    baseline = f"the {2000 + feed.year} baseline"
+    if feed.applied < feed.baseline_files:
         return f"{feed.applied:,} of the {feed.baseline_files:,} files of {baseline}"
-    return f"{baseline} and its update files to number {feed.applied}" if updates else baseline
+    if not feed.has_baseline:
+        return f"{baseline} to file number {feed.applied}, and no update file"
+    behind = "" if feed.is_complete else f" of {feed.listed}"
+    return f"{baseline} and its update files to number {feed.applied}{behind}"

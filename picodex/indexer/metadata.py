@@ -57,8 +57,9 @@ class Ledger(Metadata):
 
 
 class SourceState(Struct, omit_defaults=True):
-    newest: str = ""  # The latest date that any of its records gives.
+    newest: str = ""  # The latest date that any of its records gives, such as that of a revision.
     read_at: str = ""
+    published: str = ""  # The newest publication date among its records.
 
 
 class Feed(Struct, omit_defaults=True):

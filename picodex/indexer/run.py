@@ -21,6 +21,7 @@ from picodex.indexer.duplicates.copies import detached
 from picodex.indexer.duplicates.incremental import Change, Changes, Edit
 from picodex.indexer.duplicates.overlay import Store
 from picodex.indexer.metadata import Decisions, Ledger, Metadata, Sources, SourceState, now, put_metadata, read_metadata
+from picodex.indexer.newest import date_sources
 from picodex.indexer.rejects import Rejects
 from picodex.indexer.setup import Choice, Progress, Setup, choose
 from picodex.indexer.summary import Summary
@@ -178,6 +179,9 @@ class Run:
 
     def finish(self) -> None:
         self.flush()
+        if self._written > self._first:
+            date_sources(self.store.snapshot, self.sources)
+            self.commit()
         if self._pool:
             self._pool.close()
         self.summary.records = self.store.snapshot.count(EVERYTHING)

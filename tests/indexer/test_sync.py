@@ -280,6 +280,16 @@ def test_a_deletion_spares_the_users_own_file(services, papers, pubmed, folder, 
     assert source.synced_at >= source.read_at > ""
 
 
+def test_the_newest_date_is_that_of_publication_among_the_records_held(folder, tmp_path):
+    years = {1: "1978", 2: "1976", 3: "2999"}
+    parts = (article(pmid, revised="2019-05-06").replace(">2020<", f">{year}<") for pmid, year in years.items())
+    (path := tmp_path / "old.xml").write_bytes(article_set(*parts))
+    index(folder, path)
+    assert [(source.newest, source.synced_at) for source in status(folder).sources] == [("1978", "")]
+    indexing.remove(folder, "1", setup())
+    assert status(folder).sources[0].newest == "1976"
+
+
 def test_revisions_are_asked_for_again_after_an_empty_answer(services, papers, pubmed, monkeypatch):
     pubmed(queries="asthma")
     services.articles[1] |= {"title": "asthma revised", "mdat": TODAY}
