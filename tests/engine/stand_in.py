@@ -61,10 +61,7 @@ class StandIn(ThreadingHTTPServer):
             return 200, {"version": {"number": version, "build_flavor": flavour}}
         if flavour == "serverless" and (status := refusal_when_serverless(request)):
             return status, {"error": {"reason": "not available when running in serverless mode"}}
-        if (asked := request.headers.get("accept", "").partition("compatible-with=")[2]) and asked not in (
-            "8",
-            version[0],
-        ):
+        if request.headers.get("accept", "").partition("compatible-with=")[2] not in ("", "8", version[0]):
             return 400, {"error": {"type": "media_type_header_exception", "reason": "Invalid media-type value"}}
         path, body = re.sub(r"/_pit$", "/_search/point_in_time", request.path), request.body
         if request.path == "/_pit":

@@ -67,9 +67,7 @@ def use_every_operation(location):
 
 
 @pytest.mark.parametrize("build", [("8.19.0", "default"), ("9.1.0", "default"), ("8.11.0", "serverless")])
-def test_the_official_client_gives_the_embedded_answers_with_valid_requests(
-    server_location, tmp_path, version, flavour
-):
+def test_the_official_client_gives_the_embedded_answers_with_valid_requests(server_location, tmp_path, build):
     from elasticsearch import Elasticsearch
 
     if "x-elastic-product" in httpx.get(server_address()).headers:

@@ -18,7 +18,7 @@ from tests.indexer.services import serving
 SCRIPT = """
 import sys, time
 from picodex.api.indexing import Setup, index
-from picodex.indexer import pipeline
+from picodex.indexer.workers import pipeline
 
 def stall(progress):
     if progress.records > 300:
@@ -109,9 +109,10 @@ def test_duplicates_are_shown_as_text(run, folder, tmp_path):
 
 def test_sync_reports_a_mirror_without_files(run, folder):
     with serving() as services:
-        done = run("sync", "pubmed", "--base-url", services.url.replace("//", "//user:invented@"), "--index", folder)
-    warning, error = done.stderr.splitlines()
-    assert (done.returncode, "all of PubMed is fetched" in warning) == (1, True)
+        mirror = services.url.replace("//", "//user:invented@")
+        done = run("sync", "pubmed", "--everything", "--base-url", mirror, "--index", folder)
+    (error,) = done.stderr.splitlines()
+    assert done.returncode == 1
     assert error == f"Error: {services.url}/baseline/ lists no PubMed files; check the base URL, or try later."
 
 
