@@ -13,7 +13,7 @@ from typing import NamedTuple, assert_never
 from picodex.annotations import Design, Facet
 from picodex.engine import plan as plans
 from picodex.engine.fields import Field, Key, Number, Text
-from picodex.engine.plan import EVERYTHING, Exists, Phrase, Plan, Range, Terms, any_of, or_unknown
+from picodex.engine.plan import EVERYTHING, NOTHING, Exists, Phrase, Plan, Range, Terms, any_of, or_unknown
 from picodex.engine.protocol import Snapshot
 from picodex.engine.texts import ROLE_WORDS
 from picodex.schema.documents import ROLE_KEYS, ROLE_UNDER, name_key
@@ -40,6 +40,7 @@ from picodex.strategy.tree import (
     children,
     fold,
 )
+from picodex.strategy.variations import variations
 from picodex.strategy.wildcards import has_wildcard, plan_words
 from picodex.vocabulary import Vocabulary
 
@@ -129,7 +130,7 @@ class Planner:
             case Near() | Cluster():
                 return _exactly(plans.Or(tuple(span for spans in _spans(node).values() for span in spans)))
             case Stored(plan):
-                return _exactly(plan)
+                return Bounds(NOTHING, EVERYTHING) if plan is None else _exactly(plan)
             case _:
                 assert_never(node)
 
@@ -163,10 +164,10 @@ class Planner:
         return Bounds(indexed, plans.Or((indexed, plans.And((_UNINDEXED, any_of(*annotated))))))
 
     def _words(self, node: Words) -> plans.Or:
-        said, name = plan_words(node.text), name_key(node.text)
+        name = name_key(node.text)
         parts: list[Plan] = []
         for field in sorted(node.fields):
-            parts.append(Phrase(field, said) if isinstance(field, Text) else Terms(field, (name,)))
+            parts += _phrases(node, field) if isinstance(field, Text) else [Terms(field, (name,))]
             if field is Key.PMID:  # A user's own file may give a PMID as the record's id and nothing more.
                 parts.append(Terms(Key.ID, (name,)))
             if field in _ROLE_OF and not has_wildcard(node.text) and (concepts := self.vocabulary.lookup(name)):
@@ -205,13 +206,23 @@ def _period(dates: Dates) -> Plan:
     )
 
 
+def _phrases(node: Words, field: Text) -> tuple[Phrase | plans.Near, ...]:
+    said = plan_words(node.text)
+    if not node.varied:
+        return (Phrase(field, said),)
+    spans: tuple[Phrase | plans.Near, ...] = ()
+    for word in said:
+        forms = tuple(Phrase(field, (form,)) for form in variations(str(word)))
+        spans = (plans.Near(spans, forms, 0, True),) if spans else forms
+    return spans
+
+
 def _spans(root: Near | Cluster) -> Spans:
     """For each field, the ways in which the operands can meet in it. They never meet across two."""
 
     def combine(node: Node, parts: list[Spans]) -> Spans:
         if isinstance(node, Words):
-            said = plan_words(node.text)
-            return {field: (Phrase(field, said),) for field in sorted(node.fields) if isinstance(field, Text)}
+            return {field: _phrases(node, field) for field in sorted(node.fields) if isinstance(field, Text)}
         if isinstance(node, Near):
             left, right = parts
             return {f: (plans.Near(left[f], right[f], node.gap, node.ordered),) for f in left if f in right}

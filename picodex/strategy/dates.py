@@ -21,6 +21,18 @@ def span_of(text: str) -> tuple[int, int] | None:
     return year * 10_000 + (month or 1) * 100 + (day or 1), year * 10_000 + (month or 12) * 100 + (day or 31)
 
 
+def recent(text: str) -> tuple[str, str] | None:
+    """The first day of "last 5 years", "in the last 30 days" or PubMed's y_5, and an open end."""
+    asked = re.fullmatch(r"(?:published )?(?:in the )?last (\d{1,3} )?(year|month|day)s?|y_(\d{1,3})", text.lower())
+    if not asked:
+        return None
+    count, today = int(asked[1] or asked[3] or 1), date.today()
+    if asked[2] == "day":
+        return (today - timedelta(count)).isoformat(), str(LATEST)
+    year, month = divmod(12 * today.year + today.month - 1 - count * (1 if asked[2] == "month" else 12), 12)
+    return f"{year}/{month + 1}/{today.day}", str(LATEST)
+
+
 def slashed(number: int, *, last: bool) -> str:
     """As PubMed writes a range's end, leaving out a month and day that go without saying."""
     day = _nearest_day(number, last=last)

@@ -61,12 +61,12 @@ TAGS = {
     Syntax.OVID: _table(
         {
             "ti": Text.TITLE,
-            "ab": Text.ABSTRACT,
+            "ab|oa": Text.ABSTRACT,
             "tw": TITLE_ABSTRACT,
             "kf": Text.KEYWORD_WORDS,
             "kw": Key.KEYWORD,
             "ot": Text.ORIGINAL_TITLE,
-            "hw": Text.HEADING_WORDS,
+            "hw|sy": Text.HEADING_WORDS,
             "fx": Text.QUALIFIER_WORDS,
             "nm|rs|ps|os|rx|px|ox": Text.SUBSTANCE_WORDS,
             "rn": frozenset({Key.REGISTRY_NUMBER, Text.SUBSTANCE_WORDS}),
@@ -75,7 +75,7 @@ TAGS = {
             "au|fa": Text.AUTHORS,
             "in": Text.AFFILIATIONS,
             "jn|ja|is": Key.JOURNAL_NAME,
-            "jw": Text.JOURNAL,
+            "jw|so": Text.JOURNAL,
             "ui|an": Key.PMID,
             "do|si|pm": Text.IDENTIFIER_WORDS,
             "sh|mh": Lookup.HEADING,

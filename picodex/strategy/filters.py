@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from picodex.annotations import LIKELY_TRIAL
 from picodex.engine.fields import Field, Key, Number
 from picodex.engine.plan import EVERYTHING, And, Exists, Not, Or, Plan, Range, Terms
 from picodex.strategy.notices import Place
@@ -58,7 +59,7 @@ TRIAL_FILTERS = {
     ),
 }
 CLASSIFIER = "likely trial"
-_CLASSIFIER_PERCENT = 50
+_CLASSIFIER_PERCENT = round(100 * LIKELY_TRIAL)
 
 _CHECK_TAGS = [
     ("humans", "humans", "Humans/", "human"),
@@ -153,7 +154,13 @@ _DEFINITIONS = [
     *(Definition(names[0], pubmed, Terms(Key.SUBSET, names)) for pubmed, names in _STATUSES.items()),
     Definition("", "all", EVERYTHING),
     Definition("", "pmcbook", Terms(Key.KIND, ("book",)), aliases=("pubmed books", "booksdocs", "books and documents")),
-    Definition("", "systematic", {PUBMED: _SYSTEMATIC}, source="NLM's systematic review subset of December 2018"),
+    Definition(
+        "",
+        "systematic",
+        {PUBMED: _SYSTEMATIC},
+        aliases=("systematic reviews",),
+        source="NLM's systematic review subset of December 2018",
+    ),
     *(Definition("", name, {PUBMED: body}, source=_HEDGES) for name, body in _PUBMED_HEDGES.items()),
     *(
         Definition(f"{topic} ({aim})", "", {OVID: body}, source=_HEDGES)
@@ -178,7 +185,12 @@ SQUASHED_TYPES = {
         "Randomized Controlled Trial/Controlled Clinical Trial/Meta-Analysis/Systematic Review/Case Reports/"
         "Comparative Study/Multicenter Study/Observational Study/Practice Guideline/Pragmatic Clinical Trial"
     ).split("/")
-} | {"reviewarticles": "Review", "systematicreviews": "Systematic Review"}
+} | {"reviewarticles": "Review"}
+# Limits that rest on what a platform holds or sells, which no record says.
+UNJUDGED = re.compile(
+    r"(?:ovid|free|loattr(?:free)?)?fulltext(?:available)?|ff?r?ft|associateddata|data|pubmedpmc(?:local|openaccess)?"
+    r"|latestupdate|localholdings|coreclinicaljournals(?:aim)?|structuredabstracts|hasstructuredabstract"
+)
 
 
 def definition(name: str) -> Definition | None:

@@ -24,22 +24,22 @@ _Renaming = tuple[str, str, str]  # The kind, the record's name and today's.
 
 def renamings(planner: Planner, line: int, most: int) -> Iterator[Notice]:
     """A notice for each name that was mapped in the line's records, of which at most `most` are read."""
-    sought = _Sought(planner, line)
-    if not (sought.concepts or sought.qualifiers):
+    indexing = _NamedIndexing(planner, line)
+    if not (indexing.concepts or indexing.qualifiers):
         return
-    carrying = plans.And((planner.lines[line], sought.plan))
+    carrying = plans.And((planner.lines[line], indexing.plan))
     found = Counter[_Renaming]()
     read = 0
     for entry in planner.snapshot.entries(carrying, most):
         read += 1
-        found.update(set(sought.renamed(decode_entry(entry).record)))
+        found.update(set(indexing.renamed(decode_entry(entry).record)))
     among = f"the first {most:,} records read" if read == most else f"line {line}'s records"
     for (kind, given, today), count in sorted(found.items()):
         message = f'In {count:,} of {among}, the {kind} {excerpt(given)} was taken as today\'s "{today}".'
         yield Notice("mapped-in-records", Topic.HEADINGS, message)
 
 
-class _Sought:
+class _NamedIndexing:
     def __init__(self, planner: Planner, line: int) -> None:
         feeding = planner.strategy.feeding(line)
         nodes = [node for each in planner.strategy.lines if each.number in feeding for node in walk(each.node)]

@@ -6,7 +6,7 @@ Nodes compare by identity, and passes use `fold` or `walk`, so no depth of brack
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TypeVar, assert_never
 
@@ -40,6 +40,7 @@ class Words(Located):
 
     text: str
     fields: Fields
+    varied: bool = False  # Whether each word's plurals, tenses and other spellings count too.
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ class Dates(Located):
 class Stored(Located):
     """A test that no syntax can spell out, and so only ever the body of a Filter."""
 
-    plan: Plan
+    plan: Plan | None  # None when no index can tell, as with "free full text".
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +162,7 @@ class Line:
     text: str
     node: Node
     at: Place
+    copied: frozenset[int] = frozenset()  # Lines whose words were copied into this one, as by "1 adj3 2".
 
 
 @dataclass(frozen=True)
@@ -176,6 +178,7 @@ class Strategy:
         needed = {number}
         for line in reversed(self.lines):
             if line.number in needed:
+                needed.update(line.copied)
                 needed.update(node.line for node in walk(line.node) if isinstance(node, Reference))
         return needed
 
@@ -194,6 +197,19 @@ def children(node: Node) -> tuple[Node, ...]:
             return (body,)
         case _:
             assert_never(node)
+
+
+def with_children(node: Node, parts: list[Node]) -> Node:
+    """A copy of an And, Or, Not or Near over other operands. Any other node is returned as it is."""
+    match node:
+        case And() | Or():
+            return replace(node, parts=tuple(parts))
+        case Not():
+            return replace(node, kept=parts[0], dropped=tuple(parts[1:]))
+        case Near():
+            return replace(node, left=parts[0], right=parts[1])
+        case _:
+            return node
 
 
 def written(node: Node) -> tuple[Node, ...]:
@@ -234,6 +250,11 @@ def both(parts: list[Node]) -> Node:
 
 def either(parts: list[Node]) -> Node:
     return parts[0] if len(parts) == 1 else Or(tuple(parts), at=parts[0].at)
+
+
+def conjuncts(root: Node) -> list[Node]:
+    """The operands of nested ANDs."""
+    return [node for node in walk(root, lambda n: n.parts if isinstance(n, And) else ()) if not isinstance(node, And)]
 
 
 def alternatives(root: Node) -> list[Node]:

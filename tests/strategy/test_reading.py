@@ -134,7 +134,7 @@ def test_recognition(text, syntax):
         ("ovid", "▶", "empty"),
         ("pubmed", "▶[tiab]", "a term is needed"),
         ("pubmed", "▶AND OR", "a term is needed"),
-        ("pubmed", "▶NOT animals[mh]", "a term is needed"),
+        ("pubmed", "a[ti] OR (▶NOT animals[mh])", "a term is needed"),
         ("ovid", "▶.tw.", "a term is needed"),
         ("ovid", "a.tw. or▶", "ends where a term"),
         ("ovid", "1. a.tw.\n2. ▶(b or c.tw.\n3. 1 or 2", "never closed"),
@@ -156,15 +156,14 @@ def test_recognition(text, syntax):
         ("ovid", "exp Wounds ▶and Injuries/", "cannot follow"),
         ("ovid", "(▶cilazapril*or delapril).tw.", "runs into an operator"),
         ("ovid", "(▶a near/3 b).tw.", "operator that Ovid lacks"),
-        ("ovid", "▶$ology.tw.", "start of a word"),
-        ("ovid", "▶?ology.tw.", "start of a word"),
         ("ovid", "a ▶adj100 b", "1 to 99"),
-        ("ovid", "(▶a and b) adj3 c", "proximity can join"),
+        ("ovid", "(▶a not b) adj3 c", "proximity can join"),
         ("ovid", "a.tw. or b▶[tiab]", "PubMed's tag"),
-        ("ovid", "a.tw.\n1▶.ti.", "line's number"),
-        ("ovid", "a.tw.\nlimit 1 to ▶full text", "cannot apply"),
+        ("ovid", "Asthma/\n▶1.ti.", "only text words"),
+        ("ovid", "Asthma/\nb.tw.\n2 adj3 ▶1", "only text words"),
+        ("ovid", "a.tw.\nlimit 1 to ▶large print", "cannot apply"),
         ("ovid", 'a.tw.\nlimit 1 to ▶yr="2020 - 2010"', "ends before"),
-        ("ovid", "a.tw.\n▶from 1 keep 3,4", "Ovid's list"),
+        ("ovid", "a.tw.\n▶1 use oemezd", "other than MEDLINE"),
         ("ovid", "a.tw. and ▶not b.tw.", "operator where a term"),
         ("ovid", "(a or ▶or b).tw.", "operator where a term"),
         ("ovid", "(a ▶adj 3 b).tw.", "write adj3"),
@@ -186,18 +185,15 @@ def test_recognition(text, syntax):
         ("pubmed", "#1 a[ti]\n#2 b[ti]\n#3 combine ▶#1 AND #2", "an operator is needed"),
         ("ovid", "a.tw.\nb.tw.\n▶1 to 2", "how Ovid names lines"),
         ("pubmed", "a▶[grant]", "no PubMed field"),
-        ("pubmed", "(a OR b)▶[tiab]", "cannot follow"),
+        ("pubmed", 'c[ti] AND ▶"a[ti] OR b[ti]"', "quote only a phrase"),
         ("pubmed", "a[ti] OR ▶b.tw.", "not PubMed's"),
         ("pubmed", '"a b"▶[tw:~2]', "proximity needs"),
         ("pubmed", '"a"▶[ti:~2]', "proximity needs"),
-        ("pubmed", '▶"last 5 years"[dp]', "not a date"),
-        ("pubmed", "a[ti] AND ▶free full text[sb]", "cannot apply"),
+        ("pubmed", '▶"next 5 years"[dp]', "not a date"),
+        ("pubmed", "a[ti] AND ▶large print[sb]", "cannot apply"),
         ("pubmed", "#1 a[ti]\n#2 ▶#3 OR #1", "no line 3"),
-        ("cochrane", '▶"hearing aid*"', "NEXT"),
         ("cochrane", "▶ab*", "root of 3"),
-        ("cochrane", "a:ti ▶(Word variations have been searched)", "exactly"),
-        ("cochrane", "a:ti ▶in Cochrane Reviews", "cannot apply"),
-        ("cochrane", "▶MeSH descriptor: [Eye] 1 tree(s) exploded", "which trees"),
+        ("cochrane", "a:ti ▶in Trials OR b:ti", "cannot apply"),
     ],
 )
 def test_refusal_points_at_the_fault(syntax, marked, reason):
@@ -209,7 +205,7 @@ def test_refusal_points_at_the_fault(syntax, marked, reason):
 
 
 @pytest.mark.parametrize("target", Syntax)
-def test_what_looks_like_a_slip_is_taken_in_quotes_and_survives_translation(target):
+def test_what_looks_like_a_typo_is_taken_in_quotes_and_survives_translation(target):
     text = '("not for profit" or "ORange" or near3 or (type adj "2 diabetes") or (type adj 2)).ti.'
     assert read_strategy(translate_strategy(text, target, "ovid").text, target).lines
 

@@ -1,7 +1,7 @@
 """Review a strategy after PRESS 2015 (McGowan et al., J Clin Epidemiol 2016;75:40-46), as far as a program can.
 
 Whether the concepts suit the question is left to a person. Reading and running report unknown headings, mixed
-operators, orphan lines and limits; `wording` has the checks of text words.
+operators, orphan lines and limits; `spelling` has the checks of text words.
 """
 
 from collections.abc import Iterator
@@ -24,9 +24,11 @@ from picodex.strategy.tree import (
     walk,
 )
 from picodex.strategy.wildcards import pattern_words
+from picodex.vocabulary import Vocabulary
 
 _WIDEST_OR = 150  # Each line of an OR is compared with all the others.
 _MOST_COMPARED = 2_000
+_LONGEST_STEM = 60
 _CHECK_TAGS = ("Humans", "Animals", "Female", "Male")
 
 
@@ -76,29 +78,38 @@ def _adding_nothing(planner: Planner, counts: dict[int, int]) -> Iterator[Notice
 def _covered(planner: Planner, structure: Structure) -> Iterator[Notice]:
     """Alternatives that could add nothing in any index."""
     ors = [node for node in structure.reached(structure.result) if isinstance(node, Or)]
-    inner = {structure.resolved(part) for node in ors for part in node.parts}
-    for node in [node for node in ors if node not in inner][:_WIDEST_OR]:
+    nested = {structure.resolved(part) for node in ors for part in node.parts}
+    outermost = [node for node in ors if node not in nested]
+    for node in outermost[:_WIDEST_OR]:
         options = structure.alternatives(node)
-        headings = [option for option in options if isinstance(option, Heading) and option.id]
-        above = {
-            lower: upper
-            for upper in headings
-            if upper.id and upper.explode and not (upper.major or upper.qualifiers)
-            for lower in planner.vocabulary.narrower(upper.id) - {upper.id}
-        }
-        for heading in headings:
-            reach = planner.vocabulary.narrower(heading.id or "") if heading.explode else {heading.id or ""}
-            if heading.id in above and reach <= planner.vocabulary.narrower(above[heading.id].id or ""):
-                upper = above[heading.id]
-                message = f'"{heading.name}" is already under the exploded "{upper.name}" of line {upper.at.line}.'
-                yield Notice("redundant", Topic.HEADINGS, message, heading.at)
-        texts = [(option, " ".join(pattern_words(option.text))) for option in options if isinstance(option, Words)]
-        stems = {text[:-1]: option for option, text in texts if text.endswith("*")}
-        for option, text in texts:
-            wider = (stems.get(text[:length]) for length in range(1, min(len(text) + 1, 60)))
-            if stem := next((s for s in wider if s and s.text != option.text and s.fields >= option.fields), None):
-                message = f"{excerpt(option.text)} is already found by {excerpt(stem.text)} in line {stem.at.line}."
+        yield from _covered_headings([option for option in options if isinstance(option, Heading)], planner.vocabulary)
+        yield from _covered_words([option for option in options if isinstance(option, Words)])
+
+
+def _covered_headings(headings: list[Heading], vocabulary: Vocabulary) -> Iterator[Notice]:
+    reach = {h: vocabulary.narrower(h.id) if h.explode else frozenset({h.id}) for h in headings if h.id}
+    exploded_above: dict[str | None, Heading] = {}
+    for heading, concepts in reach.items():
+        if not heading.major and not heading.qualifiers:
+            exploded_above.update(dict.fromkeys(concepts - {heading.id}, heading))
+    for heading, concepts in reach.items():
+        upper = exploded_above.get(heading.id)
+        # A heading can have narrower ones in a second tree, outside the explosion above it.
+        if upper and concepts <= reach[upper]:
+            message = f'"{heading.name}" is already under the exploded "{upper.name}" of line {upper.at.line}.'
+            yield Notice("redundant", Topic.HEADINGS, message, heading.at)
+
+
+def _covered_words(options: list[Words]) -> Iterator[Notice]:
+    texts = {option: " ".join(pattern_words(option.text)) for option in options}
+    truncated = {text.removesuffix("*"): option for option, text in texts.items() if text.endswith("*")}
+    for option, text in texts.items():
+        for length in range(1, min(len(text), _LONGEST_STEM) + 1):
+            wider = truncated.get(text[:length])
+            if wider and wider.text != option.text and wider.fields >= option.fields:
+                message = f"{excerpt(option.text)} is already found by {excerpt(wider.text)} in line {wider.at.line}."
                 yield Notice("redundant", Topic.WORDS, message, option.at)
+                break
 
 
 def _unexploded(planner: Planner, structure: Structure) -> Iterator[Notice]:

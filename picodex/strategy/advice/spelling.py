@@ -1,4 +1,4 @@
-"""Checks of a strategy's text words against the words that records use: slips, spellings and truncation."""
+"""Checks of a strategy's text words against the words that records use: typos, spellings and truncation."""
 
 import re
 from collections import Counter
@@ -42,14 +42,14 @@ def findings(strategy: Strategy, lexicon: Lexicon, vocabulary: Vocabulary, space
                 if len(parts) == 1:
                     alone.setdefault(parts[0], node.at)
     said, alone = (dict(islice(found.items(), _MOST_WORDS)) for found in (said, alone))
-    return [*_slips(said, lexicon, vocabulary), *_spellings(said, lexicon), *_truncations(alone, lexicon, space)]
+    return [*_typos(said, lexicon, vocabulary), *_spellings(said, lexicon), *_truncations(alone, lexicon, space)]
 
 
 def _is_sought(word: str, said: dict[str, Place]) -> bool:
     return word in said or any(fits(Wildcard(other), word) for other in said if has_wildcard(other))
 
 
-def _slips(said: dict[str, Place], lexicon: Lexicon, vocabulary: Vocabulary) -> Iterator[Notice]:
+def _typos(said: dict[str, Place], lexicon: Lexicon, vocabulary: Vocabulary) -> Iterator[Notice]:
     """A word that hardly any record has, one or two keystrokes from a known one that the strategy lacks."""
     checked = [word for word in said if re.fullmatch(rf"[a-z]{{{_SHORTEST_CHECKED},40}}\*?", word)]
     looked_up = 0
@@ -88,7 +88,7 @@ def _spellings(said: dict[str, Place], lexicon: Lexicon) -> Iterator[Notice]:
             forms |= {form: word for form, _ in lexicon.fitting(word).most_common(1)}
     for form, others in lexicon.respelt(forms).items():
         counts = lexicon.counts([form, *others]) if others else {}
-        # A form that is a hundred times rarer is some author's slip.
+        # A form that is a hundred times rarer is some author's typo.
         if missed := [other for other in others if 100 * counts[other] > counts[form] and not _is_sought(other, said)]:
             message = f'"{forms[form]}" misses the spelling "{missed[0]}". Records with it: {counts[missed[0]]:,}.'
             yield Notice("spelling-variant", Topic.WORDS, message, said[forms[form]])

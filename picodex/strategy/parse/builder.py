@@ -3,10 +3,11 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise
+from itertools import pairwise, product
+from math import prod
 from typing import ClassVar, NoReturn
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
@@ -18,7 +19,7 @@ from picodex.strategy.dates import span_of
 from picodex.strategy.field_tags import TAGS, WORDS_OF, Lookup, Target, Targets
 from picodex.strategy.headings import Namer, type_id
 from picodex.strategy.notices import Notice, Place, StrategyError, Topic, excerpt
-from picodex.strategy.parse.detect import foreign_mark
+from picodex.strategy.parse.detect import has_marks
 from picodex.strategy.tree import (
     And,
     Dates,
@@ -32,6 +33,8 @@ from picodex.strategy.tree import (
     Syntax,
     Words,
     alternatives,
+    both,
+    conjuncts,
     either,
     fold,
 )
@@ -41,12 +44,13 @@ Parse = Tree[Token]
 
 MAX_BRACKETS = 100
 MAX_WORDS = 200  # In one phrase or chain of proximities.
+_MOST_DISTRIBUTED = 64  # Proximities that one with AND in its operands may become.
 _MAX_DEPTH = 4 * MAX_BRACKETS
 _BRACKETS = re.compile(r'"[^"]*"|["()\[\]{}]')
 RUN_TOGETHER = re.compile(r"\b(?:OR|AND|NOT)[A-Z]?[a-z]{3}|(?:[a-z]{3}|\*)(?:OR|AND|NOT)\b")
 _LOOSE_DISTANCE = re.compile(r"\s+(\d\d?)\s+(?!(?:or|and|not|adj\d*|next|near)\b)[\w(\"]", re.IGNORECASE)
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
-_SYMBOLS = {"|": "or", "&": "and"}
+_SYMBOLS = {"|": "or", ",": "or", "&": "and"}
 
 
 @dataclass
@@ -56,8 +60,9 @@ class Context:
     namer: Namer
     notices: list[Notice]
     define: Callable[[str, Syntax, Place], Node]  # Reads a filter's definition.
-    lines: set[int] = field(default_factory=set)
+    lines: dict[int, Node] = field(default_factory=dict)
     references: int = 0
+    copied_terms: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,7 @@ class Scope:
 
     targets: Targets | None = None
     near: bool = False
+    varied: bool = False  # The Cochrane Library's word variations.
 
 
 @cache
@@ -79,6 +85,7 @@ class Builder(ABC):
 
     def __init__(self, text: str, place: Callable[[int], Place], context: Context) -> None:
         self.text, self.place, self.context, self.namer = text, place, context, context.namer
+        self.copied: set[int] = set()  # The lines whose words it has taken in.
 
     @abstractmethod
     def node(self, parse: Parse, scope: Scope) -> Node: ...
@@ -86,8 +93,6 @@ class Builder(ABC):
     def read(self) -> Node:
         if not self.text.strip():
             self.refuse(0, "there is a number here, but no search.")
-        if foreign := foreign_mark(self.text):  # Its marks would pass for punctuation, and its fields for words.
-            self.refuse(foreign[1], f"this is {foreign[0]}'s syntax; picodex reads Ovid's, PubMed's and Cochrane's.")
         self._check_brackets()
         try:
             parse = _parser(self.syntax).parse(self.text)
@@ -111,6 +116,9 @@ class Builder(ABC):
                 self.refuse(mark.start(), f'this "{mark[0]}" closes no bracket.')
         if opened:
             self.refuse(opened[-1].start(), f'this "{opened[-1][0]}" is never closed.')
+        for quoted in re.finditer(r'"[^"]*"', self.text):
+            if re.search(r"(?:[\].]|:\w\w) +(?i:or|and|not) ", quoted[0]) and has_marks(quoted[0]):
+                self.refuse(quoted.start(), "these quotation marks hold fields and operators; quote only a phrase.")
 
     def _stray_quote(self, last: int) -> int:
         """One mark too few shifts every later pair, so blame the first pair that encloses an operator and a tag."""
@@ -181,16 +189,18 @@ class Builder(ABC):
         return None
 
     def proximity(self, parse: Parse, scope: Scope, distance: Callable[[Token], tuple[int, bool]]) -> Node:
-        nodes, operators = self.operands(parse, Scope(scope.targets, near=True))
-        for node in nodes:
+        nodes, operators = self.operands(parse, replace(scope, near=True))
+        sides = list(map(conjuncts, nodes))
+        for node in (node for side in sides for node in side):
             if not all(isinstance(operand, Words | Near) for operand in alternatives(node)):
-                raise StrategyError(node.at, "proximity can join only words, phrases and ORs of them.")
-        near = nodes[0]
-        for operator, node in zip(operators, nodes[1:], strict=True):
-            near = Near(near, node, *distance(operator), at=near.at)
-        if fold(near, lambda node, depths: isinstance(node, Near) + max(depths, default=0)) > MAX_BRACKETS:
-            raise StrategyError(near.at, f"proximity may be nested at most {MAX_BRACKETS} levels deep.")
-        return near
+                raise StrategyError(node.at, "proximity can join only words and phrases, and ORs or ANDs of them.")
+        if (count := prod(map(len, sides))) > _MOST_DISTRIBUTED:
+            self.refuse(start(parse), f"AND inside proximity may make at most {_MOST_DISTRIBUTED} combinations.")
+        if count > 1:
+            message = "AND stands inside a proximity, so each of its terms must be near the other side."
+            self.warn(start(parse), "and-in-proximity", Topic.OPERATORS, message)
+        distances = list(map(distance, operators))
+        return both([_chained(operands, distances) for operands in product(*sides)])
 
     def targets(self, suffix: Token) -> Targets:
         """For a list of field codes such as .ti,ab. or :ti,ab."""
@@ -293,14 +303,23 @@ class Builder(ABC):
             return self._defined(name, known, offset, known.needs if limit else None)
         if language := self._language(name, at):
             return language
+        if filters.UNJUDGED.fullmatch(filters.squashed(name)):
+            return self.unjudged(name, offset)
         if not type_id(self.namer.vocabulary, kind := filters.SQUASHED_TYPES.get(filters.squashed(name), name)):
             self.refuse(offset, f"picodex cannot apply the limit or subset {excerpt(name)}; write it out as a line.")
         body = self.namer.publication_type(kind, at, explode=self.explodes)
         # Ovid's limit is the type alone, and PubMed's takes in narrower types, so only a leaf is the same in both.
         same = len(self.namer.vocabulary.narrower(body.id or "")) == 1
-        terms = {Syntax.PUBMED: f'"{body.name}"[Filter]'} if limit and (same or self.explodes) else {}
+        in_pubmed = (same or self.explodes) and body.name != "Systematic Review"  # That filter is a subset there.
+        terms = {Syntax.PUBMED: f'"{body.name}"[Filter]'} if limit and in_pubmed else {}
         ovid_limit = f'"{body.name}"' if limit and (same or not self.explodes) else ""
         return Filter(body.name, body, Key.PUBLICATION_TYPE if limit else None, terms, ovid_limit, at=at)
+
+    def unjudged(self, name: str, offset: int) -> Filter:
+        """A limit that no record can be tested against. It removes nothing, not even under NOT."""
+        message = f"an index cannot tell which records meet {excerpt(name)}, so none was removed for it."
+        self.warn(offset, "unjudged-limit", Topic.LIMITS, message)
+        return Filter(name, Stored(None, at=self.place(offset)), at=self.place(offset))
 
     def _defined(self, name: str, known: filters.Definition, offset: int, needs: Field | None) -> Filter:
         at = self.place(offset)
@@ -320,6 +339,15 @@ class Builder(ABC):
             terms[Syntax.OVID] = f'"{known.ovid}".st.'
         ovid_limit = f'"{known.ovid}"' if known.ovid and needs == known.needs else ""
         return Filter(name, body, needs, terms, ovid_limit, at=at)
+
+
+def _chained(operands: Sequence[Node], distances: list[tuple[int, bool]]) -> Node:
+    near = operands[0]
+    for operand, (gap, ordered) in zip(operands[1:], distances, strict=True):
+        near = Near(near, operand, gap, ordered, at=near.at)
+    if fold(near, lambda node, depths: isinstance(node, Near) + max(depths, default=0)) > MAX_BRACKETS:
+        raise StrategyError(near.at, f"proximity may be nested at most {MAX_BRACKETS} levels deep.")
+    return near
 
 
 def operator_name(token: Token) -> str:

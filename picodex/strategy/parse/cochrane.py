@@ -1,6 +1,7 @@
 """Reading the Cochrane Library's syntax."""
 
 import re
+from dataclasses import replace
 
 from lark import Token
 
@@ -19,7 +20,7 @@ from picodex.strategy.parse.builder import (
     tokens,
 )
 from picodex.strategy.parse.detect import MARKS
-from picodex.strategy.tree import Node, Syntax, both
+from picodex.strategy.tree import Node, Syntax, Words, both
 from picodex.strategy.wildcards import has_wildcard, letters, pattern_words
 
 SHORTEST_ROOT = 3
@@ -28,11 +29,19 @@ _MESH = re.compile(
     r'\[mh\s+(\^)?\s*("[^"]*"|[^/\[\]]*?)\s*(\[mj\])?\s*(?:/([^\[\]]*?))?\s*(\[mj\])?\s*\]', re.IGNORECASE
 )
 _DESCRIPTOR = re.compile(
-    r"mesh\s+descriptor:?\s*\[?(.*?)\]?\s*(explode\s+all\s+trees|this\s+term\s+only)(?:[^:]*:(.*))?", re.I | re.DOTALL
+    r"mesh\s+descriptor:?\s*\[?(.*?)\]?\s*(explode\s+all\s+trees|this\s+term\s+only"
+    r"|\d+\s+tree\(s\)\s+exploded|explode\s+trees?\s+\d+)(?:[^:]*:(.*))?",
+    re.I | re.DOTALL,
 )
 _YEARS = re.compile(r"(?:with\s+)?publication\s+year\s+from\s+(\d{4})\s+to\s+(\d{4}|present)", re.IGNORECASE)
 _FOREIGN_PROXIMITY = re.compile(r"(?:near|next)\d+|(?:w|n|pre|adj)/\d+", re.IGNORECASE)
-_IN_TRIALS = re.compile(r"\bin\s+Trials\b")
+_VARIATIONS = re.compile(r"\(word\s+variations(?:\s+have\s+been\s+searched)?\)", re.IGNORECASE)
+_DATABASE = (
+    r"(?:Trials|Cochrane\s+(?:Reviews|Protocols)|Clinical\s+Answers|Editorials|Special\s+Collections|Other\s+Reviews)"
+)
+_DATABASES = re.compile(rf"\bin\s+{_DATABASE}(?:(?:,|\s+and)\s*{_DATABASE})*")
+_LIBRARY_LIMIT = re.compile(r"with\s+cochrane\s+(?:library\s+publication\s+date|group)\b[^()#:]*", re.IGNORECASE)
+_MOST_VARIED = 20  # Words in a phrase.
 
 
 class CochraneBuilder(Builder):
@@ -41,6 +50,7 @@ class CochraneBuilder(Builder):
     def node(self, parse: Parse, scope: Scope) -> Node:
         match parse.data:
             case "start":
+                scope = replace(scope, varied=any(map(_VARIATIONS.search, tokens(parse))))
                 return both([self.node(subtree(parse), scope), *(n for t in tokens(parse) for n in self._limits(t))])
             case "chain":
                 nodes, operators = self.operands(parse, scope)
@@ -49,7 +59,7 @@ class CochraneBuilder(Builder):
             case "near":
                 return self.proximity(parse, scope, self._distance)
             case "scoped":
-                return self.node(subtree(parse), Scope(self.targets(tokens(parse)[0]), scope.near))
+                return self.node(subtree(parse), replace(scope, targets=self.targets(tokens(parse)[0])))
             case "phrase":
                 return self._phrase(tokens(parse)[0], scope)
             case "reference":
@@ -75,10 +85,13 @@ class CochraneBuilder(Builder):
         text, offset = token.strip('"'), start(token)
         if token.type == "QUOTED":
             if has_wildcard(text):
-                self.refuse(offset, "a quoted phrase takes no wildcards here; join its words with NEXT.")
+                message = "this phrase was searched with its wildcards, but the Library itself needs NEXT for that."
+                self.warn(offset, "wildcard-in-quotes", Topic.WORDS, message)
         elif "$" in text or MARKS[Syntax.OVID].search(text) or _FOREIGN_PROXIMITY.fullmatch(text):
             self.refuse(offset, f"{excerpt(text)} is not the Cochrane Library's syntax.")
-        elif text.isdecimal() and len(text) < 5 and int(text) in self.context.lines and scope == Scope():
+        elif (
+            text.isdecimal() and len(text) < 5 and int(text) in self.context.lines and not (scope.targets or scope.near)
+        ):
             self.refuse(offset, f"write #{text} for the line, or quote the number to search for it.")
         elif "*" in text and sum(len(letters(word)) for word in pattern_words(text)) < SHORTEST_ROOT:
             self.refuse(offset, f"* needs a root of {SHORTEST_ROOT} characters, which {excerpt(text)} lacks.")
@@ -86,7 +99,9 @@ class CochraneBuilder(Builder):
             self.refuse(offset, 'a MeSH descriptor must end with "explode all trees" or "this term only".')
         else:
             self.check_spacing(text, offset)
-        return self.term(text, scope.targets or ALL_FIELDS, offset, near=scope.near)
+        node = self.term(text, scope.targets or ALL_FIELDS, offset, near=scope.near)
+        varies = scope.varied and not has_wildcard(text) and len(pattern_words(text)) <= _MOST_VARIED
+        return replace(node, varied=True) if varies and isinstance(node, Words) else node
 
     def _mesh(self, token: Token) -> Node:
         at, parts = self.place(start(token)), _MESH.fullmatch(" ".join(token.split())[:500])
@@ -103,27 +118,32 @@ class CochraneBuilder(Builder):
     def _descriptor(self, token: Token) -> Node:
         at, parts = self.place(start(token)), _DESCRIPTOR.fullmatch(" ".join(token.split()))
         if not parts:
-            self.refuse(start(token), "this does not say which trees were exploded; explode all trees, or none.")
+            self.refuse(start(token), 'a MeSH descriptor must end with "explode all trees" or "this term only".')
+        if re.search(r"\d", parts[2]):
+            message = "this does not say which of the heading's trees were exploded, so all of them were."
+            self.warn(start(token), "all-trees", Topic.HEADINGS, message)
         # Each qualifier is written "drug therapy - DT", or as either part alone.
         given = (parts[3] or "").strip("[] ").split(",")
         codes = [re.sub(r"^.*[\s-](?=[A-Za-z]{2}$)", "", each.strip()) for each in given if each.strip()]
-        explode = parts[2].lower().startswith("explode")
+        explode = "explode" in parts[2].lower()
         if not parts[1].strip():
             return self.namer.subheading(codes, at)
         return self.namer.heading(parts[1], at, explode=explode, qualifiers=self.namer.qualifiers(codes, at))
 
     def _limits(self, token: Token) -> list[Node]:
         offset = start(token)
-        if "word variations" in token.lower():
-            reason = "picodex matches words exactly; truncate the words, and remove the note on word variations."
-            self.refuse(offset + token.lower().index("word variations") - 1, reason)
-        if rest := _IN_TRIALS.sub("", _YEARS.sub("", token)).strip(", \n"):
-            self.refuse(offset, f"picodex cannot apply the limit {excerpt(rest)}.")
-        if _IN_TRIALS.search(token):
-            message = '"in Trials" chooses CENTRAL; here the whole index was searched, whatever its records are.'
+        limits: list[Node] = [
+            self.period(Number.YEAR, low, high if high.isdigit() else str(LATEST), offset)
+            for low, high in _YEARS.findall(token)
+        ]
+        if databases := _DATABASES.search(token):
+            message = f"{excerpt(databases[0])} chooses a part of the Library; here the whole index was searched."
             self.warn(offset, "whole-index", Topic.LIMITS, message)
-        years = _YEARS.findall(token)
-        return [self.period(Number.YEAR, low, high if high.isdigit() else str(LATEST), offset) for low, high in years]
+        rest = _DATABASES.sub("", _YEARS.sub("", _VARIATIONS.sub("", token)))
+        limits += (self.unjudged(limit.strip(", \n"), offset) for limit in _LIBRARY_LIMIT.findall(rest))
+        if rest := _LIBRARY_LIMIT.sub("", rest).strip(", \n"):
+            self.refuse(offset, f"picodex cannot apply the limit {excerpt(rest)}.")
+        return limits
 
 
 def _by_precedence(nodes: list[Node], operators: list[str]) -> Node:

@@ -33,18 +33,35 @@ _OPERATOR = r"\s(?:or|and|not)\s"
 # Failing a mark: bare line numbers, `$` and `?` mean something only in Ovid, and PubMed wants capitals.
 _OVID_HABITS = re.compile(rf"\w[$?]|(?:^|[\s(])\d{{1,3}}\)?(?i:{_OPERATOR})\(?\d{{1,3}}\b", re.MULTILINE)
 
+# Each group is named for a platform. Quoted text is matched first, so that nothing inside it counts.
 _FOREIGN = re.compile(
-    r'"[^"\n]*"|(?P<Embase>\'/(?:exp|de|mj)\b|\w\':(?:ti|ab|kw|de)\b|\[embase\]/lim)'
-    r"|(?P<Scopus>\bTITLE-ABS(?:-KEY)? ?\()|(?P<Web_of_Science>(?<![\w\[])(?:TS|TI|AB) ?= ?[(\"A-Za-z])"
-    r'|(?P<EBSCOhost>\(M[HM] "|\bS\d{1,3} (?:OR|AND|NOT) S\d{1,3}\b[ \t\d,)]*$)',
+    r'"[^"\n]*"(?!/(?:exp|mj|syn)\b)'
+    r"|(?P<Embase>'/(?:exp|de|mj|syn|br|it)\b|[\w*]':(?:ti|ab|kw|de|lnk)\b|\]/(?:lim|py|sd)\b|[\w\"]/(?:exp|mj|syn)\b"
+    r"|:(?:[a-z]{2},){0,9}(?:de|tn|lnk|it)\b)"
+    r"|(?P<Scopus>\b(?:(?i:TITLE-ABS(?:-KEY)?(?:-AUTH)?)|TITLE|ABS|KEY|AUTHKEY|INDEXTERMS|SRCTITLE|DOCTYPE|LIMIT-TO)"
+    r" ?\(|\bPUBYEAR\b|(?i:\s(?:W|PRE)/\d+\s))"
+    r"|(?P<Web_of_Science>(?<![\w\[])(?:[Tt][Ss]|TI|AB|AK|KP|ALL|AU|SO|WC|DT(?! ?= ?\"?\d)) ?= ?[(\"A-Za-z*])"
+    r'|(?P<EBSCOhost>\((?:M[HMJ]|DE) "|\bM[HM] "|\bS\d{1,3} (?i:OR|AND|NOT) S\d{1,3}\b[ \t\d,)]*$)'
+    r"|(?P<ProQuest>(?<![\w.:,\[/])(?i:noft|ti,ab(?:,[a-z]{2})*|ti|ab|su|tiab)\(|(?i:\b(?:mainsubject|su|mesh)\.exact))"
+    r"|(?P<ClinicalTrials_gov>\bAREA\[)|(?P<Europe_PMC>\b(?:TITLE_ABS|TITLE|ABSTRACT):[(\"\w])",
     re.MULTILINE,
 )
+# These could be words ("AB blood group", "clinical N0 neck"), so they count only where no field of ours is named.
+_LIKELY_FOREIGN = re.compile(
+    r'"[^"\n]*"|(?P<Embase>(?<![^\s(])\'\w[^\'\n]{0,200}\'(?![^\s)]))'
+    r"|(?P<EBSCOhost>(?<![^\s(])(?:TI|AB|TX|SU|MW|XB) (?!(?i:or|and|not)\b)[(\"\w]"
+    r"|(?<!\b(?i:or))(?<!\b(?i:and|not)) [NW]\d{1,2} (?!(?i:or|and|not)\b)[(\"\w])"
+)
+_PLATFORM_NAMES = {"Embase": "Embase.com", "ClinicalTrials_gov": "ClinicalTrials.gov"}
 
 
-def foreign_mark(text: str) -> tuple[str, int] | None:
-    """Another platform whose marks the text has outside quotes, and the offset of the first."""
-    found = next((mark for mark in _FOREIGN.finditer(text) if mark.lastgroup), None)
-    return (found.lastgroup.replace("_", " "), found.start()) if found and found.lastgroup else None
+def foreign_mark(statement: str) -> tuple[str, int] | None:
+    """Another platform whose marks the statement has outside quotes, and the offset of the first."""
+    for marks in (_FOREIGN,) if has_marks(statement) else (_FOREIGN, _LIKELY_FOREIGN):
+        for mark in marks.finditer(statement):
+            if name := mark.lastgroup:
+                return _PLATFORM_NAMES.get(name, name.replace("_", " ")), mark.start()
+    return None
 
 
 def recognise(text: str) -> tuple[Syntax, bool]:

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from picodex.strategy.notices import Notice, Place, StrategyError, Topic, excerpt
 from picodex.strategy.parse.detect import has_marks
+from picodex.strategy.parse.exports import without_table
 from picodex.strategy.tree import Syntax
 
 MAX_LINES = 2_000
@@ -27,7 +28,11 @@ _OPERATOR = r"(?:(?:or|and|not|adj\d*)\b(?![*$?])|(?-i:NEXT|NEAR)\b|near/\d+|[|&
 _RANGE = r"(?:or|and)(?:\s*/|\s+#?\d+\s*-\s*#?\d+\s*$)"
 _COMMENT = re.compile(
     r'(?P<quoted>"[^"\n]*")|(?<!\S)(?://|#{1,6}[ \t]+(?![\d\s])).*|(?<!\S)/\*.{0,500}?\*/'
-    r"|^[ \t]*(?:[%;]|##).*|^[ \t]*[-=_*]{3,}[ \t]*$|\bSort by: (?:Most Recent|Best Match|Publication Date|Relevance)",
+    r"|^[ \t]*(?:[%;]|##).*|^[ \t]*[-=_*]{3,}[ \t]*$|\bSort by: (?:Most Recent|Best Match|Publication Date|Relevance)"
+    # What Ovid puts around its history: the link that runs it again, and the buttons of the table's last columns.
+    r"|^[ \t]*(?:[A-Za-z ]{3,40}: *)?<?https?://\S+[ \t]*$|^[ \t]*(?:Execute|Run|Launch) Search(?:es)? in Ovid.*"
+    r"|(?<=\d)[ \t]{1,9}(?:Advanced|Basic|Multi-Field)(?=[ \t]*$|\t|[ \t]+Display\b).*"
+    r"|^[ \t]*Display Results(?: +More\b.{0,3})?[ \t]*$|(?<=Results\n)More[ \t]*$|(?<=\d\n)Advanced[ \t]*$",
     re.MULTILINE,
 )
 _LABEL = re.compile(r"\s*(#\s*|\((?=\d+\)))?(\d{1,4})(?!\d)(?:([.):])|(?=[\s(\"*\[#{]|$)|(?=([^\W\d]))) *")
@@ -48,6 +53,7 @@ _SECTION = re.compile(r"\s*[A-Z][A-Za-z ]{2,40}: +[A-Za-z]")
 _HEADER = re.compile(
     r"\s*(?:(?:database(?:\(s\))?|search name|date run|last saved|comment|description)\s*:"
     r"|(?:#|id|no\.?|set|search)\s+(?:search(?:es)?|query|actions)\s+(?:results|hits|details|items)"
+    r"|(?:#|id|searches|query|results|type|actions|annotations)\s*$|search history\b"
     r"|[^\"]{0,40}\b(?:medline|pubmed|ovid|cochrane library|(?-i:CENTRAL)|search strategy|appendix \w{1,2}\b)\b)",
     re.IGNORECASE,
 )
@@ -92,7 +98,8 @@ class Page:
             raise StrategyError(Place(1, 1, 1), "the strategy is larger than the limit of 1 MB.")
         text = re.sub(r"\r\n?|[\u2028\u2029\x85]", "\n", pasted.removeprefix("\ufeff"))
         # A break that nobody can see must not part a word. A soft hyphen keeps the offsets, and folds to nothing.
-        text = re.sub(r"(?<=[a-z])[\u200b\ufeff](?=[a-z])", "\xad", text).translate(_KEYBOARD)
+        text = re.sub(r"(?<=[a-z])[\u200b\ufeff](?=[a-z])", "\xad", text)
+        text = without_table(text).translate(_KEYBOARD)
         self._row_starts = [0, *(end.end() for end in re.finditer("\n", text))]
         self.text = _COMMENT.sub(lambda found: found["quoted"] or " " * len(found[0]), text)
         self.notices: list[Notice] = []

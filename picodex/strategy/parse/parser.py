@@ -3,11 +3,12 @@
 from functools import partial
 
 from picodex.strategy.headings import Namer
-from picodex.strategy.notices import Notice, Place, Topic, in_order, listed
+from picodex.strategy.notices import Notice, Place, StrategyError, Topic, in_order, listed
 from picodex.strategy.parse.builder import Builder, Context
 from picodex.strategy.parse.cochrane import CochraneBuilder
-from picodex.strategy.parse.detect import recognise
-from picodex.strategy.parse.lines import Page
+from picodex.strategy.parse.detect import foreign_mark, recognise
+from picodex.strategy.parse.exports import without_outer_quotes
+from picodex.strategy.parse.lines import Page, Statement
 from picodex.strategy.parse.ovid import OvidBuilder
 from picodex.strategy.parse.pubmed import PubMedBuilder
 from picodex.strategy.tree import Line, Node, Strategy, Syntax
@@ -33,14 +34,30 @@ def parse(text: str, vocabulary: Vocabulary, syntax: Syntax | None = None) -> St
         return _BUILDERS[its_syntax](definition, lambda _: at, Context(quiet, [], define)).read()
 
     context = Context(Namer(vocabulary, notices), notices, define)
+    statements = page.statements(syntax)
+    bodies = [_body(page, statement) for statement in statements]
     lines = []
-    for statement in page.statements(syntax):
-        body = page.body(statement)
+    for statement, body in zip(statements, bodies, strict=True):
         place = partial(_place, page, statement.number, statement.start)
-        node = _BUILDERS[syntax](body, place, context).read()
-        lines.append(Line(statement.number, " ".join(body.split()), node, place(len(body) - len(body.lstrip()))))
-        context.lines.add(statement.number)
+        builder = _BUILDERS[syntax](body, place, context)
+        context.lines[statement.number] = node = builder.read()
+        at = place(len(body) - len(body.lstrip()))
+        lines.append(Line(statement.number, " ".join(body.split()), node, at, frozenset(builder.copied)))
     return Strategy(syntax, tuple(lines), in_order([*notices, *_orphans(Strategy(syntax, tuple(lines)))]))
+
+
+def _body(page: Page, statement: Statement) -> str:
+    body = without_outer_quotes(page.body(statement))
+    if body != page.body(statement):
+        message = "the quotation marks hold a whole query, so it was read as a query and not as one phrase."
+        page.notices.append(
+            Notice("quoted-query", Topic.SYNTAX, message, page.place(statement.number, statement.start))
+        )
+    if foreign := foreign_mark(body):  # Its marks would pass for punctuation, and its fields for words.
+        platform, offset = foreign
+        reason = f"this is the syntax of {platform}; picodex reads only Ovid's, PubMed's and the Cochrane Library's."
+        raise StrategyError(page.place(statement.number, statement.start + offset), reason)
+    return body
 
 
 def _place(page: Page, number: int, start: int, offset: int) -> Place:

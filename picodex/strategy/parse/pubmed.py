@@ -6,8 +6,9 @@ from dataclasses import replace
 from lark import Token
 
 from picodex.engine.fields import Key, Number, Text
-from picodex.strategy.dates import LATEST
+from picodex.strategy.dates import LATEST, recent
 from picodex.strategy.field_tags import ALL_FIELDS, TAGS, TIAB, Lookup, Targets
+from picodex.strategy.filters import squashed
 from picodex.strategy.headings import is_publication_type
 from picodex.strategy.notices import Topic, excerpt
 from picodex.strategy.parse.builder import Builder, Parse, Scope, start, subtree, tokens
@@ -15,6 +16,7 @@ from picodex.strategy.parse.detect import MARKS
 from picodex.strategy.tree import (
     Cluster,
     Dates,
+    Filter,
     Heading,
     Mapped,
     Near,
@@ -34,8 +36,11 @@ SHORTEST_STEM = 4
 PROXIMITY_FIELDS = (frozenset({Text.TITLE}), TIAB, frozenset({Text.AFFILIATIONS}))
 _LONGEST_TERM = 8  # Words that term mapping tries together.
 _MOST_CLUSTERED, _WIDEST_CLUSTER = 4, 10
-_BARE_SUBSETS = ("hasabstract", "pmcbook")
-_UNSTORED = re.compile(r"pubstatus\w+|has(?:retract|comment|erratum|update|structured)\w+", re.IGNORECASE)
+_BARE_SUBSETS = {
+    **{name: name for name in ("hasabstract", "hasstructuredabstract", "pmcbook")},
+    "pubstatusaheadofprint": "publisher",  # The nearest status that records carry.
+}
+_UNSTORED = re.compile(r"pubstatus\w+|has(?:retract|comment|erratum|update)\w+", re.IGNORECASE)
 _OVID_FORMS = re.compile(r"/\s*$|\.(?:tw|mp|ti|ab|pt|sh|fs|kf)\b|\sadj\d*\s|(?i:\bnear/\d)|\s(?:NEXT|NEAR)\s|[{}]")
 _PERIOD = re.compile(r"(?:publication date )?from\s+([\d/]+)(?:\s*(?:-|to)\s*([\d/]+))?", re.IGNORECASE)
 
@@ -48,8 +53,14 @@ class PubMedBuilder(Builder):
         match parse.data:
             case "start":
                 return both([self.node(subtree(parse), scope), *(f for t in tokens(parse) for f in self._filters(t))])
-            case "chain":
+            case "tagged":
+                return self.node(self._with_tag(subtree(parse), tokens(parse)[0]), scope)
+            case "chain" | "negated":
                 nodes, operators = self.operands(parse, scope)
+                if parse.data == "negated":
+                    message = "nothing stands before NOT, so it removes from all the records of the index."
+                    self.warn(start(parse), "leading-not", Topic.OPERATORS, message)
+                    nodes.insert(0, self.named_filter("all", start(parse), limit=False))
                 self._check_operators(operators)
                 return self.left_to_right(nodes, operators)
             case "reference":
@@ -58,6 +69,21 @@ class PubMedBuilder(Builder):
                 return self._period(parse)
             case _:
                 return self._term(*tokens(parse))
+
+    def _with_tag(self, group: Parse, tag: Token) -> Parse:
+        message = f"{tag} follows a bracket, and was put on each untagged term inside; PubMed itself may ignore it."
+        self.warn(start(tag), "tag-on-group", Topic.SYNTAX, message)
+        self._tag(tag)
+        for part in group.iter_subtrees_topdown():
+            if part.data == "tagged":
+                self.refuse(start(tag), "this tag encloses another tagged bracket; put a tag on each term.")
+            if part.data == "term" and len(part.children) == 1:
+                part.children.append(tag)
+        return group
+
+    def named_filter(self, name: str, offset: int, *, limit: bool) -> Filter:
+        # Unlike the other article types, the filter Systematic Review is a subset.
+        return super().named_filter("systematic" if squashed(name) == "systematicreview" else name, offset, limit=limit)
 
     def _check_operators(self, operators: list[Token]) -> None:
         self.warn_if_mixed(operators, "PubMed applies them from left to right")
@@ -91,13 +117,14 @@ class PubMedBuilder(Builder):
         kinds: dict[object, list[Node]] = {}
         for name in re.split(r"[,;](?!\s*(?:phase|veterinary))", token.partition(":")[2], flags=re.IGNORECASE):
             name = name.strip(" .\n")
-            if period := _PERIOD.fullmatch(name):
-                dates = self.period(Number.PUBLISHED, period[1], period[2] or str(LATEST), start(token))
-                kinds[name] = [self._dated(dates, "")]
+            written = _PERIOD.fullmatch(name)
+            if period := (written[1], written[2] or str(LATEST)) if written else recent(name):
+                kinds[name] = [self._dated(self.period(Number.PUBLISHED, *period, start(token)), "")]
                 continue
             found = self.named_filter(name, start(token), limit=True)
             species, sex = re.search("(?i)human|animal", name), re.search("(?i)male", name)
-            kinds.setdefault((found.needs or name, bool(species), bool(sex)), []).append(found)
+            kind = Key.PUBLICATION_TYPE if found.name == "systematic" else found.needs or name
+            kinds.setdefault((kind, bool(species), bool(sex)), []).append(found)
         return [either(parts) for parts in kinds.values()]
 
     def _term(self, token: Token, tag: Token | None = None) -> Node:
@@ -118,6 +145,10 @@ class PubMedBuilder(Builder):
             self.warn(offset, "needless-exp", Topic.SYNTAX, '"exp" is Ovid\'s; PubMed explodes a heading unasked.')
             token = token.update(value=token[4:])
         text = self._wildcards(token)
+        if period := recent(text):
+            for target in targets:
+                if isinstance(number := Number.PUBLISHED if target is Lookup.FILTER else target, Number):
+                    return self._dated(self.period(number, *period, offset), tag)
         if targets <= {Lookup.HEADING, Lookup.MAJOR_HEADING} and "/" in text:
             return self._qualified(text, offset, explode=not option, major=Lookup.MAJOR_HEADING in targets)
         if targets == ALL_FIELDS and not quoted:
@@ -179,7 +210,7 @@ class PubMedBuilder(Builder):
         if re.fullmatch(r"[\W\d]{1,3}|(?:or|and)/.*", token, re.IGNORECASE):
             self.refuse(offset, f"{excerpt(token)} is neither an earlier line nor a term; quote it to search for it.")
         if token.lower() in _BARE_SUBSETS:
-            return self.named_filter(token, offset, limit=False)
+            return self.named_filter(_BARE_SUBSETS[token.lower()], offset, limit=False)
         if _UNSTORED.fullmatch(token) or token.startswith("exp "):
             self.refuse(offset, f"picodex cannot search for {excerpt(token)} as PubMed's syntax.")
         return self._mapped(self._wildcards(token), offset)

@@ -34,6 +34,7 @@ from picodex.strategy.tree import (
     children,
     fold,
 )
+from picodex.strategy.variations import truncated
 from picodex.strategy.wildcards import pattern_words
 from picodex.vocabulary import Vocabulary
 
@@ -134,6 +135,9 @@ class Writer(ABC):
                 return self.joined("or", parts)
             case Not():
                 return parts[0] and self.joined("not", parts)
+            case Words(varied=True):
+                self.changes.append("Word variations became truncation; add other spellings and irregular plurals.")
+                return self.words(Words(" ".join(map(truncated, pattern_words(node.text))), node.fields, at=node.at))
             case Words():
                 return self.words(node)
             case Near():
