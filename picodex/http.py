@@ -122,7 +122,7 @@ class Service:
             reraise=True,
         )
         try:
-            return retrying(self._in_turn, attempt)
+            return retrying(lambda: self._in_turn(attempt))
         except PassingError as error:
             raise ServiceError(
                 f"{self.address(path)} failed {self._patience.attempts} times ({error}); run this again later."

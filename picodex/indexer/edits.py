@@ -38,6 +38,7 @@ def remove_sources(run: Run, sources: set[str]) -> None:
         if not (
             source in run.sources.sources
             or run.sources.followed(source)
+            or (source == PUBMED and run.sources.feed)
             or snapshot.count(Terms(Key.SOURCE, (source,)))
         ):
             known = ", ".join(snapshot.tally(EVERYTHING, Key.SOURCE, 20)) or "none"

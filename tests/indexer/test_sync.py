@@ -318,6 +318,12 @@ def test_a_bare_sync_never_begins_a_whole_service(services, papers, pubmed, ctgo
     assert services.requests == []
 
 
+def test_a_whole_service_that_has_given_nothing_yet_can_be_dropped(year, pubmed, folder):
+    indexing.remove(folder, (), setup(), sources=["PubMed"])
+    with pytest.raises(UsageError, match="--everything"):
+        pubmed()
+
+
 def test_a_first_search_that_fails_is_taken_up_by_the_next_run(services, papers, pubmed, ctgov):
     services.studies["NCT00000009"] = ("Gout", TODAY)
     services.faults = [("esearch.fcgi", 503), ("studies", 503)] * 3
