@@ -3,6 +3,7 @@
 tempfile would make the new file private, and would replace a link, a device or a pipe.
 """
 
+import errno
 import os
 import secrets
 import shutil
@@ -35,9 +36,28 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                     file.flush()
                     os.fsync(file.fileno())
             unfinished.replace(target)
+            _sync_folder(target.parent)
         finally:
             unfinished.unlink(missing_ok=True)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise PicodexError(f"{path} cannot be written: {error.strerror or error}.") from error
+
+
+def write_file(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Until its folder is synced, a power cut can undo a renaming."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EINVAL, errno.ENOTSUP):  # Windows and some shares cannot do it.
+            raise

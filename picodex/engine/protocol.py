@@ -1,6 +1,6 @@
 """What every engine offers. It stores documents and notes, and knows nothing of what they mean."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
@@ -9,8 +9,12 @@ from msgspec import Struct
 
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Plan, Scoring, Wildcard
+from picodex.errors import PicodexError
 
+FORMAT = 2  # Of an index. See "Stored formats" in docs/architecture.md.
 MOST_TALLIED = 65_000  # Values. Both engines refuse an aggregation that returns more.
+
+StoredWords = Callable[[bytes, Text], list[str]]  # From `Document.entry` to one field of `Document.texts`.
 
 
 class Document(Struct, frozen=True):
@@ -34,7 +38,25 @@ class Match(Struct, frozen=True):
     entry: bytes = b""
 
 
-class Snapshot(Protocol):
+class Notes(Protocol):
+    def note(self, name: str) -> bytes | None:
+        """A named value of any size: the manifest, the ledger, the vocabulary."""
+
+    def note_names(self, prefix: str) -> list[str]: ...
+
+
+class Contents(Notes, Protocol):
+    """All that an index stores at one moment, whatever its format. It cannot be searched."""
+
+    def is_outdated(self) -> bool: ...
+
+    def stored(self) -> Iterator[bytes]:
+        """Every entry, the oldest first, tombstones included."""
+
+    def sequence(self) -> int: ...
+
+
+class Snapshot(Notes, Protocol):
     """The index at one moment, whatever is written meanwhile. No plan matches a tombstone."""
 
     def counts(self, plans: Sequence[Plan]) -> list[int]:
@@ -85,11 +107,6 @@ class Snapshot(Protocol):
     def sequence(self) -> int:
         """The highest sequence number written; 0 in an empty index."""
 
-    def note(self, name: str) -> bytes | None:
-        """A named value of any size: the manifest, the ledger, the vocabulary."""
-
-    def note_names(self, prefix: str) -> list[str]: ...
-
 
 class Writer(Protocol):
     """The index's only writer. What is not committed may be lost, but never half a document."""
@@ -129,7 +146,31 @@ class Engine(Protocol):
     def snapshot(self) -> AbstractContextManager[Snapshot]:
         """The latest commit. It is cheap, and never takes the writer's lock."""
 
-    def writer(self) -> AbstractContextManager[Writer]:
-        """Lock the index, creating it if need be; IndexBusyError if it is locked. Leaving does not commit."""
+    def contents(self) -> AbstractContextManager[Contents]:
+        """The latest commit, to build a new generation from. Only this opens an index of an earlier format."""
+
+    def verify(self) -> None:
+        """Check all that is stored against its checksums, and raise an error that names any damage."""
+
+    def writer(self, *, rebuilding: bool = False) -> AbstractContextManager[Writer]:
+        """Lock the index, creating it if need be; IndexBusyError if it is locked. Leaving does not commit.
+
+        With `rebuilding`, the index may be outdated or damaged, and the writer's first call must be `next_generation`.
+        """
 
     def close(self) -> None: ...
+
+
+def missing(location: str) -> PicodexError:
+    return PicodexError(f"There is no index at {location}; make one with `picodex index FILE`.")
+
+
+def outdated(location: str) -> PicodexError:
+    return PicodexError(
+        f"The index at {location} was made by an earlier picodex; run `picodex index --refresh` on it once to "
+        "upgrade it, which keeps everything and needs none of the original files."
+    )
+
+
+def too_new(location: str) -> PicodexError:
+    return PicodexError(f"The index at {location} was made by a later picodex; upgrade picodex to use it.")

@@ -10,7 +10,8 @@ from picodex.engine.plan import Wildcard, Word
 from picodex.engine.protocol import Document
 
 # Empty positions between the values of a field. An engine's own proximity test is exact for any smaller gap.
-VALUE_GAP = 100
+# Wide gaps take time to write and space to store, so the fields with many short values have narrow ones.
+VALUE_GAPS = dict.fromkeys(Text, 12) | {Text.TITLE: 100, Text.ABSTRACT: 100}
 
 # The only token of an empty text field. Lucene averages field lengths over the records that have the field, and
 # tantivy over all records. With no field ever empty, both compute the same BM25.

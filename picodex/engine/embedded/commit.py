@@ -3,38 +3,45 @@
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from tantivy import Document, Query
+from tantivy import DocAddress, Document, Query
 
-from picodex.engine.embedded import folder, queries, schema
+from picodex.engine.embedded import files, queries, schema
+from picodex.engine.embedded.compression import Compression
 
 _NOTES_KEPT = 16
 
 
 class Commit:
-    def __init__(self, generation: Path, description: bytes) -> None:
+    def __init__(self, generation: Path, description: bytes, compression: Compression | None = None) -> None:
         self.generation = generation
         self.description = description  # tantivy's list of the commit's segments.
-        self.searcher = searcher = folder.open_searcher(generation)
+        self.compression = compression or Compression(files.dictionary(generation))
+        self.schema, searcher = files.open_index(generation)
+        self.searcher = searcher
 
         @lru_cache(maxsize=_NOTES_KEPT)
         def stored_note(name: str) -> Document | None:
             hits = searcher.search(queries.terms(schema.NOTE, [name]), 1, count=False).hits
             return searcher.doc(hits[0][1]) if hits else None
 
-        self._stored_note = stored_note
+        self.stored_note = stored_note
 
     @cached_property
     def sequence(self) -> int:
         hits = self.searcher.search(Query.all_query(), 1, count=False, order_by_field=schema.CHANGE).hits
         return (hits[0][0] or 0) if hits else 0
 
-    def note(self, name: str) -> bytes | None:
-        if (stored := self._stored_note(name)) is None:
+    def entry_at(self, address: DocAddress) -> bytes:
+        return self.entry_in(self.searcher.doc(address))
+
+    def entry_in(self, stored: Document) -> bytes:
+        return self.compression.entry(stored[schema.ENTRY][0])
+
+    def note_in(self, stored: Document | None) -> bytes | None:
+        if stored is None:
             return None
-        if file := stored.get_first(schema.NOTE_FILE):
-            with folder.reporting(self.generation.parent, "read"):
-                return (self.generation / str(file)).read_bytes()
-        return bytes(stored[schema.NOTE_VALUE][0])
+        file = stored.get_first(schema.NOTE_FILE)
+        return self.compression.note(files.read_named(self.generation / file) if file else stored[schema.NOTE_VALUE][0])
 
     def live_terms(self, field: str, prefix: str = "") -> list[str]:
         # Without a filter, the dictionary also lists the terms of deleted documents.

@@ -7,7 +7,7 @@ from tantivy import DocAddress, Query
 
 from picodex.engine.embedded import queries
 from picodex.engine.embedded.commit import Commit
-from picodex.engine.embedded.schema import CHANGE
+from picodex.engine.embedded.schema import CHANGE, numbers_at
 
 Hits = list[tuple[float, DocAddress]]
 
@@ -22,7 +22,7 @@ def count_hits(commit: Commit, query: Query) -> int:
 def pages(commit: Commit, query: Query, between: tuple[int, int] | None = None) -> Iterator[Hits]:
     """Every hit with its score. Each page has later sequence numbers than the one before."""
     low, high = between or (0, commit.sequence)
-    limited = queries.filtered(query, queries.between(CHANGE, low, high)) if between else query
+    limited = queries.filtered(query, queries.between(CHANGE, low, high, commit.schema)) if between else query
     found = commit.searcher.search(limited, PAGE)
     if (count := found.count) <= PAGE:  # type: ignore[attr-defined]
         yield found.hits
@@ -33,6 +33,14 @@ def pages(commit: Commit, query: Query, between: tuple[int, int] | None = None) 
         cuts = sorted({low + (high + 1 - low) * part // parts for part in range(parts + 1)})
         for start, end in pairwise(cuts):
             yield from pages(commit, query, (start, end - 1))
+
+
+def entries_in_sequence(commit: Commit, query: Query) -> Iterator[bytes]:
+    for hits in pages(commit, query):
+        addresses = [address for _, address in hits]
+        sequences = numbers_at(commit.searcher, CHANGE, addresses)
+        for place in sorted(range(len(hits)), key=sequences.__getitem__):
+            yield commit.entry_at(addresses[place])
 
 
 def pages_of(places: Iterable[int]) -> Iterator[Hits]:

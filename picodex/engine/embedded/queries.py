@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from tantivy import FieldType, Occur, Query
+from tantivy import FieldType, Occur, Query, Schema
 
 from picodex.engine.embedded.schema import PRESENT, SCHEMA
 from picodex.engine.fields import Field, Key, Text
@@ -38,9 +38,9 @@ def terms(field: str, values: Iterable[str]) -> Query:
     return union([Query.term_query(SCHEMA, field, value, "basic") for value in spelt])
 
 
-def between(field: str, low: int | None, high: int | None) -> Query:
+def between(field: str, low: int | None, high: int | None, schema: Schema = SCHEMA) -> Query:
     low, high = max(low or 0, 0), _LARGEST if high is None else min(high, _LARGEST)
-    return Query.range_query(SCHEMA, field, FieldType.Unsigned, low, high) if low <= high else Query.empty_query()
+    return Query.range_query(schema, field, FieldType.Unsigned, low, high) if low <= high else Query.empty_query()
 
 
 def exists(field: Field) -> Query:

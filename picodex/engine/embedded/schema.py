@@ -1,44 +1,46 @@
 """What a document and a note look like in tantivy."""
 
-import lz4.block
-import msgspec
 import tantivy
 
 from picodex.engine.fields import TALLIED, Key, Number, Text
 from picodex.engine.protocol import Document
-from picodex.engine.tokens import VALUE_GAP, indexed_keys, indexed_texts, term
+from picodex.engine.tokens import VALUE_GAPS, indexed_keys, indexed_texts, term
 
 # Only a live record has the searchable fields, so only a negation needs to leave out tombstones and notes.
 PRESENT = "_present"  # The names of a live record's keys and numbers.
 REPLACES = "_replaces"  # The id, of a tombstone too.
 BURIED = "_buried"  # A tombstone's keys.
 CHANGE = "_change"  # The sequence number, of a tombstone too.
-FULL_ID = "_id"
+FULL_ID = "_id"  # Only for an id that is too long for the two numbers.
 ID_HEAD, ID_TAIL = "_id_head", "_id_tail"  # Numbers are read a hundred times faster than stored text.
-ENTRY, FEATURES, WORDS = "_entry", "_features", "_words"
+ENTRY, FEATURES = "_entry", "_features"
 NOTE, NOTE_VALUE, NOTE_FILE = "_note", "_note_value", "_note_file"
 
 _ANALYZER = "picodex_words"
 _FILLER = "_"  # The analyzer drops it but keeps its position, so it adds nothing to the field's length.
-_BETWEEN_VALUES = f" {_FILLER}" * VALUE_GAP + " "
+_BETWEEN_VALUES = {field: f" {_FILLER}" * gap + " " for field, gap in VALUE_GAPS.items()}
 _ID_BYTES = 16
 _LONG_ID = 0xFF  # Never a byte of UTF-8.
 
 
+_COLUMNS = (*Number, CHANGE, ID_HEAD, ID_TAIL)
+_OWN_KEYS = (PRESENT, REPLACES, BURIED, NOTE, NOTE_FILE)
+_STORED_BYTES = (FULL_ID, ENTRY, FEATURES, NOTE_VALUE)
+FIELDS = (*Text, *Key, *_COLUMNS, *_OWN_KEYS, *_STORED_BYTES)
+
+
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for text in Text:
-        builder.add_text_field(text, tokenizer_name=_ANALYZER)
-    for key in Key:
-        builder.add_text_field(key, fast=key in TALLIED, tokenizer_name="raw", index_option="basic")
-    for name in (*Number, CHANGE, ID_HEAD, ID_TAIL):
-        builder.add_unsigned_field(name, fast=True)
-    for name in (PRESENT, REPLACES, BURIED):
-        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
-    for name in (NOTE, NOTE_FILE):
-        builder.add_text_field(name, stored=True, tokenizer_name="raw", index_option="basic")
-    for name in (FULL_ID, ENTRY, FEATURES, WORDS, NOTE_VALUE):
-        builder.add_bytes_field(name, stored=True)
+    for name in FIELDS:
+        if isinstance(name, Text):
+            builder.add_text_field(name, tokenizer_name=_ANALYZER)
+        elif name in _COLUMNS:
+            builder.add_unsigned_field(name, fast=True)
+        elif name in _STORED_BYTES:
+            builder.add_bytes_field(name, stored=True)
+        else:
+            stored = name in (NOTE, NOTE_FILE)
+            builder.add_text_field(name, stored, fast=name in TALLIED, tokenizer_name="raw", index_option="basic")
     return builder.build()
 
 
@@ -54,36 +56,26 @@ def buried(field: Key, value: str) -> str:
     return f"{field}:{term(value)}"
 
 
-def to_tantivy(document: Document) -> tantivy.Document:
+def to_tantivy(document: Document, packed_entry: bytes) -> tantivy.Document:
     packed, keys = _packed_id(document.id), indexed_keys(document)
     fields: dict[str, object] = {
         ID_HEAD: int.from_bytes(packed[:8]),
         ID_TAIL: int.from_bytes(packed[8:]),
-        FULL_ID: document.id.encode(),
         REPLACES: term(document.id),
         CHANGE: document.sequence,
         FEATURES: document.features,
-        ENTRY: lz4.block.compress(document.entry),
+        ENTRY: packed_entry,
     }
+    if packed[-1] == _LONG_ID:
+        fields[FULL_ID] = document.id.encode()
     if document.deleted:
         fields[BURIED] = [buried(key, value) for key, values in keys.items() for value in values]
     else:
         texts, numbers = indexed_texts(document), {**document.numbers, Number.SEQUENCE: document.sequence}
-        fields.update((text, _BETWEEN_VALUES.join(values)) for text, values in texts.items())
+        fields.update((text, _BETWEEN_VALUES[text].join(values)) for text, values in texts.items())
         fields.update((*keys.items(), *numbers.items()))
         fields[PRESENT] = [*keys, *numbers]
-        fields[WORDS] = lz4.block.compress(msgspec.msgpack.encode({text: texts[text] for text in document.texts}))
     return tantivy.Document.from_dict(fields, SCHEMA)
-
-
-def stored_entry(document: tantivy.Document) -> bytes:
-    entry: bytes = lz4.block.decompress(document[ENTRY][0])
-    return entry
-
-
-def stored_values(document: tantivy.Document, field: Text) -> list[str]:
-    texts: dict[str, list[str]] = msgspec.msgpack.decode(lz4.block.decompress(document[WORDS][0]))
-    return texts.get(field, [])
 
 
 def _packed_id(id_: str) -> bytes:

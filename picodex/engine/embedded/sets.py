@@ -17,11 +17,11 @@ from picodex.engine.embedded import queries
 from picodex.engine.embedded.commit import Commit
 from picodex.engine.embedded.compiler import any_word, lowered, needs_care
 from picodex.engine.embedded.listing import addresses_of, count_hits, pages, places_of
-from picodex.engine.embedded.schema import stored_values
 from picodex.engine.fields import Text
 from picodex.engine.plan import And, Exists, Near, Not, Or, Phrase, Plan, Range, Terms, Word, bottom_up
+from picodex.engine.protocol import StoredWords
 from picodex.engine.proximity import Verifier, anywhere, edge_words, is_word, single_words
-from picodex.engine.tokens import VALUE_GAP
+from picodex.engine.tokens import VALUE_GAPS
 
 _FEW_CANDIDATES = 12  # For each segment. Reading so many is quicker than compiling a positional query for it.
 _LONGEST_GAP = 1 << 30
@@ -52,8 +52,8 @@ _NONE = _Records(BitMap64())
 class Sets:
     """Remembers what it has worked out, so it serves one snapshot only."""
 
-    def __init__(self, commit: Commit) -> None:
-        self._commit, self._searcher = commit, commit.searcher
+    def __init__(self, commit: Commit, stored_words: StoredWords) -> None:
+        self._commit, self._searcher, self._stored_words = commit, commit.searcher, stored_words
         self._total = count_hits(commit, queries.everything())
         self._leaves: dict[object, _Records] = {}
         self._branches: dict[int, tuple[Plan, _Records]] = {}  # Holding the plan keeps its id from being reused.
@@ -124,7 +124,7 @@ class Sets:
                 sure, candidates = self._narrowed(node, candidates)
         verifier, found = Verifier([node]), BitMap64()
         for place in self._places(candidates & ~sure):
-            if verifier.finds(stored_values(self._searcher.doc(*addresses_of([place])), node.field)):
+            if verifier.finds(self._stored_words(self._commit.entry_at(*addresses_of([place])), node.field)):
                 found.add(place)
         return sure | _Records(found)
 
@@ -139,7 +139,7 @@ class Sets:
 
         sure = _NONE
         left, right = single_words(node.left), single_words(node.right)
-        if left and right and node.gap < VALUE_GAP:
+        if left and right and node.gap < VALUE_GAPS[node.field]:
             sure = near(left, right)
             longer = Or(tuple(operand for operand in node.left + node.right if not is_word(operand)))
             candidates &= self._records(longer) & ~sure

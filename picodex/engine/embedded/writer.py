@@ -1,6 +1,5 @@
 """Writing a tantivy index. A note rides in the same commit as the documents before it."""
 
-import hashlib
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -8,8 +7,9 @@ from pathlib import Path
 
 import tantivy
 
-from picodex.engine.embedded import folder, schema
-from picodex.engine.embedded.commit import Commit
+from picodex.engine.embedded import files, folder, schema
+from picodex.engine.embedded.compression import Compression
+from picodex.engine.embedded.failures import reporting
 from picodex.engine.embedded.snapshot import EmbeddedSnapshot
 from picodex.engine.protocol import Document
 from picodex.engine.tokens import term
@@ -20,15 +20,23 @@ _KEEP_REPLACED_NOTE_SECONDS = 3600  # An open snapshot may still ask for it.
 
 
 class EmbeddedWriter:
-    def __init__(self, generation: Path, latest_commit: Callable[[Path], Commit]) -> None:
-        self._folder = generation.parent
-        self._latest_commit = latest_commit
+    """Without a generation, it can only build the next one."""
+
+    def __init__(self, path: Path, generation: Path | None, snapshot_of: Callable[[Path], EmbeddedSnapshot]) -> None:
+        self._folder = path
+        self._snapshot_of = snapshot_of
         self._writer: tantivy.IndexWriter | None = None
-        self._generation = generation
         self._pending: set[str] = set()  # Files of notes that await the commit.
+        if generation:
+            self._enter(generation)
+
+    def _enter(self, generation: Path) -> None:
+        self._writer, self._generation = None, generation
+        self._compression = Compression(files.dictionary(generation))
 
     def _opened(self) -> tantivy.IndexWriter:
         if self._writer is None:
+            files.remove_uncommitted(self._generation)
             index = tantivy.Index.open(str(self._generation))
             index.config_reader("manual")
             schema.register_analyzer(index)
@@ -37,25 +45,23 @@ class EmbeddedWriter:
 
     def put(self, documents: Iterable[Document]) -> None:
         for document in documents:
-            self._replace(schema.REPLACES, document.id, schema.to_tantivy(document))
+            packed = self._compression.packed_entry(document.entry)
+            self._replace(schema.REPLACES, document.id, schema.to_tantivy(document, packed))
 
     def put_note(self, name: str, value: bytes | None) -> None:
         note = None
         if value is not None:
-            note = tantivy.Document()
+            note, packed = tantivy.Document(), self._compression.packed_note(value)
             note.add_text(schema.NOTE, term(name))
-            if len(value) < _LARGE_NOTE_BYTES:
-                note.add_bytes(schema.NOTE_VALUE, value)
+            if len(packed) < _LARGE_NOTE_BYTES:
+                note.add_bytes(schema.NOTE_VALUE, packed)
             else:
-                file = f"{hashlib.sha256(value).hexdigest()}.note"
-                with folder.reporting(self._folder, "write"):
-                    folder.write_durably(self._generation / file, value)
+                self._pending.add(file := files.write_named(self._generation, packed, files.NOTE))
                 note.add_text(schema.NOTE_FILE, file)
-                self._pending.add(file)
         self._replace(schema.NOTE, name, note)
 
     def _replace(self, field: str, key: str, document: tantivy.Document | None) -> None:
-        with folder.reporting(self._folder, "write"):
+        with reporting(self._folder, "write"):
             writer = self._opened()
             writer.delete_documents_by_term(field, term(key))
             if document is not None:
@@ -66,15 +72,15 @@ class EmbeddedWriter:
                     raise
 
     def commit(self) -> None:
-        with folder.reporting(self._folder, "write"):
+        with reporting(self._folder, "write"):
             self._sweep_notes()
             self._opened().commit()
-            folder.share_commit(self._generation)
+            files.share_commit(self._generation)
 
     def _sweep_notes(self) -> None:
         """Remove the files of notes that were replaced long ago. A file's time is when it was last in use."""
-        in_use = self._latest_commit(self._generation).live_terms(schema.NOTE_FILE)
-        for file in self._generation.glob("*.note*"):
+        in_use = self._snapshot_of(self._generation).commit.live_terms(schema.NOTE_FILE)
+        for file in self._generation.glob(f"*{files.NOTE}"):
             if file.name in in_use:
                 file.touch()
             elif file.name not in self._pending and time.time() - file.stat().st_mtime > _KEEP_REPLACED_NOTE_SECONDS:
@@ -82,24 +88,25 @@ class EmbeddedWriter:
         self._pending.clear()
 
     def snapshot(self) -> AbstractContextManager[EmbeddedSnapshot]:
-        with folder.reporting(self._folder, "read"):
-            return nullcontext(EmbeddedSnapshot(self._latest_commit(self._generation)))
+        with reporting(self._folder, "read"):
+            return nullcontext(self._snapshot_of(self._generation))
 
     @contextmanager
     def next_generation(self) -> Iterator["EmbeddedWriter"]:
-        generation = folder.generation(self._folder, folder.number_of(self._generation) + 1)
+        with reporting(self._folder, "write"):
+            generation = folder.begin_generation(self._folder)
         try:
-            with folder.reporting(self._folder, "write"):
-                folder.create(generation)
-            with EmbeddedWriter(generation, self._latest_commit).closing() as writer:
+            with reporting(self._folder, "write"):
+                files.create(generation)
+            with EmbeddedWriter(self._folder, generation, self._snapshot_of).closing() as writer:
                 yield writer
                 writer.commit()
-            with folder.reporting(self._folder, "write"):
+            with reporting(self._folder, "write"):
                 folder.make_current(generation)
+                self._enter(generation)
         finally:
-            if folder.current_generation(self._folder) == generation:
-                self._writer, self._generation = None, generation
-            folder.remove_all_but(self._generation)
+            if not folder.is_current(generation):
+                folder.discard(generation)
 
     @contextmanager
     def closing(self) -> Iterator["EmbeddedWriter"]:
@@ -107,8 +114,8 @@ class EmbeddedWriter:
         try:
             yield self
             if self._writer is not None:
-                with folder.reporting(self._folder, "write"):
+                with reporting(self._folder, "write"):
                     self._writer.wait_merging_threads()
-                    folder.share_commit(self._generation)
+                    files.share_commit(self._generation)
         finally:
             self._writer = None

@@ -18,7 +18,7 @@ from picodex.engine.server.connection import RequestError
 from picodex.engine.server.mapping import LIVE, STATE
 from picodex.engine.server.point_in_time import PointInTime
 from picodex.engine.server.queries import Clause, combined
-from picodex.engine.tokens import VALUE_GAP
+from picodex.engine.tokens import VALUE_GAPS
 
 T = TypeVar("T")
 
@@ -141,7 +141,7 @@ class Matching:
 
     def _verified(self, node: Phrase | Near) -> Clause:
         conditions = [self._clause(anywhere(node))]
-        if isinstance(node, Near) and node.gap < VALUE_GAP:
+        if isinstance(node, Near) and node.gap < VALUE_GAPS[node.field]:
             left, right = (as_phrases(node.field, edge_words(side)) for side in (node.left, node.right))
             conditions += filter(None, [self._native(Near(left, right, node.gap, node.ordered))])
         verifier = Verifier([node])

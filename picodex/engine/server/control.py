@@ -15,12 +15,11 @@ from pathlib import Path
 
 import msgspec
 
+from picodex.engine.protocol import FORMAT, too_new
 from picodex.engine.server.clients import Json
 from picodex.engine.server.connection import Connection, RequestError
 from picodex.engine.server.mapping import sharding
 from picodex.errors import IndexBusyError, PicodexError
-
-_LAYOUT = 1
 
 # The server's clock decides when a lock has expired, so the machines' clocks need not agree.
 _CHANGE_IF_HELD = """
@@ -34,13 +33,18 @@ if (state.token == params.token || (params.take && free)) {
 
 
 class State(msgspec.Struct, frozen=True):
-    layout: int = _LAYOUT
+    layout: int = FORMAT
     generation: str | None = None
     discarded: tuple[str, ...] = ()  # Generations that we made, and that are unfinished or replaced.
     sequence: int = 0
+    entries: int = 0  # Tombstones included, so it never falls.
     commit: str = ""  # Changes with every commit.
     token: str | None = None  # Of the writer that holds the lock.
     holder: str = ""
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.generation is not None and self.layout < FORMAT
 
 
 class Control:
@@ -64,11 +68,11 @@ class Control:
         return state
 
     def decoded(self, source: Json) -> State:
-        if isinstance(layout := source.get("layout"), int) and layout > _LAYOUT:
-            raise PicodexError(f"The index at {self._location} was made by a later picodex; upgrade picodex to use it.")
+        if isinstance(layout := source.get("layout"), int) and layout > FORMAT:
+            raise too_new(self._location)
         with suppress(msgspec.ValidationError):
             state = msgspec.convert(source, State)
-            if layout == _LAYOUT and all(map(self.is_generation, filter(None, (state.generation, *state.discarded)))):
+            if layout and all(map(self.is_generation, filter(None, (state.generation, *state.discarded)))):
                 return state
         raise self._stranger()
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from picodex.engine.protocol import missing, outdated
 from picodex.engine.server.connection import Connection, RequestError
+from picodex.engine.server.contents import ServerContents
 from picodex.engine.server.control import Control, State
 from picodex.engine.server.point_in_time import PointInTime
 from picodex.engine.server.settings import read_settings
@@ -36,6 +38,20 @@ class ServerEngine:
 
     @contextmanager
     def snapshot(self) -> Iterator[ServerSnapshot]:
+        with self._latest() as (moment, state):
+            yield ServerSnapshot(moment, self._connection.product, state.sequence)
+
+    @contextmanager
+    def contents(self) -> Iterator[ServerContents]:
+        with self._latest(any_format=True) as (moment, state):
+            yield ServerContents(moment, state)
+
+    def verify(self) -> None:
+        with self._latest() as (moment, state):
+            ServerContents(moment, state).verify()
+
+    @contextmanager
+    def _latest(self, *, any_format: bool = False) -> Iterator[tuple[PointInTime, State]]:
         # The state is read first, so the point in time holds at least what the state says is committed.
         state = self._control.read()
         while (moment := self._moment(state)) is None:
@@ -43,12 +59,14 @@ class ServerEngine:
             if state.generation == earlier.generation:
                 raise self._emptied()
         with closing(moment):
-            yield ServerSnapshot(moment, self._connection.product, state.sequence)
+            if state.is_outdated and not any_format:
+                raise outdated(self.location)
+            yield moment, state
 
     def _moment(self, state: State) -> PointInTime | None:
         """None if the generation is gone."""
         if state.generation is None:
-            raise PicodexError(f"There is no index at {self.location}; make one with `picodex index FILE`.")
+            raise missing(self.location)
         try:
             return PointInTime(self._connection, state.generation, lambda: self._control.read().commit == state.commit)
         except RequestError as error:
@@ -63,15 +81,17 @@ class ServerEngine:
         )
 
     @contextmanager
-    def writer(self) -> Iterator[ServerWriter]:
+    def writer(self, *, rebuilding: bool = False) -> Iterator[ServerWriter]:
         with self._control.locked(self.cache) as lock:
             if (generation := lock.state.generation) is None:
                 generation = begin_generation(self._control, lock)
-                make_current(lock, generation, sequence=0)
-            elif self._connection.find(f"/{generation}/_mapping") is None:
-                raise self._emptied()
+                make_current(lock, generation)
+            is_there = self._connection.find(f"/{generation}/_mapping") is not None
+            if not rebuilding and (lock.state.is_outdated or not is_there):
+                raise outdated(self.location) if is_there else self._emptied()
             with closing(ServerWriter(self._control, lock, generation)) as writer:
-                writer.resume()
+                if is_there:
+                    writer.resume()
                 yield writer
                 if lock.state.discarded:
                     writer.tidy()

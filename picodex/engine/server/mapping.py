@@ -1,14 +1,17 @@
 """What a generation of the index looks like on a server: its settings, its fields and its documents."""
 
-from picodex.engine.fields import TALLIED, Key, Number, Text
+import zlib
+
+from picodex.engine.fields import TALLIED, Key, Number
 from picodex.engine.protocol import Document
 from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.settings import Settings
-from picodex.engine.tokens import VALUE_GAP, indexed_keys, indexed_texts, term
+from picodex.engine.tokens import VALUE_GAPS, indexed_keys, indexed_texts, term
 
 STATE = "state"  # LIVE or DELETED. A note has none.
 LIVE, DELETED = "live", "deleted"
 ENTRY, FEATURES = "entry", "features"
+CHECKSUM = "checksum"  # The CRC-32 of an entry, or of a whole note.
 LONG_ID = "long_id"  # Only for an id that is too long to be a term.
 NOTE, PIECE_OF, PIECES, VALUE = "note", "note_piece_of", "note_pieces", "note_value"
 
@@ -30,7 +33,7 @@ def generation_body(settings: Settings, product: Product) -> Json:
     """Elastic Cloud Serverless refuses to raise its limits, and to leave a field out of the source."""
     limits = {} if product.is_serverless else {"max_terms_count": 2**31 - 1, "max_regex_length": 100_000}
     source = {} if product.is_serverless else {"_source": {"excludes": [FEATURES]}}
-    words = {"type": "text", "analyzer": "words", "position_increment_gap": VALUE_GAP}
+    words: Json = {"type": "text", "analyzer": "words"}
     return {
         "settings": {
             **sharding(settings, product, settings.shards),
@@ -46,13 +49,13 @@ def generation_body(settings: Settings, product: Product) -> Json:
             "dynamic": "strict",
             **source,
             "properties": {
-                **{field.value: words for field in Text},
+                **{field.value: words | {"position_increment_gap": gap} for field, gap in VALUE_GAPS.items()},
                 **{key.value: {"type": "keyword", "doc_values": key in TALLIED or key is Key.ID} for key in Key},
                 **{field: {"type": "keyword"} for field in (STATE, NOTE, PIECE_OF)},
                 **{field.value: {"type": "long"} for field in Number},
                 # Doc values are read without unpacking the stored document.
                 **{field: {"type": "binary", "doc_values": True} for field in (FEATURES, LONG_ID)},
-                **{field: {"type": "object", "enabled": False} for field in (ENTRY, PIECES, VALUE)},
+                **{field: {"type": "object", "enabled": False} for field in (ENTRY, CHECKSUM, PIECES, VALUE)},
             },
         },
     }
@@ -65,6 +68,7 @@ def server_id(kind: str, name: str) -> str:
 def to_source(document: Document) -> Json:
     """Bytes become Base64 when this is encoded."""
     source: Json = {STATE: DELETED if document.deleted else LIVE, ENTRY: document.entry.decode()}
+    source[CHECKSUM] = zlib.crc32(document.entry)
     source.update(indexed_keys(document).items())
     if not document.deleted:
         source.update(indexed_texts(document).items())

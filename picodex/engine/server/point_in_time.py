@@ -34,6 +34,12 @@ class PointInTime:
         with suppress(PicodexError):  # It expires anyway.
             self._connection.request("DELETE", path, body, patient=False)
 
+    def damaged(self, problem: str) -> PicodexError:
+        return PicodexError(
+            f"The index at {self._connection.settings.location} is damaged, as {problem}; restore the server's "
+            "snapshot, or a backup with `picodex copy --replace`."
+        )
+
     def search(self, body: Json) -> Json:
         """The reply of every shard, or an error."""
         return self._connection.retried(lambda: self._search_once(body))

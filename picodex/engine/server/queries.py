@@ -10,7 +10,7 @@ from more_itertools import chunked
 from picodex.engine.fields import Field, Text
 from picodex.engine.plan import Near, Phrase, Wildcard, Word
 from picodex.engine.server.clients import Json, Product
-from picodex.engine.tokens import BLANK, VALUE_GAP, fixed_start, regex, term
+from picodex.engine.tokens import BLANK, VALUE_GAPS, fixed_start, regex, term
 
 _LARGEST = 2**63 - 1
 _STEMS_IN_A_REGEX = 20
@@ -84,7 +84,7 @@ def positional(node: Phrase | Near, server: Product) -> Clause | None:
         return None
     if isinstance(node, Phrase):
         return Clause({"intervals": {node.field: _phrase_rule(node, server)}}, len(words))
-    if node.gap >= VALUE_GAP:
+    if node.gap >= VALUE_GAPS[node.field]:
         return None
     pairs = list(product(_rules_by_length(node.left, server), _rules_by_length(node.right, server)))
     if not node.ordered:  # An unordered rule would let the two sides overlap.

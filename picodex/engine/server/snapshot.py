@@ -9,7 +9,7 @@ from more_itertools import chunked, spy
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Boost, Phrase, Plan, Relevance, Scoring, Wildcard
 from picodex.engine.protocol import MOST_TALLIED, Match, Snapshot
-from picodex.engine.server import mapping, queries
+from picodex.engine.server import mapping, notes, queries
 from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.compiler import (
     BY_ID,
@@ -27,7 +27,6 @@ from picodex.errors import PicodexError
 _MATCHES_IN_A_PAGE = 2000
 _SAMPLED_RECORDS, _SAMPLES = 500, 4
 _WORDS_COUNTED_AT_ONCE = 500
-_PIECES_IN_A_PAGE = 4
 
 
 class ServerSnapshot(Snapshot):
@@ -144,24 +143,10 @@ class ServerSnapshot(Snapshot):
         return self._sequence
 
     def note(self, name: str) -> bytes | None:
-        hits = self._moment.search({"query": queries.terms(mapping.NOTE, [name]).body, "size": 1})["hits"]["hits"]
-        if not hits:
-            return None
-        note = hits[0]["_source"]
-        pieces = note[mapping.PIECES]
-        found = {}
-        for some in chunked(pieces, _PIECES_IN_A_PAGE):
-            body = {"query": {"ids": {"values": some}}, "size": _PIECES_IN_A_PAGE}
-            for hit in self._moment.search(body)["hits"]["hits"]:
-                found[hit["_id"]] = b64decode(hit["_source"][mapping.VALUE])
-        if not found.keys() >= set(pieces):  # On Serverless a note's pieces lie in several shards.
-            raise PicodexError("The index was read in the middle of a commit; try again.")
-        return b"".join([b64decode(note[mapping.VALUE]), *(found[piece] for piece in pieces)])
+        return notes.note(self._moment, name)
 
     def note_names(self, prefix: str) -> list[str]:
-        named = {"prefix": {mapping.NOTE: prefix}} if prefix else {"exists": {"field": mapping.NOTE}}
-        body = {"query": named, "sort": [{mapping.NOTE: "asc"}], **NOTHING_STORED}
-        return [hit["sort"][0] for hit in self._moment.hits(body, IDS_IN_A_PAGE)]
+        return notes.note_names(self._moment, prefix)
 
 
 def _binary(hit: Json, field: str) -> bytes:

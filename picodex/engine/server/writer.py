@@ -2,12 +2,13 @@
 
 import hashlib
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 
 from picodex.engine.fields import Number
-from picodex.engine.protocol import Document
+from picodex.engine.protocol import FORMAT, Document
 from picodex.engine.server import mapping, queries
 from picodex.engine.server.bulk import Bulk
 from picodex.engine.server.clients import Json
@@ -86,7 +87,8 @@ class ServerWriter:
             piece = value[start : start + _PIECE_BYTES]
             pieces.append(mapping.server_id("piece", hashlib.sha256(name.encode() + piece).hexdigest()))
             self._write_note(pieces[-1], {mapping.PIECE_OF: term(name), mapping.VALUE: piece})
-        return {mapping.NOTE: term(name), mapping.VALUE: value[:_PIECE_BYTES], mapping.PIECES: pieces}
+        note = {mapping.NOTE: term(name), mapping.VALUE: value[:_PIECE_BYTES], mapping.PIECES: pieces}
+        return note | {mapping.CHECKSUM: zlib.crc32(value)}
 
     def _write_note(self, id_: str, source: Json | None) -> None:
         routing = {} if self._connection.product.is_serverless else {"routing": mapping.NOTES_ROUTING}
@@ -105,7 +107,12 @@ class ServerWriter:
     def _publish(self) -> None:
         self._committed_sequence, self._commit = self._put_sequence, uuid.uuid4().hex
         if self._lock.state.generation == self._generation:
-            self._lock.change(sequence=self._committed_sequence, commit=self._commit)
+            entries = max(self._entries(), self._lock.state.entries)  # A loss must still show when it is verified.
+            self._lock.change(sequence=self._committed_sequence, entries=entries, commit=self._commit)
+
+    def _entries(self) -> int:
+        body = {"query": {"exists": {"field": mapping.STATE}}}
+        return int(self._connection.request("POST", f"/{self._generation}/_count", body)["count"])
 
     def _moment(self) -> AbstractContextManager[PointInTime]:
         commit = self._commit
@@ -128,7 +135,7 @@ class ServerWriter:
                 self.tidy()
             raise
         self.close()
-        make_current(self._lock, generation, writer._committed_sequence)
+        make_current(self._lock, generation, writer._committed_sequence, writer._entries())
         self._enter(generation, writer._committed_sequence)
         self.tidy()
 
@@ -175,6 +182,7 @@ def begin_generation(control: Control, lock: Lock) -> str:
     return generation
 
 
-def make_current(lock: Lock, generation: str, sequence: int) -> None:
+def make_current(lock: Lock, generation: str, sequence: int = 0, entries: int = 0) -> None:
     others = [index for index in (*lock.state.discarded, lock.state.generation) if index and index != generation]
-    lock.change(generation=generation, discarded=others, sequence=sequence, commit=uuid.uuid4().hex)
+    commit = uuid.uuid4().hex
+    lock.change(layout=FORMAT, generation=generation, discarded=others, sequence=sequence, entries=entries, commit=commit)
