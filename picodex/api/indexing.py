@@ -6,6 +6,7 @@ from pathlib import Path
 
 from picodex.engine import open_engine
 from picodex.engine.plan import EVERYTHING
+from picodex.engine.protocol import Contents, Engine, missing
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import input_files
 from picodex.formats.archives import STDIN
@@ -50,12 +51,15 @@ def index(
 
 
 def refresh(location: str | Path, setup: Setup | None = None) -> Summary:
-    """Annotate every stored record again, into a new generation. No source file is needed."""
+    """Annotate every stored record again, into a new generation. No source file is needed.
+
+    This also upgrades an index that an earlier release made.
+    """
     setup = setup or Setup()
-    with writing(location, create=False) as (engine, writer):
-        with writer.snapshot() as snapshot:
-            choice = choose(engine, snapshot, setup, afresh=True)
-            count = rebuild(snapshot, writer, choice, setup, annotate=True)
+    with writing(location, create=False, rebuilding=True) as (engine, writer):
+        with engine.contents() as contents:
+            choice = choose(engine, contents, setup, afresh=True)
+            count = rebuild(contents, writer, choice, setup, annotate=True)
         catch_up(engine, writer, choice.vocabulary)
     return Summary(refreshed=count, records=count)
 
@@ -63,22 +67,45 @@ def refresh(location: str | Path, setup: Setup | None = None) -> Summary:
 def copy_index(source: str | Path, target: str | Path, setup: Setup | None = None, *, replace: bool = False) -> int:
     """Copy an index, between engines too, without annotating again. Returns the number of records.
 
-    The target switches to the copy when that is complete. One that holds records needs `replace`.
+    The target switches to the copy when that is complete. One that holds records, or is damaged, needs `replace`.
     """
-    with closing(open_engine(source)) as origin, origin.snapshot() as snapshot:
-        if (manifest := read_manifest(snapshot)) is None:
-            raise PicodexError(f"Nothing has been indexed at {origin.location} yet, so there is nothing to copy.")
-        choice = Choice(own_vocabulary(origin, snapshot), None, manifest.annotator, read_metadata(snapshot, Models))
-        with writing(target, create=True) as (engine, writer):
-            with writer.snapshot() as before:
-                held = before.count(EVERYTHING)
-                if read_manifest(before) == manifest:
-                    raise UsageError(f"{engine.location} is the index to be copied; name another target.")
-            if held and not replace:
-                raise UsageError(f"{engine.location} already holds records ({held:,}); add --replace to lose them.")
-            count = rebuild(snapshot, writer, choice, setup or Setup(), annotate=False)
+    setup = setup or Setup()
+    with closing(open_engine(source)) as origin:
+        if not origin.exists():
+            raise missing(origin.location)
+        with writing(target, create=True, rebuilding=True) as (engine, writer):
+            if engine.cache.resolve() == origin.cache.resolve():  # Each index has a cache of its own.
+                raise UsageError(f"{engine.location} is the index to be copied; name another target.")
+            if not replace:
+                _refuse_filled(engine)
+            with origin.contents() as contents:
+                choice = _as_annotated(origin, contents)
+                count = rebuild(contents, writer, choice, setup, annotate=False)
+                if contents.is_outdated():
+                    setup.on_warning(
+                        "The copy keeps the annotations of an earlier picodex. "
+                        "Run `picodex index --refresh` on it to add what this one finds, such as a trial's arms."
+                    )
             catch_up(engine, writer, choice.vocabulary)
     return count
+
+
+def _refuse_filled(engine: Engine) -> None:
+    try:
+        if not engine.exists():
+            return
+        with engine.snapshot() as snapshot:
+            held = snapshot.count(EVERYTHING)
+    except PicodexError as error:
+        raise PicodexError(f"{error} To overwrite it with the copy instead, add --replace.") from error
+    if held:
+        raise UsageError(f"{engine.location} already holds records ({held:,}); add --replace to lose them.")
+
+
+def _as_annotated(engine: Engine, contents: Contents) -> Choice:
+    if (manifest := read_manifest(contents)) is None:
+        raise PicodexError(f"Nothing has been indexed at {engine.location} yet, so there is nothing to copy.")
+    return Choice(own_vocabulary(engine, contents), None, manifest.annotator, read_metadata(contents, Models))
 
 
 def remove(

@@ -7,7 +7,7 @@ from typing import ClassVar, TypeVar
 import msgspec
 from msgspec import Struct
 
-from picodex.engine.protocol import Snapshot, Writer
+from picodex.engine.protocol import Notes, Writer
 from picodex.errors import PicodexError
 from picodex.records import Rejection
 
@@ -133,7 +133,7 @@ class Sources(Metadata):
 SomeMetadata = TypeVar("SomeMetadata", bound=Metadata)
 
 
-def read_metadata(snapshot: Snapshot, kind: type[SomeMetadata]) -> SomeMetadata:
+def read_metadata(snapshot: Notes, kind: type[SomeMetadata]) -> SomeMetadata:
     try:
         return msgspec.json.decode(snapshot.note(kind.NAME) or b"{}", type=kind)
     except msgspec.DecodeError as error:

@@ -13,9 +13,8 @@ from msgspec.structs import replace
 
 from picodex.engine import open_engine
 from picodex.engine.plan import EVERYTHING
-from picodex.engine.protocol import Document, Engine, Writer
+from picodex.engine.protocol import Document, Engine, Writer, missing
 from picodex.entries import Copy, Fate
-from picodex.errors import PicodexError
 from picodex.indexer.duplicates import incremental
 from picodex.indexer.duplicates.copies import detached
 from picodex.indexer.duplicates.incremental import Change, Changes, Edit
@@ -220,12 +219,12 @@ def catch_up(engine: Engine, writer: Writer, vocabulary: "Vocabulary") -> None:
 
 
 @contextmanager
-def writing(location: str | Path, *, create: bool) -> Iterator[tuple[Engine, Writer]]:
+def writing(location: str | Path, *, create: bool, rebuilding: bool = False) -> Iterator[tuple[Engine, Writer]]:
     engine = open_engine(location)
     try:
         if not create and not engine.exists():
-            raise PicodexError(f"There is no index at {engine.location}; make one with `picodex index FILE`.")
-        with engine.writer() as writer:
+            raise missing(engine.location)
+        with engine.writer(rebuilding=rebuilding) as writer:
             yield engine, writer
     finally:
         engine.close()

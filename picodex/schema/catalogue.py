@@ -13,14 +13,13 @@ import msgspec
 
 from picodex.engine.fields import Key, Number
 from picodex.engine.plan import And, Exists, Range
-from picodex.engine.protocol import Engine, Snapshot, Writer
+from picodex.engine.protocol import FORMAT, Engine, Notes, Snapshot, Writer
 from picodex.errors import PicodexError
 
 if TYPE_CHECKING:  # `status` reads the manifest, and must not wait for NumPy.
     from picodex.vectors import ConceptSpace, TripletIndex
     from picodex.vocabulary import Vocabulary
 
-FORMAT = 1
 MANIFEST_NOTE = "manifest"
 VOCABULARY_NOTE = "vocabulary"
 
@@ -53,7 +52,7 @@ def describe(writer: Writer, vocabulary: "Vocabulary", annotator_fingerprint: st
     return manifest
 
 
-def read_manifest(snapshot: Snapshot) -> Manifest | None:
+def read_manifest(snapshot: Notes) -> Manifest | None:
     """None until the first commit."""
     if (note := snapshot.note(MANIFEST_NOTE)) is None:
         return None
@@ -65,7 +64,7 @@ def read_manifest(snapshot: Snapshot) -> Manifest | None:
         raise PicodexError(f"The index's manifest is damaged ({error}); restore a backup or index again.") from error
 
 
-def own_vocabulary(engine: Engine, snapshot: Snapshot) -> "Vocabulary":
+def own_vocabulary(engine: Engine, snapshot: Notes) -> "Vocabulary":
     """The vocabulary that the index was annotated with, unpacked from it unless it is the bundled one."""
     from picodex.vocabulary import Vocabulary
 

@@ -13,7 +13,7 @@ RESTORE = "restore a backup with `picodex copy --replace`, or index your files i
 
 _DISK_FULL = ("No space left", "quota exceeded", "File too large", "not enough space")
 _REFUSED = ("Permission denied", "PermissionDenied", "Read-only", "Too many open files", "Lockfile")
-# tantivy raises ValueError when it notices bad bytes. When it does not, it panics, or hands on values that make no sense.
+# tantivy raises ValueError when it notices bad bytes. Otherwise it panics, or hands on values that make no sense.
 _OF_BAD_BYTES = (ValueError, LookupError, TypeError, OverflowError, ZstdError, msgspec.DecodeError)
 
 

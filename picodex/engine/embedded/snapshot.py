@@ -98,7 +98,9 @@ class EmbeddedSnapshot(Snapshot):
                 query = scores.scored(plan, scoring, self._query, must_score=above is not None)
                 # tantivy orders by a score or by a number, so for both we order every match ourselves.
                 found = (
-                    [scores.best(self._searcher, query, limit, above)] if limit and not sort else pages(self.commit, query)
+                    [scores.best(self._searcher, query, limit, above)]
+                    if limit and not sort
+                    else pages(self.commit, query)
                 )
             if above is not None:
                 found = ([hit for hit in hits if hit[0] > above] for hits in found)

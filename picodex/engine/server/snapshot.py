@@ -22,7 +22,6 @@ from picodex.engine.server.compiler import (
 from picodex.engine.server.point_in_time import PointInTime
 from picodex.engine.server.queries import Clause, combined
 from picodex.engine.tokens import fits, term
-from picodex.errors import PicodexError
 
 _MATCHES_IN_A_PAGE = 2000
 _SAMPLED_RECORDS, _SAMPLES = 500, 4

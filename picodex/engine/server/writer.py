@@ -185,4 +185,6 @@ def begin_generation(control: Control, lock: Lock) -> str:
 def make_current(lock: Lock, generation: str, sequence: int = 0, entries: int = 0) -> None:
     others = [index for index in (*lock.state.discarded, lock.state.generation) if index and index != generation]
     commit = uuid.uuid4().hex
-    lock.change(layout=FORMAT, generation=generation, discarded=others, sequence=sequence, entries=entries, commit=commit)
+    lock.change(
+        layout=FORMAT, generation=generation, discarded=others, sequence=sequence, entries=entries, commit=commit
+    )
