@@ -76,6 +76,7 @@ class Record(Frozen, frozen=True):
 
     sections: tuple[Section, ...] = ()
     original_title: str = ""
+    other_titles: tuple[str, ...] = ()  # In further languages.
     other_abstract: str = ""
     full_text: str = ""
 
@@ -87,6 +88,8 @@ class Record(Frozen, frozen=True):
     url: str = ""
 
     authors: tuple[str, ...] = ()
+    group_authors: tuple[str, ...] = ()  # Those of `authors` that the file marks as groups.
+    editors: tuple[str, ...] = ()  # Of a book.
     affiliations: tuple[str, ...] = ()
     journal: str = ""
     journal_abbreviation: str = ""
@@ -114,6 +117,7 @@ class Record(Frozen, frozen=True):
     subsets: tuple[str, ...] = ()
     citation_status: str = ""
     retracted: bool = False
+    notes: tuple[str, ...] = ()  # As a reference manager or screening tool keeps them.
 
     registration: Registration | None = None
     extra: dict[str, Any] = {}  # A user's own fields, kept as given.

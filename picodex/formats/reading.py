@@ -49,8 +49,6 @@ def _read_parts(name: str, parts: Iterable[Stream | Workbook], encoding: str | N
                 yield reading
         except PicodexError as error:  # The other members of an archive are still read.
             failures.append(error)
-        except UnicodeError:  # Python's UTF-16 and UTF-32 insist on a byte-order mark.
-            failures.append(PicodexError(f"{part.name} is not in {encoding or 'the encoding that it seems to be in'}."))
     if len(failures) > 1:
         raise PicodexError(f"{failures[0]} {len(failures) - 1} more of the archive's files failed too.")
     if failures:
@@ -64,12 +62,14 @@ def _read_part(part: Stream | Workbook, encoding: str | None) -> Iterator[Readin
         from picodex.formats.readers import excel
 
         return excel.read(part)
-    source = open_source(part.name, decode(part.blocks, encoding))
+    source = open_source(part.name, decode(part.blocks, encoding, part.name))
     if reader := recognise(source.head):
         return reader(source)
     if part.in_archive and is_companion(Path(Path(part.name).name)):
         return iter(())
-    if not source.head.strip():
+    if source.fault and encoding:
+        raise source.fault
+    if not (source.head.strip() or source.fault):
         raise PicodexError(f"{part.name} is empty.")
     root = xml_root(source.head)
     kind = f"is XML or HTML of an unknown kind (<{root[:40]}>)" if root else "is in no format that picodex reads"

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from picodex.errors import PicodexError
-from picodex.formats.fields.normalise import finished
+from picodex.formats.fields.normalise import finished, id_of
 from picodex.records import MAX_RECORD_BYTES, Found, Record, Rejection
 
 # Markup and escapes make a record longer in its file than its text is. No reader holds more than this.
 MAX_RAW_CHARACTERS = 5 * MAX_RECORD_BYTES
+_MAX_SPARSE_IDS = 200_000  # More than a database exports at once.
 TOO_LARGE = f"the record is over the limit of {MAX_RECORD_BYTES // 1_000_000} MB"
 
 
@@ -23,7 +24,9 @@ class Source:
     name: str
     head: str = ""  # The beginning of `chunks`, to look ahead in.
     chunks: Iterator[str] = field(default_factory=lambda: iter(()))  # The text, with every line end as \n.
+    fault: PicodexError | None = None  # What `chunks` raises straight after `head`.
     stops_mid_line: bool = False  # Set just before `lines` gives a last line that has no end.
+    _sparse_ids: dict[str, str] = field(default_factory=dict)
 
     def lines(self) -> Iterator[str]:
         """Lines without their ends. One over `MAX_RAW_CHARACTERS` is cut short, yet still over that limit."""
@@ -42,6 +45,14 @@ class Source:
         if length:
             self.stops_mid_line = True
             yield "".join(pieces)
+
+    def stable_id(self, uncorrected: Record, record: Record) -> str:
+        """The id from before `mapping.corrections`, unless two of this file's records would then share it."""
+        identifier = id_of(uncorrected)
+        if record.abstract or record.accession or len(self._sparse_ids) >= _MAX_SPARSE_IDS:
+            return identifier
+        full_id = id_of(record)
+        return identifier if self._sparse_ids.setdefault(identifier, full_id) == full_id else full_id
 
     def found(
         self, record: Record, place: str, database: str = "", *, own_id: bool = False, version: int = 1

@@ -9,10 +9,13 @@ import tarfile
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from picodex.api.converting import read_records
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import NoRecordsError, input_files, read
+from picodex.formats.decoding import decode
 from picodex.records import Deletion, Found, Rejection
 from tests.formats.samples import FILES, TEXTS, TITLES, YEARS, old_workbook, pubmed_article, pubmed_set, zipped
 
@@ -47,17 +50,19 @@ def test_first_accent_far_into_a_file(records, encoding, offset):
     assert records(f"{start}\nTI  - Zürich\nER  - \n".encode(encoding))[0].title == "Zürich"
 
 
-@pytest.mark.parametrize("distance", [0, 200_000])
 @pytest.mark.parametrize("damage", [b"\xff", b"\xc3", b"\x92"])
-def test_a_damaged_byte_garbles_no_other_letter(records, damage, distance):
-    start = b"TY  - JOUR\nN1  - a" + damage + b"x" * distance
-    assert records(start + "\nTI  - Zürich\nER  - \n".encode())[0].title == "Zürich"
+def test_a_damaged_byte_names_its_line_after_the_records_before_it(failure, damage):
+    sound = "TY  - JOUR\r\nTI  - Zürich\r\nER  - \r\n".encode() * 300
+    before, message = failure(sound + b"TY  - JOUR\nTI  - a" + damage + b"b\nER  - \n")
+    assert [found.record.title for found in before] == ["Zürich"] * 300
+    assert "line 902" in message
+    assert "--encoding" in message
 
 
-@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
-def test_long_joined_files_keep_their_own_encodings(records, encodings):
-    text = f"TY  - JOUR\nTI  - Zürich\nN1  - {'x' * 70_000}\nER  - \n"
-    assert [record.title for record in records(b"".join(map(text.encode, encodings)))] == ["Zürich"] * 2
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")), st.integers(0, 300), st.integers(1, 5))
+def test_valid_utf8_is_never_misread(text, padding, copies):
+    text = "TI  - " + "x" * padding + text * copies**3
+    assert "".join(decode(iter([text.encode()[:200], text.encode()[200:] + b"\n"]))) == text + "\n"
 
 
 @pytest.mark.parametrize(
@@ -98,7 +103,7 @@ def test_another_script_amid_english(records, page):
 def test_a_stated_encoding_settles_what_the_text_cannot(saved):
     path = saved(TEXTS["ris"].replace("Placeholder", "Płaceholder").encode("cp1250"))
     assert next(read_records(path, encoding="cp1250")).authors == ("Płaceholder, A",)
-    with pytest.raises(PicodexError, match="is not in utf-16"):
+    with pytest.raises(PicodexError, match="line 1: the text is not in utf-16"):
         list(read(path, encoding="utf-16"))
     for name in ("cp0", "hex", "idna"):
         with pytest.raises(UsageError, match="not a text encoding"):

@@ -93,6 +93,7 @@ FULL_RECORD = Record(
     pmcid="PMC1",
     registry_ids=("EUCTR2015-000000-01",),
     authors=("Placeholder, Ann B", "Example Group"),
+    group_authors=("Example Group",),
     affiliations=("Nowhere",),
     journal="Invented journal",
     journal_abbreviation="Invent J",

@@ -9,8 +9,10 @@ import rispy
 from Bio import Medline
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from picodex.api.converting import convert, read_records
+from picodex.authors import medline_name
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import Row, encode, write
 from picodex.records import Record
@@ -33,17 +35,58 @@ def read_by_others(rows, format):
     if format == "ris":
         return [(entry["title"], entry.get("authors"), entry.get("keywords")) for entry in rispy.loads(text)]
     if format == "nbib":
-        return [(entry["TI"], entry.get("FAU"), entry.get("OT")) for entry in Medline.parse(io.StringIO(text))]
+        entries = Medline.parse(io.StringIO(text))
+        return [(entry["TI"], entry.get("FAU", []) + entry.get("CN", []), entry.get("OT")) for entry in entries]
     table = csv.DictReader(io.StringIO(text, newline=""))
     return [(row["title"], row["authors"].split("; "), row["keywords"].split("; ")) for row in table]
 
 
 @pytest.mark.parametrize("format", ["ris", "nbib", "csv"])
-def test_other_parsers_read_authors_concepts_and_the_retraction(format):
+def test_other_parsers_read_authors_keywords_and_the_retraction(format):
     rows = [Row(FULL_RECORD, ("population: Asthma",)), Row(Record("mine", "No PMID"))]
     (title, authors, keywords), second = read_by_others(rows, format)
     assert (title, authors) == ("[RETRACTED] [A trial].", ["Placeholder, Ann B", "Example Group"])
-    assert (keywords[:2], second[0]) == (["pulse", "population: Asthma"], "No PMID")
+    assert (keywords[0], second[0]) == ("pulse", "No PMID")
+    assert "population: Asthma" not in keywords
+
+
+@pytest.mark.parametrize("format", ["ris", "nbib", "csv", "jsonl"])
+def test_notes_come_back_and_concepts_do_not(records, format):
+    record = replace(FULL_RECORD, notes=('RAYYAN-INCLUSION: {"Ann"=>"Included"}',))
+    text = text_of([Row(record, ("population: Asthma", "outcome: Cough"))], format)
+    (back,) = records(text)
+    assert (back.notes, "population: Asthma" in text, "Asthma" in repr(back)) == (record.notes, True, False)
+
+
+def test_nbib_keeps_groups_and_persons_apart(records):
+    authors = ("SPRINTER", "Li, Xiao-ming", "Heart, Lung and Blood Trial Group", "Ann Placeholder")
+    text = text_of([Row(Record("a", "A trial", authors=authors, group_authors=authors[:1]))], "nbib")
+    entry = Medline.read(io.StringIO(text))
+    assert (entry["CN"], entry["AU"]) == ([authors[0], authors[2]], ["Li XM", "Ann Placeholder"])
+    (back,) = records(text)
+    assert (back.authors[0], set(back.authors)) == (authors[0], set(authors))
+
+
+def test_every_nbib_record_opens_as_zotero_expects(records):
+    text = text_of([Row(Record("a", "One")), Row(FULL_RECORD), Row(Record("b", "Two"))], "nbib")
+    assert [entry.split("\n")[0] for entry in text.strip().split("\n\n")] == ["PMID- ", "PMID- 11", "PMID- "]
+    assert [record.pmid for record in records(text)] == ["", "11", ""]
+
+
+@pytest.mark.parametrize(
+    ("author", "written"),
+    [
+        ("Li, Xiao-ming", "Li XM"),
+        ("Placeholder, A.B.", "Placeholder AB"),
+        ("Placeholder, AB", "Placeholder AB"),
+        ("PLACEHOLDER, ANNA", "PLACEHOLDER A"),
+        ("Ejemplo, María de la Luz", "Ejemplo ML"),
+        ("Placeholder, John Jr", "Placeholder J Jr"),
+        ("Example Group", "Example Group"),
+    ],
+)
+def test_initials(author, written):
+    assert medline_name(author) == written
 
 
 @pytest.mark.parametrize("format", ["ris", "nbib", "csv"])

@@ -20,15 +20,24 @@ def finished(record: Record) -> Record:
     changes: dict[str, Any] = {}
     if not record.sections and (sections := labelled_sections(record.abstract)):
         changes["sections"] = sections
-    # A registration's text names other trials, such as the one that it extends.
-    if record.kind != Kind.REGISTRATION and (named := registry_numbers(f"{record.title} {record.abstract}")):
-        changes["registry_ids"] = tuple(dict.fromkeys((*record.registry_ids, *named)))
+    if (registry_ids := _registry_ids(record)) != record.registry_ids:
+        changes["registry_ids"] = registry_ids
     if not record.retracted and _is_retracted(record):
         changes["retracted"] = True
     if not record.id:
-        registered = record.registry_ids[0] if record.kind == Kind.REGISTRATION and record.registry_ids else ""
-        changes["id"] = record.pmid or registered or _digest(record)
+        changes["id"] = id_of(record)
     return replace(record, **changes) if changes else record
+
+
+def id_of(record: Record) -> str:
+    registered = record.registry_ids[0] if record.kind == Kind.REGISTRATION and record.registry_ids else ""
+    return record.pmid or registered or _digest(record)
+
+
+def _registry_ids(record: Record) -> tuple[str, ...]:
+    """A registration's text names other trials, such as the one that it extends, so only a paper's text counts."""
+    named = record.kind != Kind.REGISTRATION and registry_numbers(f"{record.title} {record.abstract}")
+    return tuple(dict.fromkeys((*record.registry_ids, *named))) if named else record.registry_ids
 
 
 def _is_retracted(record: Record) -> bool:

@@ -1,4 +1,4 @@
-"""How databases write names, headings, substances and languages as text."""
+"""How databases write names, pages, headings, substances and languages as text."""
 
 import re
 from functools import lru_cache
@@ -9,13 +9,14 @@ _INITIALS = r"(?:[A-ZÀ-ÞĀ-Ž]\.?[ -]?){1,4}(?: ?(?:Jr|Sr|2nd|3rd)\.?)?"
 _NAME_WITH_INITIALS = re.compile(rf"([^,]{{2,60}}?) ({_INITIALS})")
 _ONLY_INITIALS = re.compile(_INITIALS)
 _ASIDE = re.compile(r" \(\d+\)$| \[[\w ,]+]$")  # Scopus adds an author's number, and Ovid a role.
+_DASHES = re.compile(r" ?[-‐‑‒–—−]+ ?")
 _AND = re.compile(r" and | & ")
 _NUMBERED_SUBSTANCE = re.compile(r"(EC [\d.n-]+|[\dA-Z-]+) \((.+)\)")
 _OVID_QUALIFIER = re.compile(r"[a-z]{2} \[(.+)]")
 
 _LANGUAGES = (
-    "afr af afrikaans, ara ar arabic, bos bs bosnian, bul bg bulgarian, cat ca catalan, chi zh zho chinese, "
-    "cze cs ces czech, dan da danish, dut nl nld dutch flemish, eng en english, est et estonian, fin fi finnish, "
+    "afr af afrikaans, ara ar arabic, bos bs bosnian, bul bg bulgarian, cat ca catalan, chi zh zho chinese 中文, "
+    "cze cs ces czech, dan da danish, dut nl nld dutch flemish, eng en english 英文, est et estonian, fin fi finnish, "
     "fre fr fra french, geo ka kat georgian, ger de deu german, gre el ell greek, heb he hebrew, hin hi hindi, "
     "hrv hr croatian, hun hu hungarian, ice is isl icelandic, ind id indonesian, ita it italian, jpn ja japanese, "
     "kor ko korean, lat la latin, lav lv latvian, lit lt lithuanian, mac mk mkd macedonian, may ms msa malay, "
@@ -53,6 +54,11 @@ def author_names(text: str) -> list[str]:
             names.append(piece)
     # With one comma and no initials before it, this is "Family, Given".
     return [text] if len(names) == 2 and "," not in author_name(names[0]) else names
+
+
+def page_range(first: str, last: str) -> str:
+    pages = _DASHES.sub("-", first).strip("-")
+    return f"{pages}-{last}" if pages and last not in ("", "+", pages) and "-" not in pages else pages
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,4 +1,4 @@
-"""From tags or columns to a record. Every format that has a table ends here."""
+"""From tags or columns to a record. Every format that has a field map ends here."""
 
 import re
 from typing import Any
@@ -6,20 +6,29 @@ from typing import Any
 from msgspec.structs import replace
 
 from picodex.formats.fields.dates import iso_date, year_of
+from picodex.formats.fields.export_labels import REGISTRATION_TYPE, RETRACTED_MARK
 from picodex.formats.fields.identifiers import find_doi, find_pmcid, registry_numbers
-from picodex.formats.fields.marks import REGISTRATION_TYPE, RETRACTED_MARK
-from picodex.formats.fields.notation import author_name, author_names, language_code, parse_heading, parse_substance
+from picodex.formats.fields.notation import (
+    author_name,
+    author_names,
+    language_code,
+    page_range,
+    parse_heading,
+    parse_substance,
+)
+from picodex.formats.mapping.corrections import corrected
+from picodex.formats.mapping.field_map import FieldMap
 from picodex.formats.mapping.provenance import database_of, pmid_of
 from picodex.formats.mapping.registrations import own_number_of, with_registration
-from picodex.formats.mapping.table import Table
 from picodex.formats.mapping.values import Values, distinct
 from picodex.formats.source import TOO_LARGE, Source
 from picodex.records import MAX_RECORD_BYTES, Found, Kind, Record, Rejection
 
+RawValues = dict[str, list[str]]  # Each tag's or column's values, in the file's order.
+
 _BOOK_TYPE = re.compile(r"(?:e|ed|in|edited )?book(?: ?section| chapter|, \w+)?|e?chap(?:ter)?|incollection", re.I)
 _DATE_FIELDS = ("published_online", "created", "entered", "indexed", "completed", "revised")
 _ISSN = re.compile(r"(?<![\d-])(\d{4})-?(\d{3}[\dXx])(?![\d-])")
-_DASHES = re.compile(r" ?[-‐‑‒–—−]+ ?")
 _DOI_LINK = re.compile(r"doi\.org/(10\.[^\s?#]+)")
 _COMMA_OUTSIDE_BRACKETS = re.compile(r", (?![^()]{0,200}\))")
 
@@ -33,17 +42,23 @@ _CITED_DATE = re.compile(
 )
 
 
-def assemble(source: Source, raw: dict[str, list[str]], table: Table, place: str) -> Found | Rejection:
-    """`raw` holds each tag's or column's values, in the file's order."""
-    values = Values(raw, table)
+def assemble(
+    source: Source, raw: RawValues, field_map: FieldMap, place: str, retagged: RawValues | None = None
+) -> Found | Rejection:
+    """`raw` gives the record's id. Its fields come from `retagged`, where a reader has mended the file's tags."""
     if any(len(text) > MAX_RECORD_BYTES for texts in raw.values() for text in texts):
         return source.rejection(place, TOO_LARGE)
+    values = Values(raw, field_map)
     database = database_of(values)
-    record = _record(values, database)
+    record = uncorrected = _record(values, database)
     if number := own_number_of(values, record, database):
-        record = with_registration(record, values, number)
+        record = uncorrected = with_registration(record, values, number)
         database = database or {"NCT": "ClinicalTrials.gov", "ISR": "ISRCTN"}.get(number[:3], "")
-    return source.found(record, place, database)
+    elif retagged and retagged != raw:
+        values = Values(retagged, field_map)
+        record = _record(values, database)
+    record = corrected(record, values)
+    return source.found(replace(record, id=source.stable_id(uncorrected, record)), place, database)
 
 
 def _record(values: Values, database: str) -> Record:
@@ -111,13 +126,8 @@ def _citation(values: Values) -> dict[str, Any]:
         "book_title": values.first("book_title") or (container if is_book else ""),
         "volume": values.first("volume") or (volume[1] if volume else ""),
         "issue": values.first("issue") or (volume and volume[2]) or "",
-        "pages": _pages(values.first("pages") or (volume and volume[3]) or "", values.first("last_page")),
+        "pages": page_range(values.first("pages") or (volume and volume[3]) or "", values.first("last_page")),
     }
-
-
-def _pages(first: str, last: str) -> str:
-    pages = _DASHES.sub("-", first).strip("-")
-    return f"{pages}-{last}" if pages and last not in ("", "+", pages) and "-" not in pages else pages
 
 
 def _authors(values: Values) -> tuple[str, ...]:

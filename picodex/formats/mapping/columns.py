@@ -1,6 +1,6 @@
-"""The tables of formats whose keys are names, in any case and with any punctuation."""
+"""The field maps of formats whose keys are names, in any case and with any punctuation."""
 
-from picodex.formats.mapping.table import of_columns
+from picodex.formats.mapping.field_map import of_columns
 
 BIBTEX = of_columns(
     title="title",
@@ -27,6 +27,9 @@ BIBTEX = of_columns(
     reference_type="entry type",
     publication_types="document type, type",
     database="source, database",
+    editors="editor",
+    article_number="article-number, art number, articleno, eid",
+    further_notes="note, annote, annotation",
 )
 
 COLUMNS = of_columns(
@@ -39,7 +42,8 @@ COLUMNS = of_columns(
     authors="author full names, authors full name, authors, author, author names, author(s), first authors, "
     "contributors, creator, authorships.author.display_name, autores, first author",
     group_authors="group authors, corporate author",
-    affiliations="affiliations, author affiliations, author addresses, addresses, author address, institution",
+    affiliations="affiliations, author affiliations, author addresses, addresses, author address, institution, "
+    "authorships.institutions.display_name",
     year="year, publication year, published year, pub year, year published, year of publication, ano, año",
     date="publication date, date of publication, date published, pubdate, published, cover date, date, "
     "first publication date",
@@ -54,8 +58,8 @@ COLUMNS = of_columns(
     issue="issue, issue number, journal issue, number",
     pages="pages, pagination, page start, start page, first page, page",
     last_page="page end, end page, last page",
-    issn="issn, issns, eissn, isbn/issn",
-    publisher="publisher, book publisher",
+    issn="issn, issns, eissn, isbn/issn, primary_location.source.issn_l, primary_location.source.issn",
+    publisher="publisher, book publisher, primary_location.source.host_organization_name",
     doi="doi, item doi, doi link, doi url, digital object identifier",
     pmid="pmid, pubmed id, medline pmid, pubmed, ids.pmid",
     pmcid="pmcid, pmc id, pmc",
@@ -77,6 +81,20 @@ COLUMNS = of_columns(
     publication_types="publication types, document type, publication type, doctype, pubtype, content type, type",
     retraction="retracted, is retracted",
     database="database, database name, name of database, archive, library catalog, longdbname, source",
+    editors="editors, editor, book editors",
+    conference="conference name, conference title, conference",
+    article_number="article number, art. no., article no",
+    further_notes="notes, note, research notes",
+    # OpenAlex.
+    further_authors="authorships.raw_author_name",
+    further_journal="primary_location_display_name, host_venue.display_name",
+    further_volume="biblio.volume",
+    further_issue="biblio.issue",
+    further_pages="biblio.first_page",
+    further_last_page="biblio.last_page",
+    further_pmcid="ids.pmcid",
+    further_url="primary_location.landing_page_url",
+    further_keywords="keywords.display_name, keywords.keyword, mesh.descriptor_name",
     # Registries: ClinicalTrials.gov, WHO ICTRP, ISRCTN, ANZCTR, the EU's two.
     own_number="nct number, nct id, trial id, isrctn, isrctn number, actrn, trial number, eudract number, main id",
     official_title="scientific title, official title",

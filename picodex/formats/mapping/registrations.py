@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from picodex.formats.fields.abstracts import joined_sections
 from picodex.formats.fields.dates import iso_date, year_of
+from picodex.formats.fields.export_labels import REGISTRATION_TYPE
 from picodex.formats.fields.identifiers import registry_numbers
-from picodex.formats.fields.marks import REGISTRATION_TYPE
 from picodex.formats.mapping.values import Values, distinct
 from picodex.records import Kind, Record, Registration, Section
 

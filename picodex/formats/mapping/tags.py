@@ -1,6 +1,6 @@
-"""The tables of formats whose keys are fixed: tags, and the names of XML elements."""
+"""The field maps of formats whose keys are fixed: tags, and the names of XML elements."""
 
-from picodex.formats.mapping.table import of_tags
+from picodex.formats.mapping.field_map import of_tags
 
 RIS = of_tags(
     title="TI T1 CT ST",
@@ -33,6 +33,11 @@ RIS = of_tags(
     reference_type="TY",
     publication_types="PT M3",
     database="DB DP SF",
+    primary_authors="A1",
+    editors="ED A2",
+    conference="C3 T3",
+    article_number="C7",
+    further_notes="N1 RN",
 )
 
 MEDLINE = of_tags(
@@ -72,6 +77,8 @@ MEDLINE = of_tags(
     completed="DCOM",
     revised="LR",
     database="OWN",
+    editors="FED ED",
+    further_notes="GN",
 )
 
 OVID = of_tags(
@@ -104,6 +111,8 @@ OVID = of_tags(
     citation_status="ST",
     completed="ED",
     database="DB",
+    article_number="AR",
+    further_notes="NT",
 )
 
 WEB_OF_SCIENCE = of_tags(
@@ -128,6 +137,10 @@ WEB_OF_SCIENCE = of_tags(
     keywords="DE ID",
     languages="LA",
     publication_types="DT",
+    other_titles="Z1",
+    other_abstract="Z4",
+    further_authors="Z2 GP",
+    further_pages="PS",
 )
 
 ENDNOTE_TAGGED = of_tags(
@@ -155,6 +168,9 @@ ENDNOTE_TAGGED = of_tags(
     reference_type="%0",
     publication_types="%9",
     database="%~ %W",
+    editors="%E",
+    article_number="%]",
+    further_notes="%Z %<",
 )
 
 ENDNOTE_XML = of_tags(
@@ -184,6 +200,10 @@ ENDNOTE_XML = of_tags(
     reference_type="ref-type",
     publication_types="work-type",
     database="remote-database-name remote-database-provider",
+    editors="secondary-authors",
+    conference="custom3",
+    article_number="custom7",
+    further_notes="notes research-notes",
 )
 
 REFWORKS = of_tags(
@@ -212,6 +232,10 @@ REFWORKS = of_tags(
     languages="LA",
     reference_type="RT",
     database="DB DS",
+    editors="A2",
+    further_pages="OP",  # CNKI gives the whole range here.
+    further_url="URL",
+    further_notes="NO",
 )
 
 COCHRANE_TEXT = of_tags(

@@ -1,11 +1,11 @@
-"""One record's raw values, looked up by field through a table."""
+"""One record's raw values, looked up by field through a field map."""
 
 import html
 import re
 from collections.abc import Callable, Iterable
 
 from picodex.formats.fields.abstracts import squeezed
-from picodex.formats.mapping.table import Table
+from picodex.formats.mapping.field_map import FieldMap
 
 _ATTRIBUTES = r"""(?: [\w:-]{1,30}=(?:"[^"<>]{0,300}"|'[^'<>]{0,300}')){0,9} ?/?"""
 _INLINE_TAG = re.compile(
@@ -34,15 +34,16 @@ def distinct(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 class Values:
-    """Every lookup gives `plain` text, leaves out what is empty, and follows the table's order of preference."""
+    """Every lookup gives `plain` text, leaves out what is empty, and follows the map's order of preference."""
 
-    def __init__(self, raw: dict[str, list[str]], table: Table) -> None:
+    def __init__(self, raw: dict[str, list[str]], field_map: FieldMap) -> None:
         self.raw = raw
+        self._field_map = field_map
         ranked = [
             (rank, field, texts)
             for key, given in raw.items()
-            if key in table.uses and (texts := list(filter(None, map(plain, given))))
-            for field, rank in table.uses[key]
+            if key in field_map.uses and (texts := list(filter(None, map(plain, given))))
+            for field, rank in field_map.uses[key]
         ]
         self._groups: dict[str, list[list[str]]] = {}
         for _, field, texts in sorted(ranked):
@@ -60,6 +61,11 @@ class Values:
 
     def first(self, field: str) -> str:
         return self._groups[field][0][0] if field in self._groups else ""
+
+    def comes_first(self, field: str, other: str) -> bool:
+        """Whether the file gives a key of `field` before any other key of `other`."""
+        keys = self._field_map[field]
+        return next(key for key in self.raw if key in keys or key in self._field_map[other]) in keys
 
     def parsed(self, parse: Callable[[str], str], *fields: str) -> str:
         """The first value that `parse` makes something of."""

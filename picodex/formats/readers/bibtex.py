@@ -10,8 +10,9 @@ from functools import lru_cache
 
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import BIBTEX
-from picodex.formats.mapping.table import column_key
+from picodex.formats.mapping.field_map import column_key
 from picodex.formats.readers.detect import is_first_line
+from picodex.formats.readers.stray_lines import PASTED_ROW, is_pasted_row
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source
 from picodex.records import Reading
 
@@ -52,6 +53,8 @@ def read(source: Source) -> Iterator[Reading]:
             for number, stray in enumerate(text[end:].split("\n"), line + text.count("\n", 0, end)):
                 if end and is_first_line(stray):
                     raise source.changes_format(f"line {number}")
+                if end and not stray.startswith("%") and is_pasted_row(stray, may_be_prose=False):
+                    yield source.rejection(f"line {number}", PASTED_ROW, stray)
 
 
 def _entries(source: Source) -> Iterator[tuple[int, str, bool]]:
@@ -116,7 +119,7 @@ def _raw(kind: str, fields: list[tuple[str, str]]) -> dict[str, list[str]]:
     for name, value in fields:
         if name in _VERBATIM:
             texts = [re.sub(r"[\\{}]", "", value.removeprefix("\\url"))]
-        elif name == "author":
+        elif name in ("author", "editor"):
             texts = [_plain_text(author) for author in re.split(r"\sand\s", value) if author.strip() != "others"]
         elif name.startswith("keyword") and ";" not in value:
             texts = _plain_text(value).split(",")

@@ -44,7 +44,7 @@ def _rows(
             yield line + "\n"
 
     # Web of Science never quotes, and its titles can open with a quotation mark.
-    is_unquoted = header.table is WEB_OF_SCIENCE and delimiter == "\t"
+    is_unquoted = header.field_map is WEB_OF_SCIENCE and delimiter == "\t"
     reader = csv.reader(
         take(),
         delimiter=delimiter,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 
 from picodex.errors import PicodexError
+from picodex.formats.decoding import DecodingError
 from picodex.formats.readers.headers import is_header_line, layout_of
 from picodex.formats.source import Source
 from picodex.records import Reading
@@ -32,9 +33,9 @@ _MARKS = {
     "ovid_labelled": r"<\d+\.? ?>\s+[A-Z][A-Za-z ]{2,40}\n {2}",
     "cochrane_text": r"Record #\d+ of \d+\s+ID: ",
     "eu_register": r"EudraCT Number: +\d",
-    "endnote_tagged": r"%0 \w",
+    "endnote_tagged": r"%0 \w|%[AT] \S",
     "web_of_science": r"FN (?:Clarivate|Thomson|ISI)|PT [JBSPC]$",
-    "refworks": r"RT [A-Z][a-z]+(?:,? [A-Z][a-z]+){0,3} ?$",
+    "refworks": r"RT [A-Z][a-z]+(?:(?:,? |/ ?)[A-Z][A-Za-z]+){0,3} ?$",
     "bibtex": r" {0,4}@[A-Za-z]{2,30} ?[{(]",
     "json_lines": r'\{ ?".*\} *$',
 }
@@ -50,7 +51,7 @@ def open_source(name: str, chunks: Iterator[str]) -> Source:
         while len(head) < _HEAD and (chunk := next(chunks, None)) is not None:
             head += chunk
     except PicodexError as error:
-        if not recognise(head):
+        if not (recognise(head) or isinstance(error, DecodingError)):  # The latter may be a PDF or a picture.
             raise
         fault = error
 
@@ -60,7 +61,7 @@ def open_source(name: str, chunks: Iterator[str]) -> Source:
             raise fault
         yield from chunks
 
-    return Source(name, head, whole_text())
+    return Source(name, head, whole_text(), fault)
 
 
 def xml_root(head: str) -> str:

@@ -23,7 +23,7 @@ def _read_record(source: Source, record: Element, place: str) -> Iterator[Readin
         if element.tag not in ENDNOTE_XML.uses:
             unread += reversed(element)
             continue
-        parts = element if element.tag == "authors" else [element]
+        parts = element if element.tag.endswith("authors") else [element]
         texts = [element.get("name", "")] if element.tag == "ref-type" else ["".join(p.itertext()) for p in parts]
         raw.setdefault(element.tag, []).extend(texts[0].splitlines() if element.tag in _LISTS else texts)
     yield assemble(source, raw, ENDNOTE_XML, place)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import COLUMNS
-from picodex.formats.mapping.table import column_key
+from picodex.formats.mapping.field_map import column_key
 from picodex.formats.readers.xml_records import Element, read_records, text_of
 from picodex.formats.source import Source
 from picodex.records import Reading

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from picodex.formats.fields.dates import iso_date, year_of
+from picodex.formats.fields.export_labels import CONCEPTS_FIELD
 from picodex.formats.fields.identifiers import as_pmid, find_doi, registry_numbers
-from picodex.formats.fields.marks import KEYWORDS_FIELD
 from picodex.formats.fields.notation import author_names, language_code, parse_heading, parse_substance
-from picodex.formats.mapping.table import column_key
+from picodex.formats.mapping.field_map import column_key
 from picodex.formats.source import BadRecordError
 from picodex.records import Record
 
@@ -22,7 +22,10 @@ _MAX_DEPTH = 50
 _SEARCH_FIELDS = (
     "score match topic explanation design sample_size trial_probability study text annotation sources".split()
 )
-_MATCHES = ("full", "possible", "partial")
+_MATCHES = ("full", "possible", "likely", "partial")
+
+# In any other form than a list of texts, such as "notes": "to check", these are a user's own fields.
+_TEXT_LISTS = ("notes", "editors", "group_authors", "other_titles")
 
 _SYNONYMS = {
     "headings": "mesh mesh_terms mesh_headings mesh_descriptors",
@@ -40,7 +43,7 @@ _SYNONYMS = {
     "pmid": "pubmed_id",
 }
 _FIELDS = {name.replace("_", ""): field for field, names in _SYNONYMS.items() for name in names.split()} | {
-    field.replace("_", ""): field for field in Record.__struct_fields__
+    field.replace("_", ""): field for field in Record.__struct_fields__ if field not in _TEXT_LISTS
 }
 
 
@@ -57,7 +60,9 @@ def record_from(given: dict[str, Any]) -> Record:
     extra: dict[str, Any] = {}
     for key, value in given.items():
         field, reader = _field_of(key)
-        if field is None or (field in fields and field != "headings"):
+        if key in _TEXT_LISTS and isinstance(value, list) and all(isinstance(text, str) for text in value):
+            fields[key] = value
+        elif field is None or (field in fields and field != "headings"):
             extra[key] = value
         elif value is not None and value != "":
             try:
@@ -65,8 +70,8 @@ def record_from(given: dict[str, Any]) -> Record:
                 fields[field] = fields[field] + read if field in fields else read
             except (TypeError, ValueError, LookupError) as error:
                 raise BadRecordError(f'"{key}" cannot be {_described(value)}') from error
-    if extra and (KEYWORDS_FIELD in extra or "trial_probability" in extra or extra.get("match") in _MATCHES):
-        extra = {key: value for key, value in extra.items() if key not in (KEYWORDS_FIELD, *_SEARCH_FIELDS)}
+    if extra and (CONCEPTS_FIELD in extra or "trial_probability" in extra or extra.get("match") in _MATCHES):
+        extra = {key: value for key, value in extra.items() if key not in (CONCEPTS_FIELD, *_SEARCH_FIELDS)}
     if extra or "extra" in fields:
         fields["extra"] = _shallow(fields.get("extra", {}) | extra)
     if isinstance(given.get("issued"), dict) or "container-title" in given:  # CSL's id is a row number or an address.

@@ -86,11 +86,10 @@ def _record(pmid: str, status: str, citation: Children, data: Children) -> Recor
     date_text = _date_text((book or issue).get("PubDate"))
     published, online = iso_date(date_text), _date(article.get("ArticleDate"))
     history = {date.get(b"PubStatus"): date for date in _items(data, "History")}
-    ids = {id_.get(b"EIdType"): id_.text or "" for id_ in _repeated(article, "ELocationID")}
-    ids |= {id_.get(b"IdType"): id_.text for id_ in _items(data, "ArticleIdList")[::-1] if id_.text}
+    ids = _identifiers(article, book, data)
     abstract, sections = joined_sections(_abstract_parts(_items(article, "Abstract")))
     original_title, book_title = text_of(article.get("VernacularTitle")), text_of(book.get("BookTitle"))
-    authors, affiliations = _authors(_items(article, "AuthorList") or _items(book, "AuthorList"))
+    authors, groups, affiliations = _people(_listed(article, "authors") or _listed(book, "authors"))
     return Record(
         id=pmid,
         pmid=pmid,
@@ -105,6 +104,8 @@ def _record(pmid: str, status: str, citation: Children, data: Children) -> Recor
         pmcid=find_pmcid(ids["pmc"]) if "pmc" in ids else "",
         registry_ids=_registry_ids(article["DataBankList"]) if "DataBankList" in article else (),
         authors=authors,
+        group_authors=groups,
+        editors=_people(_listed(article, "editors") or _listed(book, "editors"))[0] if book else (),
         affiliations=affiliations,
         journal=text_of(journal.get("Title")),
         journal_abbreviation=text_of(
@@ -135,6 +136,15 @@ def _record(pmid: str, status: str, citation: Children, data: Children) -> Recor
     )
 
 
+def _identifiers(article: Children, book: Children, data: Children) -> dict[str, str]:
+    """By their type. ValidYN="N" marks one that was published in error."""
+    locations = _repeated(book, "ELocationID") + _repeated(article, "ELocationID")
+    ids = {id_.get(b"EIdType"): id_.text for id_ in locations if id_.text and id_.get(b"ValidYN") != "N"}
+    invalid = {id_.text for id_ in locations} - set(ids.values())
+    listed = _items(data, "ArticleIdList") + _items(article, "ArticleIdList")
+    return ids | {id_.get(b"IdType"): id_.text for id_ in listed[::-1] if id_.text and id_.text not in invalid}
+
+
 def _codes(elements: list[Element]) -> tuple[str, ...]:
     """The text of elements that never hold markup."""
     return tuple([text for element in elements if (text := element.text)])
@@ -157,9 +167,15 @@ def _abstract_parts(abstract: Iterable[Element]) -> list[tuple[str, str]]:
     return [("", label) if not text else ("" if label == "UNLABELLED" else label, text) for label, text in labelled]
 
 
-def _authors(authors: list[Element]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Their names, and their affiliations without repeats."""
-    names, affiliations = [], []
+def _listed(children: Children, role: str) -> list[Element]:
+    """The authors or the editors. ValidYN="N" marks a misprinted name, which stands beside the corrected one."""
+    lists = [names for names in _repeated(children, "AuthorList") if names.get(b"Type", "authors") == role]
+    return [author for names in lists for author in names[:] if author.get(b"ValidYN") != "N"]
+
+
+def _people(authors: list[Element]) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
+    """All their names, the names of the groups among them, and their affiliations without repeats."""
+    names, groups, affiliations = [], [], []
     for author in authors:
         family = given = ""
         for part in author[:]:
@@ -172,9 +188,10 @@ def _authors(authors: list[Element]) -> tuple[tuple[str, ...], tuple[str, ...]]:
                 affiliations += part[:1]
             elif tag == "CollectiveName":
                 family = text_of(part)
+                groups.append(family)
         if family:
             names.append(f"{family}, {given}" if given else family)
-    return tuple(names), tuple(filter(None, dict.fromkeys(map(text_of, affiliations))))
+    return tuple(names), tuple(filter(None, groups)), tuple(filter(None, dict.fromkeys(map(text_of, affiliations))))
 
 
 def _pages(pagination: Children) -> str:

@@ -4,18 +4,21 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from picodex.formats.fields.marks import FORMULA_STARTS
+from picodex.formats.fields.export_labels import FORMULA_STARTS
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import COLUMNS
-from picodex.formats.mapping.table import Table, column_key
+from picodex.formats.mapping.field_map import FieldMap, column_key
 from picodex.formats.readers.headers import Header, as_header
+from picodex.formats.readers.stray_lines import is_footer
 from picodex.formats.source import Source
-from picodex.records import Reading, Rejection
+from picodex.records import Found, Reading, Rejection
 
 _LONGEST_NAME = 200
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')  # How EBSCO stops Excel from reading an ISSN as a number.
 _EXPONENT = re.compile(r"(\d)\.(\d+)E\+(\d+)")
 _MILLIONS = re.compile(r"\d\d?([,. ])\d{3}\1\d{3}")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[,.'’\s]\d{3}(?:\.00)?")
+_COUNTED_FIELDS = "year volume issue pages last_page further_pages further_last_page article_number pmid".split()
 
 PlacedRow = tuple[str, list[str]]
 
@@ -34,11 +37,20 @@ def read_rows(source: Source, header: Header, rows: Iterable[PlacedRow | Rejecti
         elif any(map(str.strip, cells[len(header.keys) :])):
             reason = f"the row has {len(cells)} cells and the header has {len(header.keys)}"
             yield source.rejection(place, reason, ",".join(cells))
-        elif "".join(cells).strip("-= \t"):
+        elif "".join(cells).strip("-= \t") and not is_footer(cells):
             raw: dict[str, list[str]] = {}
             for key, cell in zip(header.keys, cells, strict=False):
-                raw.setdefault(key, []).extend(_cell_values(key, cell, header.table))
-            yield assemble(source, raw, header.table, place)
+                raw.setdefault(key, []).extend(_cell_values(key, cell, header.field_map))
+            yield _titled(source, assemble(source, raw, header.field_map, place), cells)
+
+
+def _titled(source: Source, reading: Found | Rejection, cells: list[str]) -> Found | Rejection:
+    """A remark under a table can stand in the column of authors or journals, and is then no record."""
+    if isinstance(reading, Found) and not reading.record.title and sum(map(bool, cells)) == 1:
+        record = reading.record
+        if record.authors or record.journal:
+            return source.rejection(reading.place, "the row has one cell, and it is no title", "".join(cells))
+    return reading
 
 
 def _next_header(header: Header, cells: list[str]) -> Header | None:
@@ -47,15 +59,17 @@ def _next_header(header: Header, cells: list[str]) -> Header | None:
     return found if found and (found.keys == header.keys or found.starts_table) else None
 
 
-def _cell_values(key: str, cell: str, table: Table) -> list[str]:
+def _cell_values(key: str, cell: str, field_map: FieldMap) -> list[str]:
     cell = cell.strip()
     if formula := _TEXT_FORMULA.fullmatch(cell):
         return [formula[1]]
     if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS):
         return [cell[1:]]
+    if _THOUSANDS.fullmatch(cell) and field_map.gives(key, *_COUNTED_FIELDS):
+        return [re.sub(r"\D", "", cell.removesuffix(".00"))]
     if cell[:1].isdigit() and len(cell) < 20:
         return [_plain_number(cell)]
-    is_list = "\n" in cell and any(key in table.get(field, ()) for field in ("authors", "keywords", "subject_headings"))
+    is_list = "\n" in cell and field_map.gives(key, "authors", "keywords", "subject_headings")
     return re.split(r"[\n;]", cell) if is_list else [cell]
 
 

@@ -5,54 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from picodex.formats.mapping import tags
-from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import COLUMNS
-from picodex.formats.mapping.table import Table, column_key
+from picodex.formats.mapping.field_map import FieldMap, column_key
 from picodex.formats.readers.detect import is_first_line
-from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
-from picodex.records import Found, Reading, Rejection
+from picodex.formats.readers.drafts import Draft
+from picodex.formats.readers.stray_lines import PASTED_ROW, is_pasted_row
+from picodex.formats.source import Source
+from picodex.records import Reading
 
 _COUNTER = re.compile(r"<\d+\.? ?>\s*$|Record #\d+ of \d+\s*$")
 _OPENING_TAGS = ("TY", "VN", "RT", "PT", "PMID")  # These can pass for tags of another format.
+_FILE_HEADER = ("FN ", "VR ")  # Web of Science's.
 _RECORDS_FOR_A_HABIT = 5
-_LINE_COST = 16  # So that a flood of empty tags reaches the limit too.
-
-
-class Draft:
-    """The lines of the record being read. Those past the limit on size are counted and dropped."""
-
-    def __init__(self, lists: frozenset[str]) -> None:
-        self._lists = lists
-        self._size = 0
-        self._line = 0
-        self._tag = ""
-        self.fields: dict[str, list[list[str]]] = {}
-
-    def has(self, *wanted: str) -> bool:
-        return not self.fields.keys().isdisjoint(wanted)
-
-    def add(self, tag: str, text: str, line: int) -> None:
-        self._line = self._line or line
-        self._size += len(text) + _LINE_COST
-        if self._size <= MAX_RAW_CHARACTERS or not self.fields:
-            self._tag = tag
-            self.fields.setdefault(tag, []).append([text])
-
-    def extend(self, text: str) -> None:
-        """A line without a tag is the next item of a list, or else more of the last value."""
-        if self._tag in self._lists:
-            self.add(self._tag, text, 0)
-        elif self._tag:
-            self._size += len(text) + _LINE_COST
-            if self._size <= MAX_RAW_CHARACTERS:
-                self.fields[self._tag][-1].append(text)
-
-    def finish(self, source: Source, table: Table) -> Found | Rejection:
-        place = f"line {self._line}"
-        if self._size > MAX_RAW_CHARACTERS:
-            return source.rejection(place, TOO_LARGE)
-        raw = {tag: [" ".join(lines) for lines in values] for tag, values in self.fields.items()}
-        return assemble(source, raw, table, place)
 
 
 class _Ending:
@@ -64,7 +28,7 @@ class _Ending:
         self._in_every_record: list[str] = []
 
     def learn(self, draft: Draft) -> None:
-        self._in_every_record = [tag for tag in draft.fields if not self._records or tag in self._in_every_record]
+        self._in_every_record = [tag for tag in draft.tags if not self._records or tag in self._in_every_record]
         self._records += 1
         self._with_last_tags += draft.has(*self._last_tags)
 
@@ -81,63 +45,120 @@ class Dialect:
     """How one format is laid out. Calling it reads a source."""
 
     line: re.Pattern[str]  # A tag and its value.
-    table: Table
-    first_tags: tuple[str, ...] = ()
+    field_map: FieldMap
+    first_tag: str = ""
     last_tags: tuple[str, ...] = ()  # If the records before the last one had any of these, it must too.
     lists: frozenset[str] = frozenset()
     key: Callable[[str], str] = str
+    has_free_order: bool = False  # `first_tag` may come later in a record, or not at all.
+    careless_tag: re.Pattern[str] | None = None
 
     def __call__(self, source: Source) -> Iterator[Reading]:
-        draft = Draft(self.lists)
-        has_started = follows_blank = False
-        ending = _Ending(self.last_tags)
-        number = 0
-        for number, line in enumerate(source.lines(), 1):
-            line = line.replace("\xa0", " ")  # As copied from a web page.
-            found = self.line.match(line)
-            tag = self.key(found[1]) if found else ""
-            begins_again = follows_blank and self._begins_again(draft, tag)
-            if found:
-                is_stray = line.startswith(_OPENING_TAGS) and tag not in self.first_tags
-            else:
-                is_stray = follows_blank or not line[:1].isspace()
-            in_record = bool(draft.fields) and not follows_blank
-            is_foreign = is_stray and (has_started or draft.fields) and is_first_line(line, in_record=in_record)
-            if is_foreign or tag in self.first_tags or begins_again or (not found and _COUNTER.match(line)):
-                if draft.fields:
-                    ending.learn(draft)
-                    yield draft.finish(source, self.table)
-                draft, has_started = Draft(self.lists), True
-            if is_foreign:
-                raise source.changes_format(f"line {number}")
-            if found and (has_started or not line.startswith(("FN ", "VR "))):
-                draft.add(tag, found[2], number)
-            elif line.strip() and (line[0].isspace() or not follows_blank or not draft.has(*self.last_tags)):
-                draft.extend(line)
-            follows_blank = not found and not line.strip()
-        if draft.fields:
-            if ending.is_missing(draft, source.stops_mid_line):
-                raise source.cut_off(number)
-            yield draft.finish(source, self.table)
+        return _Reader(self, source).read()
 
-    def _begins_again(self, draft: Draft, tag: str) -> bool:
-        """Not every record opens with the usual tag: ERIC's MEDLINE text has no PMID, and opens with OWN."""
+
+class _Reader:
+    def __init__(self, dialect: Dialect, source: Source) -> None:
+        self._dialect, self._source = dialect, source
+        self._title_tags = dialect.field_map["title"]
+        self._draft = Draft(dialect.field_map, dialect.lists)
+        self._ending = _Ending(dialect.last_tags)
+        self._has_started = False
+        self._follows_blank = False
+        self._is_single_spaced = False  # Some files have a blank line after every line.
+        self._seam = 0  # The draft's length at the last place where another record may have begun.
+
+    def read(self) -> Iterator[Reading]:
+        number = 0
+        for number, line in enumerate(self._source.lines(), 1):
+            line = line.replace("\xa0", " ")  # As copied from a web page.
+            found = self._dialect.line.match(line)
+            tag = self._dialect.key(found[1]) if found else ""
+            if self._begins_another_format(line, tag):
+                yield from self._finish()
+                raise self._source.changes_format(f"line {number}")
+            if found:
+                if self._begins_record(tag):
+                    yield from self._finish(self._seam)
+                if self._has_started or not line.startswith(_FILE_HEADER):
+                    self._draft.add(tag, found[2], number)
+            elif _COUNTER.match(line):
+                yield from self._finish()
+            elif line.strip():
+                yield from self._untagged(line, number)
+            self._follows_blank = not line.strip()
+        if self._draft and self._ending.is_missing(self._draft, self._source.stops_mid_line):
+            raise self._source.cut_off(number)
+        yield from self._finish()
+
+    def _begins_another_format(self, line: str, tag: str) -> bool:
+        if tag:
+            is_stray = line.startswith(_OPENING_TAGS) and tag != self._dialect.first_tag
+        else:
+            is_stray = self._follows_blank or not line[:1].isspace()
+        if not (is_stray and (self._has_started or self._draft)):
+            return False
+        return is_first_line(line, in_record=bool(self._draft) and not self._follows_blank)
+
+    def _begins_record(self, tag: str) -> bool:
+        draft, dialect = self._draft, self._dialect
+        if dialect.has_free_order:
+            return self._repeats_type_or_title(tag)
+        if tag == dialect.first_tag:
+            return True
+        if not self._follows_blank:
+            return False
+        # Not every record opens with the usual tag: ERIC's MEDLINE text has no PMID, and opens with OWN.
         if tag == "OWN" and draft.has("OWN"):
             return True
-        titles = self.table["title"]
-        return draft.has(*titles) and tag in (next(iter(draft.fields)), titles[0], "OWN")
+        return draft.has(*self._title_tags) and tag in (next(iter(draft.tags)), self._title_tags[0], "OWN")
+
+    def _repeats_type_or_title(self, tag: str) -> bool:
+        """A record has one of each. By the time that a second shows, the next record may have begun at a seam."""
+        draft, type_tag = self._draft, self._dialect.first_tag
+        if not draft:
+            return False
+        self._is_single_spaced |= not self._follows_blank
+        opening_tag, title_tag = next(iter(draft.tags)), self._title_tags[0]
+        if self._follows_blank and self._is_single_spaced and draft.has(title_tag):
+            is_repeated = draft.has(tag) and tag != draft.last_tag
+            if is_repeated or tag in (type_tag, title_tag, *self._dialect.field_map["authors"]):
+                self._seam = len(draft)
+        elif tag == opening_tag != draft.last_tag:
+            self._seam = self._seam or len(draft)
+        if tag == title_tag:
+            return draft.has(tag) and (bool(self._seam) or self._follows_blank)
+        return tag == type_tag and draft.has(tag)
+
+    def _untagged(self, line: str, number: int) -> Iterator[Reading]:
+        """More of the last value or, after a record's last field, text that belongs to none."""
+        draft = self._draft
+        if line[0].isspace():
+            draft.extend(line)
+        elif (self._has_started or draft) and is_pasted_row(line, may_be_prose=draft.is_in_prose):
+            yield self._source.rejection(f"line {number}", PASTED_ROW, line)
+        elif not (self._follows_blank and draft.has(*self._dialect.last_tags)):
+            draft.extend(line)
+
+    def _finish(self, seam: int = 0) -> Iterator[Reading]:
+        """What lies past `seam` begins the next record."""
+        finished, self._draft = self._draft, self._draft.split(seam or len(self._draft))
+        self._has_started, self._seam = True, 0
+        if finished:
+            self._ending.learn(finished)
+            yield finished.finish(self._source, self._dialect.careless_tag)
 
 
 MEDLINE = Dialect(
     re.compile(r"([A-Z][A-Z0-9]{1,3}) {0,2}[-–—]((?: |\d+ *$|$).*)"),
     tags.MEDLINE,
-    ("PMID",),
+    "PMID",
     last_tags=("SO", "BTI"),
 )
 OVID = Dialect(
     re.compile(r"([A-Z][A-Z0-9]|[a-z_]{3,30}) {1,2}-(?: |$)(.*)"),
     tags.OVID,
-    ("VN",),
+    "VN",
     lists=frozenset({"MH", "SH", "KW", "KF", "PT", "AU", "FA"}),
 )
 OVID_LABELLED = Dialect(
@@ -149,16 +170,24 @@ OVID_LABELLED = Dialect(
 ENDNOTE_TAGGED = Dialect(
     re.compile(r"(%\S)(?: |$)(.*)"),
     tags.ENDNOTE_TAGGED,
-    ("%0",),
+    "%0",
     lists=frozenset({"%K", "%+", "%U", "%Z", "%~"}),
+    has_free_order=True,
 )
 WEB_OF_SCIENCE = Dialect(
     re.compile(r"([A-Z][A-Z0-9])(?: |$)(.*)"),
     tags.WEB_OF_SCIENCE,
-    ("PT",),
+    "PT",
     last_tags=("ER",),
-    lists=frozenset({"AU", "AF", "CA", "C1"}),
+    lists=frozenset({"AU", "AF", "CA", "C1", "BE"}),
 )
-REFWORKS = Dialect(re.compile(r"([A-Z][A-Z0-9]|PMID|PMCID) (.*)"), tags.REFWORKS, ("RT",))
+REFWORKS = Dialect(
+    re.compile(r"([A-Z][A-Z0-9]|PMID|PMCID) (.*)"),
+    tags.REFWORKS,
+    "RT",
+    has_free_order=True,
+    # CNKI writes some tags in lower case, and some with no space after them.
+    careless_tag=re.compile(r"((?:vo|op|sp|yr)(?= \w?\d\S*\s*$)|URL|(?:A1|T1|K1|AB|AD|JF)(?=[^\x00-\x7f])) ?(.*)"),
+)
 COCHRANE_TEXT = Dialect(re.compile(r"([A-Z]{2,3}): (.*)"), tags.COCHRANE_TEXT)
-EU_REGISTER = Dialect(re.compile(r"([A-Z][A-Za-z ]{2,30}):(.*)"), COLUMNS, ("eudractnumber",), key=column_key)
+EU_REGISTER = Dialect(re.compile(r"([A-Z][A-Za-z ]{2,30}):(.*)"), COLUMNS, "eudractnumber", key=column_key)

@@ -5,7 +5,7 @@ from itertools import chain
 
 import msgspec
 
-from picodex.formats.fields.marks import FORMULA_STARTS
+from picodex.formats.fields.export_labels import CONCEPTS_FIELD, FORMULA_STARTS
 from picodex.formats.fields.notation import heading_text
 from picodex.formats.writers.rows import Row, one_line, title_of, types_of, url_of
 from picodex.records import Record
@@ -46,9 +46,11 @@ def _cells(row: Row) -> dict[str, str]:
         "url": url_of(record),
         "language": "; ".join(record.languages),
         "publication_types": "; ".join(types_of(record)),
-        "keywords": "; ".join(dict.fromkeys(record.keywords + row.keywords)),
+        "keywords": "; ".join(record.keywords),
         "mesh": "; ".join(map(heading_text, record.headings)),
         "retracted": "yes" if record.retracted else "",
+        "notes": " | ".join(record.notes),
+        CONCEPTS_FIELD: "; ".join(row.keywords),
     }
 
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 import msgspec
 
 from picodex.formats.fields.abstracts import squeezed
-from picodex.formats.fields.marks import KEYWORDS_FIELD, REGISTRATION_TYPE, RETRACTED_MARK
+from picodex.formats.fields.export_labels import CONCEPTS_FIELD, REGISTRATION_TYPE, RETRACTED_MARK
 from picodex.records import Frozen, Kind, Record
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]")
 
 
 class Row(Frozen, frozen=True):
-    """A record to write, with its PICO concepts as `keywords` and further JSON fields or CSV `columns`."""
+    """A record to write, with picodex's PICO concepts as `keywords`, and further JSON fields or CSV `columns`."""
 
     record: Record
     keywords: tuple[str, ...] = ()
@@ -22,7 +22,7 @@ class Row(Frozen, frozen=True):
     def as_json(self) -> dict[str, object]:
         record = self.record
         always = {"id": record.id, "title": record.title, "abstract": record.abstract, "year": record.year}
-        keywords = {KEYWORDS_FIELD: self.keywords} if self.keywords else {}
+        keywords = {CONCEPTS_FIELD: self.keywords} if self.keywords else {}
         return {**always, **msgspec.to_builtins(record), **keywords, **self.columns}
 
 

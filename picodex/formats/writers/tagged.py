@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from picodex.authors import looks_like_group, medline_name
 from picodex.formats.fields.dates import MONTHS
+from picodex.formats.fields.export_labels import CONCEPTS_NOTE, PMID_NOTE, REGISTRATION_NOTE
 from picodex.formats.fields.notation import heading_text
 from picodex.formats.writers.rows import Row, one_line, title_of, types_of, url_of
 from picodex.records import Kind, Record
@@ -12,7 +14,6 @@ from picodex.records import Kind, Record
 _TAG_WIDTH = len("TI  - ")
 _NBIB_WIDTH = 81
 _NBIB_LINE = re.compile(rf"[^ ].{{0,{_NBIB_WIDTH - 1}}} |[^ ]+ ", re.S)
-_RIS_TYPES = {Kind.ARTICLE: "JOUR", Kind.BOOK: "CHAP", Kind.REGISTRATION: "JOUR"}
 
 
 def _lines(fields: Iterable[tuple[str, str | Iterable[str]]]) -> list[str]:
@@ -37,13 +38,14 @@ def _cleaned(line: str) -> str:
 def ris_entry(row: Row) -> bytes:
     record = row.record
     first_page, _, last_page = record.pages.partition("-")
-    is_whole_book = record.kind == Kind.BOOK and record.book_title in ("", record.title)
     fields = (
-        ("TY  - ", "BOOK" if is_whole_book else _RIS_TYPES[record.kind]),
+        ("TY  - ", _ris_type(record)),
         ("ID  - ", record.id),
         ("TI  - ", title_of(record)),
         ("TT  - ", record.original_title),
+        ("TT  - ", record.other_titles),
         ("AU  - ", record.authors),
+        ("A2  - ", record.editors),
         ("AD  - ", record.affiliations),
         ("PY  - ", str(record.year or "")),
         ("DA  - ", record.published.replace("-", "/") if "-" in record.published else ""),
@@ -56,25 +58,32 @@ def ris_entry(row: Row) -> bytes:
         ("SN  - ", record.issn),
         ("PB  - ", record.publisher),
         ("AB  - ", record.abstract or record.other_abstract),
-        ("KW  - ", dict.fromkeys([*record.keywords, *row.keywords, *map(heading_text, record.headings)])),
+        ("KW  - ", dict.fromkeys([*record.keywords, *map(heading_text, record.headings)])),
         ("LA  - ", "; ".join(record.languages)),
         ("M3  - ", "; ".join(types_of(record))),
         ("DO  - ", record.doi),
         ("AN  - ", record.pmid or record.accession),
         ("C2  - ", record.pmcid),
         ("UR  - ", url_of(record)),
-        ("N1  - PMID: ", record.pmid),
-        ("N1  - Trial registration: ", record.registry_ids),
+        ("N1  - ", record.notes),
+        (f"N1  - {PMID_NOTE}", record.pmid),
+        (f"N1  - {REGISTRATION_NOTE}", record.registry_ids),
+        (f"N1  - {CONCEPTS_NOTE}", "; ".join(row.keywords)),
     )
     return "\r\n".join([*_lines(fields), "ER  - \r\n\r\n"]).encode()
 
 
+def _ris_type(record: Record) -> str:
+    if record.kind == Kind.BOOK:
+        return "BOOK" if record.book_title in ("", record.title) else "CHAP"
+    return "THES" if "Thesis" in record.publication_types else "JOUR"
+
+
 def nbib_entry(row: Row) -> bytes:
-    """A record without a PMID starts at its owner, as in ERIC's files. A blank or invented PMID would do harm."""
+    """The PMID line is there even when it is blank, since Zotero and others know the format and its records by it."""
     record = row.record
     date = _printed_date(record.published or str(record.year or ""))
     fields: list[tuple[str, str | Iterable[str]]] = [
-        ("PMID- ", record.pmid),
         ("OWN - ", "NLM" if record.pmid else "picodex"),
         ("OID - ", record.id if record.id != record.pmid else ""),
         ("STAT- ", record.citation_status),
@@ -91,14 +100,19 @@ def nbib_entry(row: Row) -> bytes:
         ("AB  - ", record.abstract),
     ]
     for author in record.authors:
-        family, _, given = author.partition(", ")
-        fields += ("FAU - ", author), ("AU  - ", f"{family} {_initials(given)}" if given else family)
+        if author in record.group_authors or record.registration or looks_like_group(author):
+            fields.append(("CN  - ", author))
+        else:
+            fields += ("FAU - ", author), ("AU  - ", medline_name(author))
+    for editor in record.editors:
+        fields += ("FED - ", editor), ("ED  - ", medline_name(editor))
     fields += (
         ("AD  - ", record.affiliations if record.authors else ()),
         ("LA  - ", record.languages),
         ("SI  - ", record.registry_ids),
         ("PT  - ", types_of(record)),
         ("TT  - ", record.original_title),
+        ("TT  - ", record.other_titles),
         ("DEP - ", record.published_online.replace("-", "") if len(record.published_online) == 10 else ""),
         ("TA  - ", record.journal_abbreviation),
         ("JT  - ", record.journal),
@@ -107,7 +121,9 @@ def nbib_entry(row: Row) -> bytes:
         ("MH  - ", map(heading_text, record.headings)),
         ("PMC - ", record.pmcid),
         ("OAB - ", record.other_abstract),
-        ("OT  - ", dict.fromkeys(record.keywords + row.keywords)),
+        ("OT  - ", record.keywords),
+        ("GN  - ", record.notes),
+        (f"GN  - {CONCEPTS_NOTE}", "; ".join(row.keywords)),
         ("EDAT- ", _midnight(record.entered)),
         ("MHDA- ", _midnight(record.indexed)),
         ("CRDT- ", _midnight(record.created)),
@@ -115,16 +131,11 @@ def nbib_entry(row: Row) -> bytes:
         ("SO  - ", _source_line(record, date)),
     )
     lines = [line if len(line) <= _TAG_WIDTH + _NBIB_WIDTH else _wrapped(line) for line in _lines(fields)]
-    return "\n".join([*lines, "\n"]).encode()
+    return "\n".join([f"PMID- {one_line(record.pmid)}", *lines, "\n"]).encode()
 
 
 def _wrapped(line: str) -> str:
     return line[:_TAG_WIDTH] + "\n      ".join(_NBIB_LINE.findall(line + " ", _TAG_WIDTH)).rstrip()
-
-
-@lru_cache(maxsize=1 << 14)
-def _initials(given: str) -> str:
-    return "".join(filter(str.isupper, given))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -71,7 +71,7 @@ def _lines(path: Path) -> Iterator[tuple[str, _Line]]:
     for part in unpack(path):
         if not isinstance(part, Stream):
             raise PicodexError(f"{part.name} is a spreadsheet, and labels are read from JSON Lines.")
-        for number, text in enumerate(Source(part.name, chunks=decode(part.blocks)).lines(), 1):
+        for number, text in enumerate(Source(part.name, chunks=decode(part.blocks, name=part.name)).lines(), 1):
             place = f"{part.name}, line {number}"
             try:
                 if text.strip():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import read
-from picodex.formats.decoding import decode
+from picodex.formats.decoding import DecodingError, decode
 from picodex.indexer.names import split_names
 from picodex.records import Found, Rejection
 from picodex.strategy.parse.lines import MAX_BYTES
@@ -39,7 +39,13 @@ def strategy_text(path: str | Path) -> str:
 
 
 def _decoded(data: bytes) -> str:
-    return "".join(decode(iter([data])))
+    """The text, which ends with U+FFFD at a byte that cannot be read."""
+    pieces: list[str] = []
+    try:
+        pieces.extend(decode(iter([data])))
+    except DecodingError:
+        pieces.append("\ufffd")
+    return "".join(pieces)
 
 
 def seed_ids(given: Iterable[str]) -> list[str]:
@@ -57,7 +63,7 @@ def _in_file(path: Path) -> Iterator[str]:
     text = _decoded(_head(path))
     rows = [split_names(row) for row in text.splitlines()]
     only_ids = all(len(row) == 1 or all(re.search(r"\d", name) for name in row) for row in rows)
-    if any(rows) and only_ids and not re.search("[{<\ufffd\0]", text[:200]):
+    if any(rows) and only_ids and not re.search("[{<\0]", text[:200]) and "\ufffd" not in text:
         yield from (name for row in rows for name in row)
         return
     for reading in read(path):

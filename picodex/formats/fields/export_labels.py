@@ -2,5 +2,8 @@
 
 RETRACTED_MARK = "[RETRACTED] "  # Screeners see a title and little else.
 REGISTRATION_TYPE = "Trial registry record"
-KEYWORDS_FIELD = "pico_keywords"
+CONCEPTS_FIELD = "pico_keywords"
+CONCEPTS_NOTE = "picodex concepts: "
+PMID_NOTE = "PMID: "
+REGISTRATION_NOTE = "Trial registration: "
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # A cell that starts so gets a ' before it.
