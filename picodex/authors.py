@@ -1,13 +1,12 @@
 """Authors' names as MEDLINE writes them, for exports and for the author field of a strategy."""
 
-import re
 from functools import lru_cache
 
 _SUFFIXES = ("Jr", "Sr", "2nd", "3rd")
-_GROUP_WORD = re.compile(
-    r"\b(?:groups?|investigators|trialists|collaborat\w+|consortium|committee|network|society|association|team"
-    r"|council|institutes?|organi[sz]ation|university|foundation|task force|study|trial)\b",
-    re.I,
+_GROUP_WORDS = frozenset(
+    "group groups investigators trialists collaborators collaboration collaborative consortium committee network "
+    "society association team council institute institutes organisation organization university foundation "
+    "study trial".split()
 )
 
 
@@ -28,4 +27,4 @@ def _initials(given: str) -> str:
 
 def looks_like_group(author: str) -> bool:
     """For files that list groups among the persons without marking them."""
-    return (author.count(" ") > 1 or "," not in author) and bool(_GROUP_WORD.search(author))
+    return not _GROUP_WORDS.isdisjoint(author.lower().split())

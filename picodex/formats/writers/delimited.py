@@ -1,13 +1,13 @@
 """Records as CSV for a spreadsheet: a row to a line, and no cell that runs as a formula."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 import msgspec
 
 from picodex.formats.fields.export_labels import CONCEPTS_FIELD, FORMULA_STARTS
 from picodex.formats.fields.notation import heading_text
-from picodex.formats.writers.rows import Row, one_line, title_of, types_of, url_of
+from picodex.formats.writers.rows import Row, is_printable, one_line, title_of, types_of, url_of
 from picodex.records import Record
 
 _RISKY_STARTS = frozenset((*FORMULA_STARTS, " "))
@@ -54,20 +54,24 @@ def _cells(row: Row) -> dict[str, str]:
     }
 
 
-def _texts(texts: Iterable[str]) -> list[str]:
+def _texts(texts: Collection[str]) -> list[str]:
     """Nearly every text is safe as it stands, and that is quick to see."""
-    return [_text(text) if text and (text[0] in _RISKY_STARTS or not text.isprintable()) else text for text in texts]
+    is_clean = is_printable("".join(texts))
+    return [
+        text if not text or (text[0] not in _RISKY_STARTS and (is_clean or text.isprintable())) else _text(text)
+        for text in texts
+    ]
 
 
 def _text(text: str) -> str:
-    text = one_line(text).strip()
+    text = one_line(text)
     return f"'{text}" if text.startswith(FORMULA_STARTS) else text
 
 
 def _any_cell(value: object) -> str:
     if value is None or isinstance(value, str):
         return _text(value) if value else ""
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return str(value)
     if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
         return _text("; ".join(value))
@@ -76,4 +80,5 @@ def _any_cell(value: object) -> str:
 
 def _line(cells: Iterable[str]) -> bytes:
     """Every cell is quoted. The csv module would take longer over this than all the rest of the writer."""
-    return ('"' + "\0".join(cells).replace('"', '""').replace("\0", '","') + '"\r\n').encode()
+    quoted = '","'.join([cell.replace('"', '""') if '"' in cell else cell for cell in cells])
+    return f'"{quoted}"\r\n'.encode()

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import msgspec
 
-from picodex.formats.fields.abstracts import squeezed
 from picodex.formats.fields.export_labels import CONCEPTS_FIELD, REGISTRATION_TYPE, RETRACTED_MARK
 from picodex.records import Frozen, Kind, Record
 
+_PRINTABLE_ASCII = bytes(range(32, 127))
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]")
 
 
@@ -34,8 +34,14 @@ def json_line(row: Row) -> bytes:
     return line + b"\n"
 
 
+def is_printable(text: str) -> bool:
+    """As `str.isprintable`, but three times as quick on long texts, because it leaves plain ASCII out first."""
+    return text.encode().translate(None, _PRINTABLE_ASCII).decode().isprintable()
+
+
 def one_line(text: str) -> str:
-    return text if text.isprintable() else squeezed(_CONTROLS.sub(" ", text))
+    text = text.replace("\n", " ").strip()  # By far the commonest, between an abstract's paragraphs.
+    return text if is_printable(text) else " ".join(_CONTROLS.sub(" ", text).split())
 
 
 def title_of(record: Record) -> str:

@@ -8,7 +8,7 @@ from picodex.authors import looks_like_group, medline_name
 from picodex.formats.fields.dates import MONTHS
 from picodex.formats.fields.export_labels import CONCEPTS_NOTE, PMID_NOTE, REGISTRATION_NOTE
 from picodex.formats.fields.notation import heading_text
-from picodex.formats.writers.rows import Row, one_line, title_of, types_of, url_of
+from picodex.formats.writers.rows import Row, is_printable, one_line, title_of, types_of, url_of
 from picodex.records import Kind, Record
 
 _TAG_WIDTH = len("TI  - ")
@@ -20,17 +20,20 @@ def _lines(fields: Iterable[tuple[str, str | Iterable[str]]]) -> list[str]:
     """A line for each value that is not empty."""
     lines = []
     for tag, value in fields:
-        if value:
-            if isinstance(value, str):
-                lines.append(tag + value)
-            else:
-                for text in value:
-                    if text:
-                        lines.append(tag + text)
-    return [clean for line in lines if (clean := line if line.isprintable() else _cleaned(line))]
+        if not value:
+            continue
+        if isinstance(value, str):
+            lines.append(tag + value)
+        else:
+            for text in value:
+                if text:
+                    lines.append(tag + text)
+    return lines if is_printable("".join(lines)) else [clean for line in lines if (clean := _cleaned(line))]
 
 
 def _cleaned(line: str) -> str:
+    if line.isprintable():
+        return line
     text = one_line(line[_TAG_WIDTH:])
     return text and line[:_TAG_WIDTH] + text
 
