@@ -61,11 +61,6 @@ class Triplet(Struct, frozen=True):
     outcome: str | None
     score: float
 
-    @property
-    def key(self) -> str:
-        """The name that the engine and FAISS know this triplet by."""
-        return f"{self.population or ''}|{self.intervention or ''}|{self.outcome or ''}"
-
 
 class Arm(Struct, frozen=True):
     """A group of the trial, by the words that name what it was given. A bare "control group" has no concepts."""

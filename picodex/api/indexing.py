@@ -60,7 +60,7 @@ def refresh(location: str | Path, setup: Setup | None = None) -> Summary:
         with engine.contents() as contents:
             choice = choose(engine, contents, setup, afresh=True)
             count = rebuild(contents, writer, choice, setup, annotate=True)
-        catch_up(engine, writer, choice.vocabulary)
+        catch_up(engine, writer)
     return Summary(refreshed=count, records=count)
 
 
@@ -86,7 +86,7 @@ def copy_index(source: str | Path, target: str | Path, setup: Setup | None = Non
                         "The copy keeps the annotations of an earlier picodex. "
                         "Run `picodex index --refresh` on it to add what this one finds, such as a trial's arms."
                     )
-            catch_up(engine, writer, choice.vocabulary)
+            catch_up(engine, writer)
     return count
 
 

@@ -28,10 +28,10 @@ from picodex.indexer.workers.pipeline import Pipeline
 from picodex.indexer.workers.pool import Pool
 from picodex.indexer.workers.worker import Brief
 from picodex.records import Record
-from picodex.schema.catalogue import caught_up_triplets, describe, read_manifest
+from picodex.schema.catalogue import describe, read_manifest
 
 if TYPE_CHECKING:
-    from picodex.vocabulary import Vocabulary
+    pass
 
 BATCH = 256
 _BATCH_CHARACTERS = 2_000_000
@@ -193,7 +193,7 @@ class Run:
                 f"{self._clashes[0]}). Each id is one record; see `picodex duplicates review`."
             )
         if self._written > self._first:
-            catch_up(self.engine, self.writer, self.choice.vocabulary)
+            catch_up(self.engine, self.writer)
 
 
 def _newest_date(record: Record, today: str) -> str:
@@ -210,12 +210,12 @@ def start_pool(choice: Choice, setup: Setup, trials_only: bool = False) -> Pool:
     return Pool(brief, setup.workers, setup.annotator)
 
 
-def catch_up(engine: Engine, writer: Writer, vocabulary: "Vocabulary") -> None:
+def catch_up(engine: Engine, writer: Writer) -> None:
     """Bring FAISS up to date now, so that the first search need not."""
-    from picodex.vectors import ConceptSpace
+    from picodex.schema.features import caught_up_vectors
 
     with writer.snapshot() as snapshot:
-        caught_up_triplets(engine, snapshot, ConceptSpace(vocabulary))
+        caught_up_vectors(engine, snapshot)
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from picodex.engine.plan import EVERYTHING, Plan, Terms
 from picodex.engine.protocol import Engine, Snapshot
 from picodex.query.lookup.completion import Completer
 from picodex.query.parse.interpreter import Interpreter
-from picodex.schema.catalogue import caught_up_triplets
-from picodex.vectors import TripletIndex
+from picodex.schema.features import caught_up_vectors
+from picodex.vectors.record_index import RecordIndex
 from picodex.vocabulary import Vocabulary
 
 _COMMON = 3  # Records. Fewer may all have made the same slip.
@@ -27,15 +27,14 @@ class SearchContext:
         self.completer = Completer(vocabulary)
         self._engine = engine
         self._counts: tuple[int, dict[Plan, int]] = (-1, {})
-        self._triplets: TripletIndex | None = None
-        self._triplets_lock = threading.Lock()
+        self._vectors = RecordIndex()
+        self._vectors_lock = threading.Lock()
 
-    def similar_triplets(self, snapshot: Snapshot, keys: list[str], count: int) -> list[list[tuple[str, float]]]:
-        vectors = self.linker.space.triplet_vectors(keys)
-        with self._triplets_lock:
-            if self._triplets is None or self._triplets.position < snapshot.sequence():
-                self._triplets = caught_up_triplets(self._engine, snapshot, self.linker.space)
-            return self._triplets.search(vectors, count)
+    def vectors(self, snapshot: Snapshot) -> RecordIndex:
+        with self._vectors_lock:
+            if self._vectors.position < snapshot.sequence():
+                self._vectors = caught_up_vectors(self._engine, snapshot, self._vectors)
+            return self._vectors
 
     def is_common(self, snapshot: Snapshot, stem: str) -> bool:
         return self.counts(snapshot, [Terms(Text.STEMS, (stem,))])[0] >= _COMMON

@@ -2,15 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import islice
+from itertools import compress, islice, pairwise
 
-import numpy as np
 from more_itertools import constrained_batches
 from msgspec.structs import replace
 
 from picodex.annotations import Facet
-from picodex.engine.fields import Key, Number, Text
-from picodex.engine.plan import And, Boost, Or, Plan, Scoring, Terms, all_of
+from picodex.engine.fields import Key, Number
+from picodex.engine.plan import EVERYTHING, And, Not, Or, Plan, Terms, all_of
 from picodex.engine.protocol import Match, Snapshot
 from picodex.entries import Entry
 from picodex.query import compile
@@ -19,17 +18,19 @@ from picodex.query.expansion import expand
 from picodex.query.hits import Hit, MatchKind
 from picodex.query.question import Question, Sort
 from picodex.query.ranking import model
-from picodex.query.ranking.features import Array, signals
+from picodex.query.ranking.signals import Clauses, QuestionVectors, engine_signals
+from picodex.query.retrieval import likely
+from picodex.query.retrieval.fusion import Candidates, Fusion
+from picodex.query.retrieval.retrievers import Retrievers
 from picodex.query.terms import Term, Use
 from picodex.schema.documents import decode_entry
-from picodex.schema.features import decode_features, gist
+from picodex.schema.features import is_one_drug
 
 _BATCH, _BATCH_BYTES = 4000, 16_000_000
 _SORT_FIELDS = {Sort.DATE: Number.PUBLISHED, Sort.DESIGN: Number.STRENGTH}
-# With hops, each step nearer adds more than all other boosts or signals can.
-_NEARER_BOOST, _NEARER_SCORE = 10_000, 100
-_TRIPLETS_PROPOSED = 30
-_LEAST_TRIPLET_SIMILARITY = 0.5
+# A list is made in rounds, so that its first page is quick and yet the same however long the list is.
+# Each round has the hits that it adds, and how deep it looks in the engine and in FAISS.
+_ROUNDS = ((25, 60, 15), (225, 400, 200), (750, 1200, 1000))
 
 
 class Search:
@@ -55,96 +56,123 @@ class Search:
         return all_of(*(self.group_plan(group, strict=strict, hops=hops) for group in self.groups))
 
     @cached_property
-    def plan(self) -> Plan:
-        """The whole result: the full and possible matches or, if strict, the full ones."""
-        return all_of(self.every_group(strict=self.question.strict), *(chosen.plan for chosen in self.filters))
-
-    def without_filter(self, name: str) -> Plan:
-        kept = (chosen.plan for chosen in self.filters if chosen.name != name)
-        return all_of(self.every_group(strict=self.question.strict), *kept)
-
-    def _loose_plan(self) -> Plan:
-        """The partial matches too. What is required stays required."""
-        wanted = self._by_importance()
-        some = (
-            Terms(Text.STEMS, tuple({stem: None for term in wanted for stem in term.stems})),
-            Terms(Key.MENTIONED_UNDER, tuple({term.concept.id: None for term in wanted if term.concept})),
-            *(compile.around(expansion, self.question.hops) for expansion in self.expansions.values()),
-        )
-        return And((Or((*some, self.proposed)), *self._required()))
-
-    def _required(self) -> tuple[Plan, ...]:
-        groups = (self.group_plan(group) for group in self.groups if group[0].slot in self.question.require)
-        return *groups, *(chosen.plan for chosen in self.filters)
+    def filter_plan(self) -> Plan:
+        """The records that pass the filters, whatever they are about."""
+        return And(tuple(chosen.plan for chosen in self.filters))
 
     @cached_property
-    def proposed(self) -> Plan:
-        """Trials with a triplet like the question's, whatever words and concepts they use."""
-        asked = {term.slot.facet: term.concept.id for term in reversed(self._by_importance()) if term.concept}
-        if not asked:
-            return Or(())
-        key = "|".join(asked.get(facet, "") for facet in Facet)
-        (nearest,) = self.context.similar_triplets(self.snapshot, [key], _TRIPLETS_PROPOSED)
-        return Terms(Key.TRIPLET, tuple(key for key, likeness in nearest if likeness >= _LEAST_TRIPLET_SIMILARITY))
+    def exact_plan(self) -> Plan:
+        """The full and possible matches or, if the question is strict, the full ones."""
+        return And((self.every_group(strict=self.question.strict), *(chosen.plan for chosen in self.filters)))
 
-    def _by_importance(self) -> list[Term]:
-        wanted = [term for term in self.terms if term.use is not Use.DEMOTE]
-        return sorted(wanted, key=lambda term: term.use is not Use.FILTER)
+    @cached_property
+    def plan(self) -> Plan:
+        """The whole result: the exact matches and the likely ones."""
+        return Or((self.exact_plan, Terms(Key.ID, self.likely))) if self.likely else self.exact_plan
+
+    def without_filter(self, name: str) -> Plan:
+        """The likely matches stay those that passed every filter."""
+        kept = (chosen.plan for chosen in self.filters if chosen.name != name)
+        return Or((all_of(self.every_group(strict=self.question.strict), *kept), Terms(Key.ID, self.likely)))
+
+    @cached_property
+    def required(self) -> tuple[Plan, ...]:
+        """What even a likely or partial match must meet."""
+        groups = (self.group_plan(group) for group in self.groups if group[0].slot in self.question.require)
+        return *groups, *(chosen.plan for chosen in self.filters)
 
     @cached_property
     def _idf(self) -> dict[str, float]:
         stems = (stem for term in self.terms for stem in term.stems)
         return self.context.idf(self.snapshot, stems, (term.concept.id for term in self.terms if term.concept))
 
-    def _scoring(self, partial_too: bool) -> Scoring:
-        nearer = [Boost(self.every_group(hops=hops), _NEARER_BOOST) for hops in range(self.question.hops + 1)]
-        proposed = [Boost(self.proposed, 4.0)] if partial_too else []
-        return (*model.engine_scoring(self.terms, self._idf), *proposed, *(nearer if self.question.hops else ()))
+    @cached_property
+    def clauses(self) -> Clauses:
+        return engine_signals(self.terms, self.groups, list(map(self.group_plan, self.groups)), self._idf)
 
-    def matches(self, limit: int | None, *, entries: bool = False) -> Iterator[Match]:
-        """In the engine's order. Only a ranked list with a limit takes in partial matches."""
-        sort = _SORT_FIELDS.get(self.question.sort)
-        partial_too = limit is not None and sort is None and self.question.partial and not self.question.strict
-        depth = limit and max(limit, model.WINDOW)
-        search = partial(
-            self.snapshot.search, scoring=self._scoring(partial_too), limit=depth, entries=entries, features=True
-        )
-        if partial_too and depth == model.WINDOW:
-            # Whatever scores for more than being a trial is a partial match. If enough do, that need not be tested.
-            best = list(search(And(self._required()), above=model.TRIAL_BOOST))
-            if len(best) == depth:
-                return iter(best)
-        return search(self._loose_plan() if partial_too else self.plan, sort=sort)
+    @cached_property
+    def retrievers(self) -> Retrievers:
+        records, passing = self.context.counts(self.snapshot, [EVERYTHING, self.filter_plan])
+        asked = QuestionVectors(self.terms, self.groups)
+        return Retrievers(self.context.vectors(self.snapshot), asked, passing / max(records, 1))
 
-    def signals(self, window: Sequence[Match]) -> dict[str, Array]:
-        wanted = self._by_importance()
-        concepts = {
-            facet: {t.concept.id: self._idf[t.concept.id] for t in wanted if t.concept and t.slot.facet is facet}
-            for facet in Facet
-        }
-        asked = gist(self.context.linker.space, " ".join(term.text for term in wanted), concepts)
-        features = [decode_features(match.features) for match in window]
-        scores = np.array([match.score % _NEARER_BOOST for match in window], np.float32)
-        by_engine = {"engine": scores / max(scores.max(), 1e-6)}
-        return by_engine | signals(features, self.terms, self.expansions, self._idf, asked)
+    def fusion(self, weights: model.Weights) -> Fusion:
+        return Fusion(self.snapshot, self.retrievers.index, self.retrievers.asked, self.clauses, weights)
+
+    @cached_property
+    def near_misses(self) -> Candidates:
+        """The records that the likely matches are chosen from."""
+        fusion = self.fusion(model.fitted().likely)
+        return likely.candidates(fusion, self.retrievers, self.every_group(), self.required)
+
+    @cached_property
+    def likely(self) -> tuple[str, ...]:
+        """The ids of the likely matches, the best first."""
+        if self.question.strict or not self.question.likely:
+            return ()
+        return likely.choose(self.near_misses, self.of_other_drugs(self.near_misses))
+
+    def of_other_drugs(self, found: Candidates) -> set[str]:
+        """A drug has no other wording than its names, so a trial that names only other drugs is about those."""
+        lacking = tuple(Not(self.group_plan(group)) for group in self.groups if all(map(self._names_drugs, group)))
+        giving = tuple(match.id for match in compress(found.matches, found.features["gives_drug"]))
+        return set(self.snapshot.ids(And((Terms(Key.ID, giving), Or(lacking))))) if lacking else set()
+
+    def _names_drugs(self, term: Term) -> bool:
+        if not (term.concept and term.is_name and term.slot.facet is Facet.INTERVENTION):
+            return False
+        vocabulary = self.context.vocabulary
+        return is_one_drug(vocabulary, term.concept.id) or bool(vocabulary.members(term.concept.id))
 
     def ranked(self, limit: int | None = None, *, entries: bool = False) -> Iterator[Match]:
-        """The best first, with their final scores. With no limit, the whole result."""
-        matches = self.matches(limit, entries=entries)
-        return islice(self._reranked(matches) if self.question.sort is Sort.RELEVANCE else matches, limit)
+        """The best first. With no limit, the whole result; only a limited list by relevance has partial matches.
 
-    def _reranked(self, matches: Iterator[Match]) -> Iterator[Match]:
-        if not (window := list(islice(matches, model.WINDOW))):
-            return
-        scores = model.scores(self.signals(window))
-        if self.question.hops:
-            scores += [match.score // _NEARER_BOOST * _NEARER_SCORE for match in window]
-        rescored = zip(window, np.round(scores.astype(float), 4).tolist(), strict=True)
-        ranked = sorted((replace(match, score=score) for match, score in rescored), key=lambda m: (-m.score, m.id))
-        yield from ranked
-        # The rest keep the engine's order, with scores that go on falling from the window's last.
-        lowest, edge = ranked[-1].score, max(window[-1].score, 1e-6)
-        yield from (replace(match, score=round(lowest - 1.0001 + match.score / edge, 4)) for match in matches)
+        With `entries`, a match has its entry if it came straight from the engine.
+        """
+        fusion = self.fusion(model.fitted().order)
+        if sort := _SORT_FIELDS.get(self.question.sort):
+            return self.snapshot.search(self.plan, fusion.scoring, limit=limit, sort=sort, entries=entries)
+        return islice(_falling(self._rounds(fusion, limit, entries)), limit)
+
+    def _rounds(self, fusion: Fusion, limit: int | None, entries: bool) -> Iterator[Iterable[Match]]:
+        question = self.question
+        within = [self.every_group(hops=hops) for hops in range(question.hops + 1) if question.hops]
+        # A nearer match always outranks a farther one.
+        distances = [within[0], *(And((far, Not(near))) for near, far in pairwise(within))] if within else []
+        for distance in distances:
+            yield from self._rounds_within(fusion, And((self.exact_plan, distance)), limit, entries)
+        beyond = (Not(self.exact_plan),) if distances else ()
+        if limit is None or question.strict or not question.partial:
+            yield from self._rounds_within(fusion, And((self.plan, *beyond)), limit, entries)
+        else:
+            yield from self._rounds_within(fusion, None, limit, entries, beyond)
+
+    def _rounds_within(
+        self, fusion: Fusion, plan: Plan | None, limit: int | None, entries: bool, beyond: tuple[Plan, ...] = ()
+    ) -> Iterator[Iterable[Match]]:
+        """With no plan, a record need only meet one group or be near in meaning."""
+
+        def reaching(ids: tuple[str, ...]) -> Plan:
+            return plan or And((self.loose_plan(ids), *beyond))
+
+        listed: set[str] = set()
+        feedback = None
+        for length, depth, vector_depth in _ROUNDS:
+            proposed = self.retrievers.propose(vector_depth, feedback)
+            found = fusion.fuse(reaching(proposed), proposed, depth, feedback)
+            best = [match for match in found.best() if match.id not in listed][:length]
+            yield best
+            if plan and len(best) < length:
+                return
+            listed.update(match.id for match in best)
+            feedback = found.feedback
+        last = reaching(() if plan else (*proposed, *self.likely))
+        rest = self.snapshot.search(last, fusion.scoring, limit=limit and limit + len(listed), entries=entries)
+        yield (match for match in rest if match.id not in listed)
+
+    def loose_plan(self, proposed: tuple[str, ...]) -> Plan:
+        """The partial matches too."""
+        return And((Or((*map(self.group_plan, self.groups), Terms(Key.ID, proposed))), *self.required))
 
     def hits(self, limit: int | None = None, offset: int = 0, skip: Collection[str] = ()) -> Iterator[Hit]:
         return (Hit(decode_entry(entry), score, kind) for entry, score, kind in self.stored_hits(limit, offset, skip))
@@ -153,16 +181,14 @@ class Search:
         self, limit: int | None = None, offset: int = 0, skip: Collection[str] = ()
     ) -> Iterator[tuple[bytes, float, MatchKind]]:
         """`ranked`, less the ids to skip, with the entries as stored. They come in batches, so memory stays flat."""
-        # A page is a small part of the window that is ranked, so its entries are better fetched afterwards.
-        is_page = limit is not None and limit < model.WINDOW
-        ranked = self.ranked(limit and offset + limit + len(skip), entries=not is_page)
+        ranked = self.ranked(limit and offset + limit + len(skip), entries=limit is None or limit > _BATCH)
         wanted = islice((match for match in ranked if match.id not in skip), offset, limit and offset + limit)
         for batch in constrained_batches(wanted, _BATCH_BYTES, _BATCH, lambda match: len(match.entry), strict=False):
-            ids = tuple(match.id for match in batch)
-            kinds = self.kinds(ids, known=limit is None)
-            whole = self.snapshot.search(Terms(Key.ID, ids), entries=True) if is_page else batch
-            entries = {match.id: match.entry for match in whole}
-            yield from ((entries[match.id], match.score, kinds[match.id]) for match in batch)
+            kinds = self.kinds([match.id for match in batch], known=limit is None)
+            lacking = tuple(match.id for match in batch if not match.entry)
+            fetched = self.snapshot.search(Terms(Key.ID, lacking), entries=True) if lacking else ()
+            entries = {match.id: match.entry for match in fetched}
+            yield from ((match.entry or entries[match.id], match.score, kinds[match.id]) for match in batch)
 
     def kinds(self, ids: Sequence[str], *, known: bool = False) -> dict[str, MatchKind]:
         """`known` says that they are all in the whole result."""
@@ -171,7 +197,20 @@ class Search:
             if undecided := tuple(record for record in ids if kinds[record] is least):
                 plan = And((Terms(Key.ID, undecided), self.every_group(strict=kind is MatchKind.FULL)))
                 kinds |= dict.fromkeys(self.snapshot.ids(plan), kind)
+        if least in kinds.values():
+            kinds |= {record: MatchKind.LIKELY for record in self.likely if kinds.get(record) is least}
         return kinds
+
+
+def _falling(rounds: Iterable[Iterable[Match]]) -> Iterator[Match]:
+    """One list whose scores never rise: a round that starts above the last one's end is lowered to it."""
+    last = float("inf")
+    for matches in rounds:
+        excess = None
+        for match in matches:
+            excess = max(match.score - last, 0) if excess is None else excess
+            last = min(last, round(match.score - excess, 4))
+            yield replace(match, score=last)
 
 
 def fetch(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Entry]:

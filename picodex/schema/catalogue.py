@@ -1,29 +1,22 @@
 """What an index says of itself, and the local files that are made again from it when they are missing."""
 
 import io
-import shutil
 import tempfile
 import uuid
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from picodex.engine.fields import Key, Number
-from picodex.engine.plan import And, Exists, Range
-from picodex.engine.protocol import FORMAT, Engine, Notes, Snapshot, Writer
+from picodex.engine.protocol import FORMAT, Engine, Notes, Writer
 from picodex.errors import PicodexError
 
 if TYPE_CHECKING:  # `status` reads the manifest, and must not wait for NumPy.
-    from picodex.vectors import ConceptSpace, TripletIndex
     from picodex.vocabulary import Vocabulary
 
 MANIFEST_NOTE = "manifest"
 VOCABULARY_NOTE = "vocabulary"
-
-_CHANGES_AT_ONCE = 250_000  # Bounds the memory of catching up, and what a kill loses of it.
 
 # These become folder names, and a shared server's notes are not ours to trust.
 _Token = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+$")]
@@ -89,24 +82,3 @@ def _unpack(packed: bytes, folder: Path) -> None:
         except OSError:
             if not folder.is_dir():  # Otherwise another reader got there first.
                 raise
-
-
-def caught_up_triplets(engine: Engine, snapshot: Snapshot, space: "ConceptSpace") -> "TripletIndex":
-    """The FAISS index of triplets, with all that the snapshot holds. Earlier generations' files are removed."""
-    from picodex.schema.features import decode_features
-    from picodex.vectors import TripletIndex
-
-    manifest = read_manifest(snapshot)
-    folder = engine.cache / f"triplets-{manifest.generation if manifest else 'empty'}"
-    triplets, sequence = TripletIndex(folder, space), snapshot.sequence()
-    while triplets.position < sequence:
-        until = min(triplets.position + _CHANGES_AT_ONCE, sequence)
-        trials = snapshot.search(
-            And((Exists(Key.TRIPLET), Range(Number.SEQUENCE, triplets.position + 1, until))), features=True
-        )
-        triplets.add((key for trial in trials for key in decode_features(trial.features).triplets), until)
-        with suppress(OSError, PicodexError):  # A reader of a read-only index catches up in memory.
-            triplets.save()
-            for earlier in set(engine.cache.glob("triplets-*")) - {folder}:
-                shutil.rmtree(earlier)
-    return triplets

@@ -1,42 +1,23 @@
 """Turn an entry into the fields that an engine indexes. `engine/texts.py` gives the words."""
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain, repeat
-from math import ceil
 
 import msgspec
-import numpy as np
 
 from picodex.annotations import Annotation, Design, Facet
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.protocol import Document
-from picodex.engine.texts import ROLE_STEMS, Tokens
+from picodex.engine.texts import Tokens
 from picodex.entries import Entry
 from picodex.records import Record
-from picodex.schema.features import (
-    ATOM,
-    IN_TITLE,
-    ITSELF,
-    ROLE_LEVELS,
-    ROLE_SHIFT,
-    Features,
-    atom_key,
-    encode_features,
-    gist,
-    packed_gist,
-)
+from picodex.schema.features import pack_features
 from picodex.text import words
-from picodex.vectors import ConceptSpace
 from picodex.vocabulary import Vocabulary
 
 ROLE_KEYS = {facet: Key(facet) for facet in Facet}
 ROLE_UNDER = {facet: Key(f"{facet}_under") for facet in Facet}
 
-# Only likely trials have their triplets indexed, which keeps FAISS small on all of PubMed.
-_LIKELY_TRIAL = 0.3
-_TRIPLETS_KEPT = 3
 _STRENGTH = {design: len(Design) - rank for rank, design in enumerate(Design)}
 _DATES = (
     Number.PUBLISHED,
@@ -60,7 +41,6 @@ def name_key(name: str) -> str:
 class DocumentBuilder:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._space = ConceptSpace(vocabulary)
         self._qualifier_id = lru_cache(maxsize=512)(self._find_qualifier)
 
     def document(self, entry: Entry) -> Document:
@@ -81,19 +61,11 @@ class DocumentBuilder:
         keys = _distinct(keys)
         keys |= self._concepts(annotation, [*keys.get(Key.HEADING, ()), *keys.get(Key.SUBSTANCE, ())])
         tokens = Tokens(record, annotation)
-        selected = {facet: {c.id: c.score for c in concepts} for facet, concepts in annotation.concepts.items()}
-        features = Features(
-            annotation.trial_probability,
-            sum(map(len, tokens[Text.STEMS])),
-            tuple(keys[Key.TRIPLET]),
-            self._atoms(record, annotation, tokens, keys[Key.MENTIONED]),
-            packed_gist(gist(self._space, record.title, selected)),
-        )
         return Document(
             entry.id,
             entry.sequence,
             stored,
-            encode_features(features),
+            pack_features(record, annotation, self._vocabulary),
             {field: values for field in Text if (values := tokens.joined(field))},
             {field: values for field, values in keys.items() if values},
             _numbers(record, annotation),
@@ -128,8 +100,7 @@ class DocumentBuilder:
         }
 
     def _concepts(self, annotation: Annotation, assigned: list[str]) -> dict[Key, list[str]]:
-        likely = annotation.trial_probability >= _LIKELY_TRIAL
-        keys = {Key.TRIPLET: list({triplet.key: None for triplet in annotation.triplets[:_TRIPLETS_KEPT] if likely})}
+        keys: dict[Key, list[str]] = {}
         mentioned = {*annotation.mentions, *(concept for concept in assigned if concept in self._vocabulary)}
         for facet in Facet:
             selected = [concept.id for concept in annotation.concepts[facet]]
@@ -139,28 +110,6 @@ class DocumentBuilder:
 
     def _under(self, concepts: Iterable[str]) -> list[str]:
         return list(set[str]().union(*map(self._vocabulary.covering, concepts)))
-
-    def _atoms(self, record: Record, annotation: Annotation, tokens: Tokens, mentioned: list[str]) -> bytes:
-        counts = Counter(chain.from_iterable(tokens[Text.STEMS]))
-        marks = dict.fromkeys(chain(*tokens[Text.TITLE_STEMS]), IN_TITLE) | dict.fromkeys(mentioned, ITSELF)
-        for concept in mentioned:
-            count = annotation.mentions.get(concept, 1)
-            for above in self._vocabulary.covering(concept):
-                counts[above] = counts.get(above, 0) + count
-        for facet, shift in ROLE_SHIFT.items():
-            levels = Counter(chain.from_iterable(tokens[ROLE_STEMS[facet]]))
-            for selected in reversed(annotation.concepts[facet]):  # The surest is written last.
-                titled = any(start < len(record.title) for start, _ in selected.spans)
-                for above in self._vocabulary.covering(selected.id):
-                    levels[above] = ceil(selected.score * ROLE_LEVELS)
-                    marks[above] = marks.get(above, 0) | IN_TITLE * titled
-            for name, level in levels.items():
-                marks[name] = marks.get(name, 0) | min(level, ROLE_LEVELS) << shift
-        atoms = np.empty(len(counts), ATOM)
-        atoms["key"] = np.fromiter(map(atom_key, counts), np.uint32, len(counts))
-        atoms["count"] = np.fromiter(counts.values(), int, len(counts)).clip(max=255)
-        atoms["marks"] = np.fromiter(map(marks.get, counts, repeat(0)), np.uint8, len(counts))
-        return atoms.tobytes()
 
 
 def _distinct(keys: dict[Key, list[str]]) -> dict[Key, list[str]]:

@@ -1,59 +1,76 @@
-"""The little that reranking needs of a record, packed so that a whole window is read in one NumPy pass."""
+"""What ranking needs of a record. The engine stores it, and a local cache with FAISS's indexes is filled from there."""
 
-import zlib
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+import shutil
+from contextlib import suppress
 
-import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from picodex.annotations import Facet
-from picodex.vectors import ConceptSpace
-
-# One atom for each stem of the record, and for each concept that it has or lies under.
-ATOM = np.dtype([("key", "<u4"), ("count", "u1"), ("marks", "u1")])
-IN_TITLE = 1
-ITSELF = 2  # The record has this very concept, not only a narrower one.
-# Two bits for each facet: how often a stem is tagged in that role, or how surely a concept was selected.
-ROLE_SHIFT = {Facet.POPULATION: 2, Facet.INTERVENTION: 4, Facet.OUTCOME: 6}
-ROLE_LEVELS = 3
-
-
-class Features(msgspec.Struct, frozen=True, array_like=True):
-    trial_probability: float
-    length: int  # In stems.
-    triplets: tuple[str, ...]
-    atoms: bytes
-    gist: bytes
+from picodex.annotations import Annotation, Facet
+from picodex.engine.fields import Number
+from picodex.engine.plan import Range
+from picodex.engine.protocol import Engine, Snapshot
+from picodex.engine.texts import role_passages
+from picodex.errors import PicodexError
+from picodex.records import Record
+from picodex.schema.catalogue import read_manifest
+from picodex.vectors import record_index
+from picodex.vectors.record_index import Part, RecordIndex
+from picodex.vectors.records import FEATURES, quantise, record_vectors
+from picodex.vocabulary import Vocabulary
+from picodex.vocabulary.semantic_types import DRUG_ACTION, PREPARATION, SUBSTANCE, has_type
 
 
-encode_features = msgspec.msgpack.Encoder().encode
-decode_features = msgspec.msgpack.Decoder(Features).decode
+def role_texts(record: Record, annotation: Annotation) -> list[str]:
+    """The record's triplet in words: for each facet, its tagged passages and the names of its concepts."""
+    return [
+        " ".join([*role_passages(record, annotation, facet), *(found.name for found in annotation.concepts[facet])])
+        for facet in Facet
+    ]
 
 
-@lru_cache(maxsize=1 << 14)
-def atom_key(stem_or_concept: str) -> int:
-    """Stems are lower case and concept ids are not, so they share one space. A collision only nudges a rank."""
-    return zlib.crc32(stem_or_concept.encode())
+def pack_features(record: Record, annotation: Annotation, vocabulary: Vocabulary) -> bytes:
+    vectors = record_vectors(record.title, record.abstract or record.other_abstract, role_texts(record, annotation))
+    gives_drug = any(is_one_drug(vocabulary, found.id) for found in annotation.concepts[Facet.INTERVENTION])
+    return np.array((int(100 * annotation.trial_probability), gives_drug, quantise(vectors)), FEATURES).tobytes()
 
 
-def gist(space: ConceptSpace, title: str, concepts: Mapping[Facet, Mapping[str, float]]) -> NDArray[np.float32]:
-    """Unit rows: the title's vector, then for each facet the weighted mean of its concepts', or zeros."""
-    rows = np.zeros((1 + len(Facet), space.dimensions), np.float32)
-    rows[0] = space.encode([title])[0]
-    for row, facet in enumerate(Facet, 1):
-        if weights := concepts[facet]:
-            rows[row] = np.array(list(weights.values()), np.float32) @ np.array(list(map(space.vector, weights)))
-    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
-    return rows
+def is_one_drug(vocabulary: Vocabulary, concept: str) -> bool:
+    """It is neither a class of drugs nor a dosage form."""
+    if not has_type(vocabulary, concept, SUBSTANCE) or has_type(vocabulary, concept, PREPARATION + DRUG_ACTION):
+        return False
+    return bool(vocabulary.classes(concept)) or not vocabulary.children(concept)
 
 
-def packed_gist(rows: NDArray[np.float32]) -> bytes:
-    return np.rint(rows * 127).astype(np.int8).tobytes()
+def caught_up_vectors(engine: Engine, snapshot: Snapshot, earlier: RecordIndex | None = None) -> RecordIndex:
+    """The vectors of all that the snapshot holds. The files of earlier generations are removed."""
+    manifest, sequence, size = read_manifest(snapshot), snapshot.sequence(), record_index.PART_SIZE
+    folder = engine.cache / f"vectors-{manifest.generation if manifest else 'empty'}-{FEATURES.itemsize}"
+    parts = [part for part in earlier.parts if part.position % size == 0] if earlier else []
+    for first in range(len(parts) * size, sequence, size):
+        path, last = folder / f"{first // size}.index", min(first + size, sequence)
+        part = Part.read(path)
+        if part.position > last:  # The index may have been restored from a backup.
+            part = Part()
+        if part.position < last:
+            part = part.extended(_written(snapshot, max(part.position, first) + 1, last), last)
+            with suppress(OSError, PicodexError):  # A reader of a read-only index catches up in memory.
+                part.save(path)
+                if (saved := Part.read(path)).position == last:
+                    part = saved  # Mapped from its file, it takes less memory.
+                for other in {*engine.cache.glob("vectors-*"), *engine.cache.glob("triplets-*")} - {folder}:
+                    shutil.rmtree(other)
+        parts.append(part)
+    return RecordIndex(parts)
 
 
-def unpacked_gists(records: Sequence[Features]) -> NDArray[np.float32]:
-    """(record, row, dimension)"""
-    packed = np.frombuffer(b"".join([features.gist for features in records]), np.int8)
-    return packed.reshape(len(records), 1 + len(Facet), -1) * np.float32(1 / 127)
+def _written(snapshot: Snapshot, first: int, last: int) -> list[tuple[int, str, bytes]]:
+    plan = Range(Number.SEQUENCE, first, last)
+    found = [(match.sequence, match.id, match.features) for match in snapshot.search(plan, features=True)]
+    if all(len(features) == FEATURES.itemsize for _, _, features in found):
+        return found
+    # TODO: remove once the record encoder is final. It serves indexes that were written with another.
+    from picodex.schema.documents import decode_entry
+
+    entries = (decode_entry(match.entry) for match in snapshot.search(plan, entries=True))
+    vocabulary = Vocabulary.bundled()
+    return [(e.sequence, e.id, pack_features(e.record, e.annotation, vocabulary)) for e in entries if e.annotation]

@@ -38,14 +38,29 @@ def compressed_index(sample: Vectors, expected: int, bits: int) -> FaissIndex:
     return index
 
 
+def sign_index(signs: NDArray[np.uint8]) -> FaissIndex:
+    """An index of vectors that are known by their signs alone, given as four to a byte. A query keeps its precision.
+
+    It is a product quantiser whose 16 centroids are the patterns of four signs, which FAISS scans in SIMD registers.
+    """
+    nibbles = signs.reshape(len(signs), -1)
+    pieces = nibbles.shape[1]
+    index = _faiss().IndexPQ(4 * pieces, pieces, 4, _faiss().METRIC_INNER_PRODUCT)
+    patterns = (np.arange(16)[:, None] >> np.arange(4) & 1) * 2 - 1
+    _faiss().copy_array_to_vector(np.tile(patterns.ravel(), pieces).astype(np.float32), index.pq.centroids)
+    index.is_trained = True
+    index.add_sa_codes(np.ascontiguousarray(nibbles[:, 0::2] | nibbles[:, 1::2] << 4))
+    scanned = _faiss().IndexPQFastScan(index)
+    scanned.referenced_objects = [index]
+    return scanned
+
+
 def to_bytes(index: FaissIndex) -> NDArray[np.uint8]:
     return np.asarray(_faiss().serialize_index(index))
 
 
-def from_bytes(content: NDArray[np.uint8], *, growing: bool = False) -> FaissIndex:
-    """An index that reads `content` in place, or with `growing` a copy that can be added to."""
-    if growing:
-        return _faiss().deserialize_index(content)
+def from_bytes(content: NDArray[np.uint8]) -> FaissIndex:
+    """An index that reads `content` in place."""
     index = _faiss().read_index(_faiss().ZeroCopyIOReader(_faiss().swig_ptr(content), content.size))
     index.referenced_objects = [content]
     return index

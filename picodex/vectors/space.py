@@ -1,4 +1,4 @@
-"""One vector space for texts, concepts and triplets."""
+"""One vector space for texts and concepts."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -23,9 +23,6 @@ LINKING_ENCODER = "linking-encoder.txt"
 
 Neighbours = list[list[tuple[str, float]]]
 
-# Population, intervention, outcome. Trials that differ only in outcome are more alike than the others.
-_FACET_WEIGHTS = np.array([1.0, 1.0, 0.6], np.float32)
-_GRAPH_SHARE = 0.5
 _PROBES = 8
 
 
@@ -79,14 +76,6 @@ class ConceptSpace:
         walked = self._walked[0]
         rows = [self.vocabulary.row(concept) for concept in ids if concept in self.vocabulary]
         return [node for row in rows if (node := bisect_left(walked, row)) < len(walked) and walked[node] == row]
-
-    def triplet_vectors(self, keys: Sequence[str]) -> Vectors:
-        """A triplet's vector is its three concepts' vectors side by side, with zeros for an unspecified one."""
-        places: dict[str, int] = {}
-        slots = [places.setdefault(concept, len(places)) for key in keys for concept in key.split("|")]
-        concepts = unit_rows(self.vectors(list(places)) + _GRAPH_SHARE * self.graph_vectors(list(places)))
-        weighted = concepts[slots].reshape(len(keys), 3, self.dimensions) * _FACET_WEIGHTS[:, None]
-        return unit_rows(weighted.reshape(len(keys), 3 * self.dimensions))
 
     def nearest(self, vectors: Vectors, k: int) -> Neighbours:
         """Up to `k` concepts for each vector, nearest first. A concept is as near as the nearest of its terms."""

@@ -9,7 +9,7 @@ ACE = {"population": "high blood pressure", "intervention": "ACE inhibitors"}
 
 
 def matches(index, **parts):
-    return {hit.id: hit.match for hit in index.search_all(Question(**parts))}
+    return {hit.id: hit.match for hit in index.search_all(Question(**parts, likely=False))}
 
 
 def test_class_members_and_narrower_concepts_match_fully_and_other_roles_possibly(known):

@@ -9,6 +9,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from picodex.annotations import Design, Facet, Sex, Traits
 from picodex.errors import PicodexError, UsageError
@@ -130,7 +131,7 @@ def test_a_registration_is_taken_at_its_word(annotate):
     assert names(found, "population") == {"Gout", "Kidney Calculi"}
     assert names(found, "intervention") == {"Allopurinol"}
     assert names(found, "outcome") == {"Blood Pressure"}
-    assert found.triplets[0].key == "D006073|D000493|D001794"
+    assert astuple(found.triplets[0])[:3] == ("D006073", "D000493", "D001794")
     assert "D006073" in found.mentions
     assert found.traits == Traits(Design.RANDOMISED_TRIAL, Sex.MALE, 18, None, 80)
 

@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from msgspec.structs import astuple
 
 from picodex.api.evaluation import evaluate
 from picodex.api.models import load_annotator, train
@@ -69,7 +70,7 @@ def test_every_selector_trains_loads_and_learns_a_new_convention(tmp_path, rows,
     )
     assert annotator.chooser.selector.settings.selection == selection
     assert [concepts[0].name for concepts in found.concepts.values()] == ["Migraine Disorders", "Aspirin", "Happiness"]
-    assert found.triplets[0].key == "D008881|D001241|D006240"
+    assert astuple(found.triplets[0])[:3] == ("D008881", "D001241", "D006240")
     assert {file.suffix for file in (tmp_path / "model").iterdir()} == {".json", ".safetensors"}
 
 

@@ -51,14 +51,6 @@ def test_drugs_of_a_class_lie_together(vectors_of):
     assert vectors_of([]).shape == (0, SPACE.dimensions)
 
 
-def test_a_triplet_keeps_its_concepts_in_their_roles():
-    asthma, copd, budesonide = ids("asthma", "COPD", "budesonide")
-    keys = [f"{asthma}|{budesonide}|", f"{copd}|{budesonide}|", f"{budesonide}|{asthma}|"]
-    query, similar, swapped = SPACE.triplet_vectors(keys)
-    assert query @ query == pytest.approx(1)
-    assert query @ similar > query @ swapped + 0.2
-
-
 def test_deepwalk_parts_two_cliques_that_one_link_joins():
     links = [[other for other in range(12) if other != node and other // 6 == node // 6] for node in range(12)]
     links[0].append(6)
@@ -71,7 +63,7 @@ def test_deepwalk_parts_two_cliques_that_one_link_joins():
 def test_linking_imports_no_torch():
     code = (
         "import sys; from picodex.vectors import ConceptSpace; from picodex.vocabulary import Vocabulary;"
-        "space = ConceptSpace(Vocabulary.bundled()); space.triplet_vectors(['D001249||']);"
+        "space = ConceptSpace(Vocabulary.bundled()); space.graph_vectors(['D001249']);"
         "assert 'faiss' not in sys.modules; space.link(['wheezy chest'], 3); assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -46,7 +46,9 @@ def some_names(links: Sequence[Link], most: int) -> str:
 
 
 def tally(account: Account, limit: int | None) -> str:
-    counted = f"Matches: {account.total:,} ({account.full:,} full, {account.total - account.full:,} possible)."
+    possible = account.total - account.full - account.likely
+    likely = f", {account.likely:,} likely" if account.likely else ""
+    counted = f"Matches: {account.total:,} ({account.full:,} full, {possible:,} possible{likely})."
     return (
         f"{counted} The best {limit:,} follow; --all gives every one." if limit and account.total > limit else counted
     )

@@ -7,7 +7,7 @@ from itertools import compress, pairwise
 
 from msgspec import Struct
 
-from picodex.annotations import Annotation
+from picodex.annotations import Annotation, Facet
 from picodex.engine.fields import Key
 from picodex.engine.plan import EVERYTHING, NOTHING, And, Plan, Terms
 from picodex.query.explain.reasons import reasons
@@ -17,7 +17,6 @@ from picodex.query.question import Slot
 from picodex.query.search import Search
 from picodex.query.terms import How, Link, Term, Use
 from picodex.records import Record
-from picodex.schema.features import decode_features
 from picodex.text import words
 from picodex.vocabulary.semantic_types import DRUG_ACTION, has_type
 
@@ -44,10 +43,11 @@ class Account(Struct, frozen=True):
 
     terms: tuple[Term, ...]
     reach: tuple[Reach, ...]
-    total: int  # Full and possible matches.
+    total: int  # Full, possible and likely matches.
     full: int
     unknown: dict[str, int]  # For each filter, the matches kept because their value is unknown.
     notes: tuple[str, ...]
+    likely: int = 0
 
 
 class Verdict(Struct, frozen=True):
@@ -80,9 +80,10 @@ def account(search: Search) -> Account:
             for name, count in unknowns.items()
             if count
         ),
-        *(_other_wordings(search, total) if total else _why_empty(search)),
+        *(_other_wordings(search, exact) if (exact := total - len(search.likely)) else _why_empty(search)),
     ]
-    return Account(search.understanding.terms, tuple(reach), total, full, unknowns, tuple(dict.fromkeys(notes)))
+    distinct = tuple(dict.fromkeys(notes))
+    return Account(search.understanding.terms, tuple(reach), total, full, unknowns, distinct, len(search.likely))
 
 
 def _reach(search: Search, terms: list[Term]) -> Reach:
@@ -105,11 +106,10 @@ def _reach(search: Search, terms: list[Term]) -> Reach:
 
 def _nearest_interventions(search: Search, other_than: list[str]) -> tuple[Link, ...]:
     linker = search.context.linker
-    nearest = list(search.matches(_NEAREST_TRIALS))[:_NEAREST_TRIALS]
     given: Counter[str] = Counter()
-    for rank, match in enumerate(nearest, 1):
-        interventions = {key.split("|")[1] for key in decode_features(match.features).triplets}
-        for concept in sorted(interventions - {"", *other_than}):
+    for rank, hit in enumerate(search.hits(_NEAREST_TRIALS), 1):
+        interventions = {concept.id for concept in hit.annotation.concepts[Facet.INTERVENTION]}
+        for concept in sorted(interventions - set(other_than)):
             given[concept] += 1 + _NEAREST_TRIALS // rank
     drugs = [concept for concept, _ in given.most_common() if linker.kind(concept) is Kind.DRUG]
     return tuple(map(linker.link, drugs[:_PROPOSALS]))
@@ -195,4 +195,5 @@ def verdict(search: Search, record: Record, annotation: Annotation) -> Verdict:
     counts = search.snapshot.counts([And((Terms(Key.ID, (record.id,)), plan)) for plan in conditions.values()])
     lost_by = tuple(f"It does not meet {name}." for name, count in zip(conditions, counts, strict=True) if not count)
     match = search.kinds([record.id])[record.id]
-    return Verdict(record.id, record.title, match, not lost_by, lost_by, tuple(reasons(search, record, annotation)))
+    found = not lost_by or match is MatchKind.LIKELY
+    return Verdict(record.id, record.title, match, found, lost_by, tuple(reasons(search, record, annotation)))

@@ -1,61 +1,48 @@
-"""Rank in two steps: the engine orders every match by boosts, and a fitted model reorders the best of them."""
+"""The weights of the signals, which scripts/fit_ranking.py fits on training topics."""
 
-import json
-import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
+import msgspec
 import numpy as np
 
-from picodex.engine.fields import Key, Text
-from picodex.engine.plan import Boost, Relevance, Scoring, Terms
-from picodex.query.compile import facets_of
-from picodex.query.question import Slot
-from picodex.query.ranking.features import Array
-from picodex.query.terms import Term, Use
-from picodex.schema.documents import ROLE_UNDER
+from picodex.engine.plan import Boost, Relevance, Scoring
+from picodex.query.ranking.signals import Clauses, Columns
+from picodex.vectors.encoder import Vectors
 
-WINDOW = 200
+Weights = dict[str, float]
 
-_SLOT_WEIGHTS = {Slot.POPULATION: 1.0, Slot.INTERVENTION: 1.0, Slot.COMPARATOR: 0.3, Slot.OUTCOME: 0.4}
-_QUALIFIER_WEIGHT = 0.6
-TRIAL_BOOST = 5.0
+# Sums of multiples of this are exact, so boosts give the same score in whatever order an engine adds them.
+_STEP = 2**-12
 
 
-def engine_scoring(terms: Sequence[Term], idf: Mapping[str, float]) -> Scoring:
-    """BM25 on the words, and for a concept about what its word would score if a record kept repeating it."""
-    stems: dict[str, float] = {}
-    concepts: dict[tuple[Key, str], float] = {}
-    for term in terms:
-        if term.use is Use.DEMOTE:
-            continue
-        core = term.use is Use.FILTER
-        weight = 1.0 if core else min(_SLOT_WEIGHTS[term.slot], _QUALIFIER_WEIGHT)
-        # The many words of "calcium channel blockers" must not outweigh a trial that only says nifedipine.
-        worth = idf[term.concept.id] + 2 if term.concept and term.is_name else math.inf
-        for stem in term.stems:
-            share = min(1, worth / sum(idf[each] for each in term.stems))
-            stems[stem] = max(weight * share, stems.get(stem, 0))
-        if term.concept:
-            fields = [Key.MENTIONED_UNDER, *(ROLE_UNDER[facet] for facet in facets_of(term) if core)]
-            for field in fields:
-                key = (field, term.concept.id)
-                concepts[key] = max(weight * idf[term.concept.id], concepts.get(key, 0))
-    return (
-        *(Relevance(Text.STEMS, stem, weight) for stem, weight in stems.items()),
-        *(Boost(Terms(field, (concept,)), weight) for (field, concept), weight in concepts.items()),
-        Boost(Terms(Key.HAS, ("trial",)), TRIAL_BOOST),
-    )
+class Model(msgspec.Struct, frozen=True):
+    """Two linear models. `likely` has no BM25, which no two engines compute quite alike."""
+
+    order: Weights
+    likely: Weights
+    least_likely_score: float
+    least_likely_cosine: float  # With the question's cores.
+    least_related_cosine: float  # For a partial match that has none of the terms.
 
 
 @cache
-def fitted_weights() -> dict[str, float]:
-    weights: dict[str, float] = json.loads(files("picodex").joinpath("data/ranking.json").read_bytes())["weights"]
-    return weights
+def fitted() -> Model:
+    return msgspec.json.decode(files("picodex").joinpath("data/ranking.json").read_bytes(), type=Model)
 
 
-def scores(signals: Mapping[str, Array]) -> Array:
-    weights = fitted_weights()
-    scored: Array = np.array(list(weights.values()), np.float32) @ np.array([signals[name] for name in weights])
-    return scored
+def engine_scoring(clauses: Clauses, weights: Weights) -> Scoring:
+    """The weighted sum, with each distinct clause once."""
+    summed: dict[Boost | Relevance, float] = Counter()
+    for name, weight in weights.items():
+        for clause in clauses.get(name, ()):
+            summed[replace(clause, weight=1)] += weight * clause.weight
+    stepped = ((clause, round(weight / _STEP) * _STEP) for clause, weight in summed.items())
+    return tuple(replace(clause, weight=weight) for clause, weight in stepped if weight)
+
+
+def vector_scores(columns: Columns, weights: Weights) -> Vectors:
+    scores: Vectors = np.sum([weights.get(name, 0) * column for name, column in columns.items()], axis=0)
+    return scores

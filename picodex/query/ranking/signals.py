@@ -1,0 +1,113 @@
+"""The evidence that a record answers a question. Each signal has a name, and values from about 0 to 1.
+
+The engine adds up the signals of words and concepts as it searches. Those of vectors are worked out here.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from picodex.annotations import Facet
+from picodex.engine.fields import Key, Text
+from picodex.engine.plan import Boost, Not, Plan, Relevance, Terms, any_of
+from picodex.engine.texts import ROLE_STEMS
+from picodex.query import compile
+from picodex.query.question import Slot
+from picodex.query.terms import Term, Use
+from picodex.schema.documents import ROLE_UNDER
+from picodex.vectors.encoder import Vectors, unit_rows
+from picodex.vectors.records import DIMENSIONS, encode
+
+Clauses = dict[str, list[Boost | Relevance]]
+Columns = dict[str, Vectors]
+
+_FACET_ROWS = {facet: row for row, facet in enumerate(Facet, 1)}
+
+
+def engine_signals(
+    terms: Sequence[Term], groups: Sequence[Sequence[Term]], plans: Sequence[Plan], idf: Mapping[str, float]
+) -> Clauses:
+    """`groups` has the terms that filter, and `plans` what meets each group. The other terms are the context."""
+    found: Clauses = defaultdict(list)
+    found["core met"] += (Boost(plan, 1 / len(groups)) for plan in plans)
+    cores = {term: _specificity(term, idf) / len(group) for group in groups for term in group}
+    context = {term: _specificity(term, idf) for term in terms if term.use is Use.RANK}
+    for name, members in (("core", cores), ("context", context)):
+        # A context of one common word must not count as much as a long one.
+        total = sum(cores.values()) + (name == "context") * sum(context.values())
+        for term, specificity in members.items():
+            for kind, clause in _clauses(term, specificity / total, idf):
+                found[f"{name} {kind}"].append(clause)
+    for term in terms:
+        if term.use is Use.DEMOTE:
+            found["not excluded"].append(Boost(Not(_selected(term)), 1))
+        elif term.slot is Slot.COMPARATOR:
+            found["comparator arm"].append(Boost(compile.in_role(term), 1 / sum(t.slot is term.slot for t in terms)))
+    found["trial"].append(Boost(Terms(Key.HAS, ("trial",)), 1))
+    return found
+
+
+def _specificity(term: Term, idf: Mapping[str, float]) -> float:
+    """The many words of "calcium channel blockers" say no more than its concept does."""
+    by_words = sum(idf[stem] for stem in term.stems)
+    return min(by_words or np.inf, idf[term.concept.id]) if term.concept and term.is_name else by_words + 1e-6
+
+
+def _clauses(term: Term, share: float, idf: Mapping[str, float]) -> list[tuple[str, Boost | Relevance]]:
+    clauses: list[tuple[str, Boost | Relevance]] = []
+    facets = compile.facets_of(term)
+    total = sum(idf[stem] for stem in term.stems)
+    for stem in term.stems:
+        weight = share * idf[stem] / total
+        clauses += (
+            ("bm25", Relevance(Text.STEMS, stem, share / total)),
+            ("words", Boost(Terms(Text.STEMS, (stem,)), weight)),
+            ("title words", Boost(Terms(Text.TITLE_STEMS, (stem,)), weight)),
+            ("role words", Boost(any_of(*(Terms(ROLE_STEMS[facet], (stem,)) for facet in facets)), weight)),
+        )
+    if term.concept:
+        clauses += (
+            ("concept", Boost(Terms(Key.MENTIONED_UNDER, (term.concept.id,)), share)),
+            ("role concept", Boost(_selected(term), share)),
+        )
+    return clauses
+
+
+def _selected(term: Term) -> Plan:
+    """A trial "without diabetes" has that word in its population too, so only the selected concept counts."""
+    if term.concept is None:
+        return compile.in_role(term)
+    return any_of(*(Terms(ROLE_UNDER[facet], (term.concept.id,)) for facet in compile.facets_of(term)))
+
+
+class QuestionVectors:
+    """A question in the space of the records: as a whole, for each group that filters, and for each facet."""
+
+    def __init__(self, terms: Sequence[Term], groups: Sequence[Sequence[Term]]) -> None:
+        wanted = [term for term in terms if term.use is not Use.DEMOTE]
+        by_facet = ([term for term in wanted if term.slot.facet is facet] for facet in Facet)
+        vectors = encode([" ".join(map(wording, some)) for some in (wanted, *by_facet, *groups)])
+        self.whole, self.triplet, self.groups = vectors[0], vectors[1 : 1 + len(Facet)], vectors[1 + len(Facet) :]
+        self.cores = unit_rows(self.groups.sum(0, keepdims=True))[0]
+        self._rows = [_FACET_ROWS[group[0].slot.facet] for group in groups]
+
+    def signals(self, vectors: Vectors) -> Columns:
+        """For records given as (record, vector, dimension)."""
+        asked = np.concatenate([[self.whole], self.triplet, self.groups])
+        cosines = (vectors.reshape(-1, DIMENSIONS) @ asked.T).reshape(*vectors.shape[:2], len(asked))
+        groups = np.arange(len(self.groups)) + 1 + len(Facet)
+        in_record, in_role = cosines[:, 0, groups], cosines[:, self._rows, groups]
+        return {
+            "record vector": cosines[:, 0, 0],
+            "record cores": in_record.mean(1),
+            "record weakest core": in_record.min(1),
+            "triplet": sum(cosines[:, row, row] for row in _FACET_ROWS.values()) / self.triplet.any(1).sum().clip(1),
+            "triplet cores": in_role.mean(1),
+            "triplet weakest core": in_role.min(1),
+        }
+
+
+def wording(term: Term) -> str:
+    """The concept's name says what an abbreviation, a brand or an id does not."""
+    return f"{term.text} {term.concept.name if term.concept and term.is_name else term.text}"

@@ -1,0 +1,1 @@
+"""Where candidates come from, and how their lists become one."""

@@ -1,0 +1,68 @@
+"""Make one list of the engine's best records and those that the retrievers propose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from picodex.engine.fields import Key
+from picodex.engine.plan import Boost, Plan, Terms
+from picodex.engine.protocol import Match, Snapshot
+from picodex.query.ranking import model
+from picodex.query.ranking.signals import Clauses, Columns, QuestionVectors
+from picodex.vectors.encoder import Vectors, unit_rows
+from picodex.vectors.record_index import RecordIndex
+from picodex.vectors.records import Features, restore
+
+# One search must score the proposed records too, so they are lifted over all others, and the lift is taken off again.
+_LIFT = 256
+_VOTERS = 8
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Rows in the order of their ids."""
+
+    matches: list[Match]
+    features: Features
+    signals: Columns  # Those of vectors.
+    scores: Vectors
+    feedback: Vectors
+
+    def best(self, rows: np.ndarray | None = None) -> list[Match]:
+        """These rows or all of them, the best first, with their final scores."""
+        rows = np.arange(len(self.matches)) if rows is None else rows
+        order = rows[np.argsort(-self.scores[rows], kind="stable")]
+        scores = self.scores[order].tolist()
+        return [replace(self.matches[row], score=score) for row, score in zip(order.tolist(), scores, strict=True)]
+
+
+class Fusion:
+    """A record's score is the weighted sum of its signals, whichever retriever found it."""
+
+    def __init__(
+        self, snapshot: Snapshot, index: RecordIndex, asked: QuestionVectors, clauses: Clauses, weights: model.Weights
+    ) -> None:
+        self._snapshot, self._index, self._asked, self._weights = snapshot, index, asked, weights
+        self.scoring = model.engine_scoring(clauses, weights)
+
+    def fuse(self, plan: Plan, proposed: tuple[str, ...], depth: int, feedback: Vectors | None = None) -> Candidates:
+        """The proposed records that meet the plan, and at least `depth` more of the engine's best.
+
+        Unless it is given, the feedback is the mean vector of the best of them.
+        """
+        scoring = (*self.scoring, Boost(Terms(Key.ID, proposed), _LIFT))
+        matches = sorted(self._snapshot.search(plan, scoring, limit=depth + len(proposed)), key=lambda match: match.id)
+        lifted = set(proposed)
+        by_engine = np.array([match.score - _LIFT * (match.id in lifted) for match in matches], np.float32)
+
+        features = self._index.features([match.sequence for match in matches])
+        vectors = restore(features["codes"])
+        signals = self._asked.signals(vectors) | {"trial probability": features["trial_percent"] / np.float32(100)}
+        scores = by_engine + model.vector_scores(signals, self._weights)
+        if feedback is None:
+            voters = np.argsort(-scores, kind="stable")[:_VOTERS]
+            feedback = unit_rows(vectors[voters, 0].sum(0, keepdims=True))[0]
+        signals["feedback"] = vectors[:, 0] @ feedback
+        scores += self._weights.get("feedback", 0) * signals["feedback"]
+        return Candidates(matches, features, signals, scores, feedback)
