@@ -30,6 +30,7 @@ class Text(StrEnum):
     POPULATION_STEMS = "population_stems"
     INTERVENTION_STEMS = "intervention_stems"
     OUTCOME_STEMS = "outcome_stems"
+    COMPARATOR_STEMS = "comparator_stems"  # The words that name the comparator arms.
 
 
 class Key(StrEnum):
@@ -51,6 +52,7 @@ class Key(StrEnum):
     POPULATION_UNDER = "population_under"
     INTERVENTION_UNDER = "intervention_under"
     OUTCOME_UNDER = "outcome_under"
+    COMPARATOR_UNDER = "comparator_under"  # The comparator arms' concepts. They are interventions too.
     MENTIONED_UNDER = "mentioned_under"
     TRIPLET = "triplet"
 

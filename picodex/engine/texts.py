@@ -8,7 +8,7 @@ from itertools import chain
 
 import msgspec
 
-from picodex.annotations import Annotation, Facet
+from picodex.annotations import Annotation, ArmRole, Facet
 from picodex.engine.fields import Text
 from picodex.records import Record
 from picodex.text import stems, words
@@ -79,6 +79,9 @@ class Tokens(dict[Text, list[list[str]]]):
                 values.append(stems(words(self._record.full_text)))
         elif field in _ROLE_OF:
             values = list(map(words, role_passages(self._record, self._annotation, _ROLE_OF[field])))
+        elif field is Text.COMPARATOR_STEMS:
+            arms = self._annotation.arms_in(ArmRole.COMPARATOR)
+            values = [stems(words(self._record.text[arm.start : arm.end])) for arm in arms]
         else:
             values = [words(text) for text in _OF_THE_RECORD[field](self._record) if text]
         self[field] = values

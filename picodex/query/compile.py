@@ -7,7 +7,7 @@ from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import NOTHING, And, Exists, Not, Or, Phrase, Plan, Range, Terms, all_of, any_of, or_unknown
 from picodex.engine.texts import ROLE_STEMS
 from picodex.query.expansion import Expansion
-from picodex.query.question import AgeGroup, Question
+from picodex.query.question import AgeGroup, Question, Slot
 from picodex.query.terms import How, Term
 from picodex.schema.documents import ROLE_KEYS, ROLE_UNDER
 
@@ -34,14 +34,21 @@ def facets_of(term: Term) -> tuple[Facet, ...]:
     return tuple(Facet) if term.any_role else (term.slot.facet,)
 
 
+def role_fields(term: Term) -> list[tuple[Key, Text]]:
+    """Where a record keeps the concepts and the words of the term's role. An intervention is met by either arm."""
+    if term.slot is Slot.COMPARATOR:
+        return [(Key.COMPARATOR_UNDER, Text.COMPARATOR_STEMS)]
+    return [(ROLE_UNDER[facet], ROLE_STEMS[facet]) for facet in facets_of(term)]
+
+
 def in_role(term: Term) -> Plan:
     """The record has the term in the role asked for."""
-    parts = [_own_words(term, ROLE_STEMS[facet]) for facet in facets_of(term)]
+    parts = [_own_words(term, words) for _, words in role_fields(term)]
     # "Small cell lung cancer" must be named, as its words may be part of another name.
     if term.concept and term.is_name and not term.synonyms:
         parts = [And((Terms(Key.MENTIONED_UNDER, (term.concept.id,)), any_of(*parts)))]
     if term.concept and term.concept.how is not How.SIMILAR:
-        parts += [Terms(ROLE_UNDER[facet], (term.concept.id,)) for facet in facets_of(term)]
+        parts += [Terms(concepts, (term.concept.id,)) for concepts, _ in role_fields(term)]
     return Or(tuple(parts))
 
 
@@ -95,6 +102,8 @@ def filters(question: Question) -> list[Filter]:
 
 
 def _overlaps(group: AgeGroup) -> Plan:
+    """A trial of people aged up to 18 is not a trial of adults, so its ages must pass the group's start."""
     youngest, oldest = _AGE_MONTHS[group]
     starts_in_time = or_unknown(Range(Number.MIN_AGE_MONTHS, None, oldest), Number.MIN_AGE_MONTHS)
-    return And((starts_in_time, or_unknown(Range(Number.MAX_AGE_MONTHS, youngest, None), Number.MAX_AGE_MONTHS)))
+    ends_in_time = or_unknown(Range(Number.MAX_AGE_MONTHS, youngest + 1 if youngest else 0), Number.MAX_AGE_MONTHS)
+    return And((starts_in_time, ends_in_time))

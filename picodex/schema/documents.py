@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from picodex.annotations import Annotation, Design, Facet
+from picodex.annotations import Annotation, ArmRole, Design, Facet
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.protocol import Document
 from picodex.engine.texts import Tokens
@@ -57,7 +57,7 @@ class DocumentBuilder:
 
         keys |= {Key.STUDY: list(entry.study_ids), **_names(record), **self._indexing(record)}
         keys |= {Key.DESIGN: [annotation.traits.design or ""], Key.SEX: [annotation.traits.sex or ""]}
-        keys[Key.HAS].append("trial" * (annotation.trial_probability >= 0.5))
+        keys[Key.HAS].append("trial" * annotation.is_likely_trial)
         keys = _distinct(keys)
         keys |= self._concepts(annotation, [*keys.get(Key.HEADING, ()), *keys.get(Key.SUBSTANCE, ())])
         tokens = Tokens(record, annotation)
@@ -106,6 +106,8 @@ class DocumentBuilder:
             selected = [concept.id for concept in annotation.concepts[facet]]
             keys[ROLE_KEYS[facet]], keys[ROLE_UNDER[facet]] = selected, self._under(selected)
             mentioned.update(selected)
+        comparators = annotation.arms_in(ArmRole.COMPARATOR)
+        keys[Key.COMPARATOR_UNDER] = self._under(concept for arm in comparators for concept in arm.concepts)
         return {**keys, Key.MENTIONED: sorted(mentioned), Key.MENTIONED_UNDER: self._under(mentioned)}
 
     def _under(self, concepts: Iterable[str]) -> list[str]:

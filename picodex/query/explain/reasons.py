@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from picodex.annotations import Annotation, Facet
+from picodex.annotations import Annotation, ArmRole, Facet, Selected
 from picodex.engine.texts import SPAN_FACETS
 from picodex.query.compile import facets_of
 from picodex.query.hits import Basis, Reason
+from picodex.query.question import Slot
 from picodex.query.search import Search
 from picodex.query.terms import How, Term, Use
 from picodex.records import Heading, Record, Substance
@@ -68,17 +69,25 @@ class _Reading:
         labels = " ".join((*record.keywords, *(item.name for item in assigned), record.other_abstract))
         return [self._vocabulary.assigned(item.id, item.name) or "" for item in assigned], set(stems(words(labels)))
 
-    def evidence(self, term: Term) -> _Evidence:
+    def _role(self, term: Term) -> tuple[list[Selected], list[Place]]:
+        """The concepts and the passages that the record has in the term's role."""
         facets = facets_of(term)
         selected = [concept for facet in facets for concept in self._annotation.concepts[facet]]
+        if term.slot is not Slot.COMPARATOR:
+            return selected, [(s.start, s.end) for s in self._annotation.spans if SPAN_FACETS.get(s.label) in facets]
+        arms = self._annotation.arms_in(ArmRole.COMPARATOR)
+        compared = {concept for arm in arms for concept in arm.concepts}
+        return [concept for concept in selected if concept.id in compared], [(arm.start, arm.end) for arm in arms]
+
+    def evidence(self, term: Term) -> _Evidence:
+        selected, tagged = self._role(term)
         in_role = self._under(term, (concept.id for concept in selected))
         named = self._under(term, self._annotation.mentions)
         own_words, whole = self._words(term)
         # Matching the text again is the dearest step, so the stored places of selected concepts serve where they can.
         stored = [place for c in selected if c.id in in_role and c.id in named for place in c.spans]
         places = {*(own_words if whole else ()), *(stored or (p for c in named for p in self._matched.get(c, ())))}
-        tagged = [span for span in self._annotation.spans if SPAN_FACETS.get(span.label) in facets] if own_words else []
-        in_span = [(a, b) for a, b in own_words if any(span.start <= a and b <= span.end for span in tagged)]
+        in_span = [(a, b) for a, b in own_words if any(start <= a and b <= end for start, end in tagged)]
 
         if in_role and term.concept and term.concept.how is not How.SIMILAR:
             supported = places or {place for concept in selected if concept.id in in_role for place in concept.spans}
