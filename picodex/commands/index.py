@@ -30,7 +30,8 @@ def index_files(
     source: Annotated[str, common.source("The files came from it. Default: as each file says.")] = "",
     trials_only: common.TrialsOnly = False,
     refresh: Annotated[
-        bool, typer.Option("--refresh", help="Annotate the stored records again, with a new model or vocabulary.")
+        bool,
+        typer.Option("--refresh", help="Annotate all records again, after an upgrade or with a new model."),
     ] = False,
     reread: common.Reread = False,
     encoding: common.Encoding = None,

@@ -20,13 +20,17 @@ def status(
         int | None, typer.Option(min=0, metavar="DAYS", help="Fail if a followed source's data is older than this.")
     ] = None,
     source: Annotated[list[str] | None, common.source("--max-age then judges only these.")] = None,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Read the whole index, and fail if any of it is damaged.")
+    ] = False,
     format: common.ReportFormat = "text",
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Show what the index covers, and how new its data is.
 
     \b
-    Example:
+    Examples:
+      picodex status --verify
       picodex status --max-age 3 || echo "the nightly job has stalled"
     """
     from picodex.api.freshness import check_freshness
@@ -34,11 +38,13 @@ def status(
 
     if source and max_age is None:
         raise UsageError("--source says which sources --max-age judges; give that too.")
-    covered = status(index)
+    covered = status(index, verify=verify)
     if format == "json":
         print_json(covered)
     else:
         say("\n".join(_status_lines(covered)))
+        if verify:
+            say("No damage was found.")
     if max_age is not None:
         check_freshness(covered, max_age, source or ())
 

@@ -1,6 +1,7 @@
 """What an index says of itself, and the local files that are made again from it when they are missing."""
 
 import io
+import shutil
 import tempfile
 import uuid
 import zipfile
@@ -64,13 +65,28 @@ def own_vocabulary(engine: Engine, snapshot: Notes) -> "Vocabulary":
     manifest, bundled = read_manifest(snapshot), Vocabulary.bundled()
     if manifest is None or manifest.vocabulary_fingerprint == bundled.fingerprint:
         return bundled
-    folder = engine.cache / f"vocabulary-{manifest.vocabulary_fingerprint}"
+    folder = _unpacked_folder(engine, manifest)
     if not folder.is_dir():
         try:
             _unpack(snapshot.note(VOCABULARY_NOTE) or b"", folder)
         except (OSError, zipfile.BadZipFile) as error:
             raise PicodexError(f"The vocabulary of {engine.location} cannot be unpacked: {error}.") from error
     return Vocabulary.open(folder)
+
+
+def mend_unpacked_vocabulary(engine: Engine, snapshot: Notes) -> None:
+    """Remove the unpacked copy of the index's vocabulary if it is damaged, so that it is unpacked again."""
+    manifest = read_manifest(snapshot)
+    if manifest is None or not (folder := _unpacked_folder(engine, manifest)).is_dir():
+        return
+    with zipfile.ZipFile(io.BytesIO(snapshot.note(VOCABULARY_NOTE) or b"")) as archive:
+        files = {folder / name: name for name in archive.namelist()}
+        if not all(file.is_file() and file.read_bytes() == archive.read(name) for file, name in files.items()):
+            shutil.rmtree(folder)
+
+
+def _unpacked_folder(engine: Engine, manifest: Manifest) -> Path:
+    return engine.cache / f"vocabulary-{manifest.vocabulary_fingerprint}"
 
 
 def _unpack(packed: bytes, folder: Path) -> None:

@@ -9,7 +9,6 @@ from itertools import product
 
 import pytest
 
-from picodex.engine import open_engine
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import (
     EVERYTHING,
@@ -26,7 +25,7 @@ from picodex.engine.plan import (
 )
 from picodex.engine.protocol import Match
 from picodex.errors import IndexBusyError, PicodexError
-from tests.engine.samples import document, ids, phrase, write
+from tests.engine.samples import document, ids, labels, open_engine, phrase, write
 
 
 @pytest.fixture
@@ -69,12 +68,12 @@ def test_replacing_deleting_and_the_order_of_changes(engine):
     assert ids(engine, Range(Number.SEQUENCE, 4)) == ["a"]
     with engine.snapshot() as snapshot:
         assert snapshot.sequence() == 6
-        assert sorted(snapshot.get(["a", "b", "unknown"])) == [b'{"n":"a 5"}', b'{"n":"b 6"}']
-        assert snapshot.get(["old"], Key.ALIAS) == [b'{"n":"b 6"}']
-        assert list(snapshot.stored()) == [b'{"n":"c 3"}', b'{"n":"a 5"}', b'{"n":"b 6"}']
-        assert list(snapshot.stored(only_deleted=True)) == [b'{"n":"b 6"}']
+        assert sorted(labels(snapshot.get(["a", "b", "unknown"]))) == ["a 5", "b 6"]
+        assert labels(snapshot.get(["old"], Key.ALIAS)) == ["b 6"]
+        assert labels(snapshot.stored()) == ["c 3", "a 5", "b 6"]
+        assert labels(snapshot.stored(only_deleted=True)) == ["b 6"]
         assert next(snapshot.search(EVERYTHING, entries=True, features=True)) == Match(
-            "a", 0, 5, b"\xff\0", b'{"n":"a 5"}'
+            "a", 0, 5, b"\xff\0", document("a", 5, "second").entry
         )
 
 
@@ -226,7 +225,7 @@ def test_an_export_of_more_than_ten_thousand_is_whole_during_writes(engine):
                 writer.put([document(f"new {n}", 20_000 + n, "x x"), document(names[-1 - n], 40_000 + n, deleted=True)])
                 writer.commit()
         assert snapshot.count(EVERYTHING) == len(names)
-    assert exported == [(name, document(name, n).entry) for n, name in enumerate(names)]
+    assert exported == [(name, document(name, n, "x").entry) for n, name in enumerate(names)]
 
 
 def test_one_writer_at_a_time_and_readers_never_wait(engine, location):

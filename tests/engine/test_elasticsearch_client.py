@@ -13,11 +13,10 @@ from operator import attrgetter
 import httpx
 import pytest
 
-from picodex.engine import open_engine
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import EVERYTHING, And, Boost, Exists, Near, Not, Range, Relevance, Terms, Wildcard
 from picodex.errors import PicodexError
-from tests.engine.samples import document, phrase
+from tests.engine.samples import document, open_engine, phrase
 from tests.engine.stand_in import standing_in
 from tests.locations import server_address
 
@@ -36,6 +35,8 @@ ENDPOINTS = {
     "POST /[^/]+/_refresh": "indices.refresh",
     "POST /_aliases": "indices.update_aliases",
     "POST /_search": "search",
+    "POST /_msearch": "msearch",
+    "POST /[^/]+/_count": "count",
 }
 
 
@@ -84,7 +85,11 @@ def test_the_official_client_gives_the_embedded_answers_with_valid_requests(serv
     for request in server.requests[1:]:
         assert request.headers["user-agent"].startswith("elasticsearch-py/")
         (name,) = (name for route, name in ENDPOINTS.items() if re.fullmatch(route, f"{request.method} {request.path}"))
-        body = {} if name == "bulk" else request.json()
+        if name == "msearch":
+            for search in map(json.loads, request.body.splitlines()[1::2]):
+                assert set(search) <= parameters(client.search)
+                check_query(search["query"])
+        body = {} if name in ("bulk", "msearch") else request.json()
         assert {key.lstrip("_") for key in (*request.params, *body)} <= parameters(attrgetter(name)(client)), request
         if "query" in body:
             check_query(body["query"])

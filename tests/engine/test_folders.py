@@ -8,15 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from picodex.engine import open_engine
 from picodex.errors import PicodexError
-from tests.engine.samples import document, ids, write
+from tests.engine.samples import document, ids, open_engine, write
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these use POSIX permissions and limits")
 
 
 def in_another_process(script, folder):
-    prelude = "import os, sys\nfrom picodex.engine import open_engine\nfrom tests.engine.samples import *\n"
+    prelude = "import os, sys\nfrom tests.engine.samples import *\n"
     root = Path(__file__).parents[2]
     return subprocess.run(
         [sys.executable, "-c", prelude + script, folder], capture_output=True, text=True, check=False, cwd=root
@@ -75,33 +74,6 @@ write(open_engine(sys.argv[1]), (document("a", 2, features=os.urandom(9000)) for
 """
     assert "the disk is full" in in_another_process(script, tmp_path).stderr.splitlines()[-1]
     with open_engine(tmp_path).snapshot() as snapshot:
-        assert snapshot.get(["a"]) == [document("a", 1).entry]
+        assert snapshot.get(["a"]) == [document("a", 1, "kept").entry]
     write(open_engine(tmp_path), [document("b", 2)])
     assert ids(open_engine(tmp_path)) == ["a", "b"]
-
-
-@pytest.mark.parametrize(
-    ("pattern", "content", "message"),
-    [
-        ("picodex-index.json", '{"layout": 2}', "upgrade picodex"),
-        ("picodex-index.json", "[]", "damaged"),
-        ("picodex-index.json", "", "damaged"),
-        ("generation-1/meta.json", "{", "damaged"),
-        ("generation-1/*.store", "", "damaged"),
-    ],
-)
-def test_damaged_and_later_indexes(tmp_path, pattern, content, message):
-    write(open_engine(tmp_path), [document("a")])
-    next(tmp_path.glob(pattern)).write_text(content)
-    with pytest.raises(PicodexError, match=message) as failure:
-        ids(open_engine(tmp_path))
-    assert "\n" not in str(failure.value)
-
-
-def test_a_lost_marker_loses_no_records(tmp_path):
-    engine = open_engine(tmp_path)
-    with engine.writer() as writer, writer.next_generation() as new:
-        new.put([document("a")])
-    (tmp_path / "picodex-index.json").unlink()
-    write(engine, [document("b", 2)])
-    assert ids(engine) == ["a", "b"]

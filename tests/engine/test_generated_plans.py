@@ -7,11 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from picodex.engine import open_engine
 from picodex.engine.embedded import listing
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import And, Boost, Exists, Near, Not, Or, Phrase, Range, Terms, Wildcard, or_unknown
-from picodex.engine.protocol import Document
+from tests.engine.samples import document, open_engine
 from tests.locations import fresh_location
 from tests.obvious import matching_ids
 
@@ -28,11 +27,10 @@ def invented_documents(count):
         return [" ".join(rng.choices(words, k=rng.randint(1, longest))) for _ in range(rng.randint(0, 2))]
 
     return [
-        Document(
-            id=f"r{n}" if n % 7 else f"a record with the long id {n}",
+        document(
+            f"r{n}" if n % 7 else f"a record with the long id {n}",
             sequence=n + 1,
-            entry=b"{}",
-            texts={Text.TITLE: values(5), Text.ABSTRACT: values(14)},
+            texts={Text.TITLE: values(5), Text.ABSTRACT: values(14), Text.JOURNAL: values(14)},
             keys={Key.HEADING: rng.sample(KEYS, rng.randint(0, 2))},
             numbers={Number.YEAR: rng.randint(2000, 2005)} if n % 3 else {},
             deleted=n % 20 == 0,
@@ -67,20 +65,20 @@ def positional(field):
     phrase = st.builds(Phrase, st.just(field), several(word, most=1) | several(word))
 
     def near(operand):
-        gap = st.integers(0, 5) | st.sampled_from([98, 99, 100, 500])
+        gap = st.integers(0, 5) | st.sampled_from([11, 12, 13, 99, 100, 500])
         return st.builds(Near, several(operand), several(operand, most=2), gap, st.booleans())
 
     return phrase | near(phrase) | near(phrase | near(phrase))
 
 
-POSITIONAL = positional(Text.TITLE) | positional(Text.ABSTRACT)
+POSITIONAL = positional(Text.TITLE) | positional(Text.ABSTRACT) | positional(Text.JOURNAL)
 YEAR = st.none() | st.integers(1999, 2006) | st.sampled_from([-1, 0, 10**30])
 LEAVES = st.one_of(
     POSITIONAL,
     st.builds(Terms, st.just(Key.HEADING), several(st.sampled_from(KEYS), 0)),
     st.builds(Terms, st.just(Text.TITLE), several(st.sampled_from(WORDS), 0, 6)),
     st.builds(Range, st.just(Number.YEAR), YEAR, YEAR),
-    st.builds(Exists, st.sampled_from([Text.TITLE, Text.JOURNAL, Key.HEADING, Key.SEX, Key.ID, Number.YEAR])),
+    st.builds(Exists, st.sampled_from([Text.TITLE, Text.AUTHORS, Key.HEADING, Key.SEX, Key.ID, Number.YEAR])),
 )
 PLANS = st.recursive(
     LEAVES,

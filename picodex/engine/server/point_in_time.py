@@ -1,13 +1,17 @@
 """Whole answers from one moment of an index."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+
+import msgspec
+from more_itertools import constrained_batches
 
 from picodex.engine.server.clients import Json
 from picodex.engine.server.connection import Connection, RequestError, ShardError, reason_in
 from picodex.errors import PicodexError
 
 _KEEP_ALIVE = "15m"  # From its last use.
+_BATCH_BYTES, _BATCH_SEARCHES = 5_000_000, 200
 _LOST = ("search_context_missing", "No search context", "no node found", "no longer available", "is not available")
 
 
@@ -49,9 +53,8 @@ class PointInTime:
         params = {"allow_partial_search_results": "false"}
         if scored:  # Otherwise each shard weighs words by its own counts.
             params["search_type"] = "dfs_query_then_fetch"
-        asked = {"track_total_hits": False, **body, "pit": {"id": self._id, "keep_alive": _KEEP_ALIVE}}
         try:
-            reply = self._connection.request("POST", "/_search", asked, params, patient=False)
+            reply = self._connection.request("POST", "/_search", self._pinned(body), params, patient=False)
             if not (problem := _missing_from(reply)):
                 self._id = reply.get("pit_id", self._id)
                 return reply
@@ -67,6 +70,19 @@ class PointInTime:
         elif any(phrase in problem for phrase in _LOST):
             raise PicodexError(message)
         raise ShardError(message)
+
+    def _pinned(self, body: Json) -> Json:
+        return {"track_total_hits": False, **body, "pit": {"id": self._id, "keep_alive": _KEEP_ALIVE}}
+
+    def search_together(self, bodies: Sequence[Json]) -> Iterator[Json | None]:
+        """Unscored searches, sent in one request where they fit. One that failed gives None: ask for it alone."""
+        searches = (msgspec.json.Encoder().encode_lines([{}, self._pinned(body)]) for body in bodies)
+        for batch in constrained_batches(searches, _BATCH_BYTES, _BATCH_SEARCHES, strict=False):
+            try:
+                replies = self._connection.request("POST", "/_msearch", b"".join(batch), patient=False)["responses"]
+            except RequestError as error:
+                replies = [{"error": error.reason}] * len(batch)
+            yield from (None if "error" in reply or _missing_from(reply) else reply for reply in replies)
 
     def hits(self, body: Json, page: int, limit: int | None = None) -> Iterator[Json]:
         """Every hit, a page at a time. The body's sort must end in a unique field."""

@@ -3,6 +3,7 @@
 from base64 import b64decode
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 
 from more_itertools import chunked, spy
 
@@ -40,8 +41,13 @@ class ServerSnapshot(Snapshot):
         return self._matching.run(plans, lambda clauses: spy(hits(clauses))[1])  # A refusal comes with the first page.
 
     def counts(self, plans: Sequence[Plan]) -> list[int]:
-        replies = (self._asked(plan, {"size": 0, "track_total_hits": True}) for plan in plans)
-        return [reply["hits"]["total"]["value"] for reply in replies]
+        body = {"size": 0, "track_total_hits": True}
+        replies: Iterable[Json | None] = [None] * len(plans)
+        if len(plans) > 1:
+            clauses = [self._matching.run([plan], itemgetter(0)) for plan in plans]
+            replies = self._moment.search_together([{"query": among_live(clause), **body} for clause in clauses])
+        whole = (reply or self._asked(plan, body) for plan, reply in zip(plans, replies, strict=True))
+        return [reply["hits"]["total"]["value"] for reply in whole]
 
     def ids(self, plan: Plan) -> Iterator[str]:
         body = {"sort": BY_ID, "docvalue_fields": [mapping.LONG_ID], **NOTHING_STORED}
