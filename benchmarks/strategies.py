@@ -1,6 +1,7 @@
 """Published strategies on an index of the pool, and drafted strategies beside the reviews' own.
 
 python benchmarks/strategies.py run --index POOL         refusals, and whether translations keep their sets
+python -m benchmarks.strategies translate                every target: dropped terms, and CPU time
 python benchmarks/strategies.py suggest --index POOL     recall and records to screen
 """
 
@@ -9,14 +10,16 @@ import json
 import os
 import re
 import statistics
+import time
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from picodex.api.search import open_index
-from picodex.api.strategies import run_strategy, suggest_strategy, translate_strategy
+from picodex.api.strategies import read_strategy, run_strategy, suggest_strategy, translate_strategy
 from picodex.errors import UsageError
 from picodex.query.question import Question
-from picodex.strategy.tree import Syntax
+from picodex.strategy.tree import Syntax, TargetSyntax
 
 DATE_LIMIT = re.compile(r"^\s*limit (\d+) to (?:ed|yr) ?=.*$", re.IGNORECASE | re.MULTILINE)
 
@@ -41,6 +44,25 @@ def published(index, data, translations):
                 tally["of which find the same set"] += again.ids == result.ids
     for name, count in tally.items():
         print(f"{count} {name}")
+
+
+def translated(data):
+    from tests.strategy.terms import dropped_terms
+
+    readable = []
+    for path in sorted(data.glob("strategies/*-*.txt")):
+        with suppress(UsageError):
+            readable.append((path.stem, text := path.read_text("utf-8"), read_strategy(text)))
+    for target in TargetSyntax:
+        times, dropped = [], 0
+        for name, text, strategy in readable:
+            began = time.process_time()
+            translation = translate_strategy(text, target)
+            times.append(1000 * (time.process_time() - began))
+            for line, node in dropped_terms(strategy, translation):
+                dropped += 1
+                print(f"  {name}, line {line}: {node}")
+        print(f"{target}: {len(times)} translated, {dropped} terms dropped, median {statistics.median(times):.1f} ms")
 
 
 def own_result(index, path):
@@ -96,8 +118,8 @@ def mean_recall(found, wanted):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["run", "suggest"])
-    parser.add_argument("--index", required=True)
+    parser.add_argument("what", choices=["run", "translate", "suggest"])
+    parser.add_argument("--index", default="picodex-index")
     parser.add_argument("--data", type=Path, default=os.environ.get("PICODEX_DATA", "../shared/data"))
     parser.add_argument("--translations", action="store_true", help="also translate each strategy and run that")
     parser.add_argument("--topics", default="clef-tar-2019/dev")
@@ -106,6 +128,9 @@ def main():
     parser.add_argument("--trial-filter")
     parser.add_argument("--widen-to", type=int)
     options = parser.parse_args()
+    if options.what == "translate":
+        translated(options.data)
+        return
     with open_index(options.index) as index:
         if options.what == "run":
             published(index, options.data, options.translations)

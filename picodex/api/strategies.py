@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from picodex.api.export import stored_row
 from picodex.api.search import Index, View
@@ -22,8 +23,8 @@ from picodex.strategy.parse.files import strategy_text as strategy_text
 from picodex.strategy.parse.parser import parse
 from picodex.strategy.renamings import READ_BY_CHECK
 from picodex.strategy.run import LineCount, StrategyRun
-from picodex.strategy.translate.translator import Translation, translate
-from picodex.strategy.tree import Strategy, Syntax
+from picodex.strategy.translate.translator import Remark, Translation, translate
+from picodex.strategy.tree import Strategy, Syntax, TargetSyntax
 from picodex.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -80,7 +81,14 @@ def _syntax(name: str) -> Syntax:
     try:
         return Syntax(name.lower())
     except ValueError:
-        raise UsageError(f"{name!r} is not a syntax; choose from {', '.join(Syntax)}.") from None
+        raise UsageError(f"picodex cannot read the syntax {name!r}; choose from {', '.join(Syntax)}.") from None
+
+
+def _target(name: str) -> TargetSyntax:
+    try:
+        return TargetSyntax(name.lower())
+    except ValueError:
+        raise UsageError(f"picodex cannot write the syntax {name!r}; choose from {', '.join(TargetSyntax)}.") from None
 
 
 class StrategySearch:
@@ -157,12 +165,15 @@ def strategy_rows(
 
 
 def translate_strategy(text: str, to: str, syntax: str | None = None, *, index: Index | None = None) -> Translation:
-    """Headings are those of the index's vocabulary or, with nothing indexed, of the bundled MeSH."""
+    """`to` is ovid, pubmed, cochrane, embase, ovid-embase, cinahl, scopus or wos.
+
+    Headings are those of the index's vocabulary or, with nothing indexed, of the bundled MeSH.
+    """
     vocabulary = Vocabulary.bundled()
     if index and index.engine.exists():
         with index.view() as view:
             vocabulary = view.vocabulary
-    return translate(read_strategy(text, syntax, vocabulary), _syntax(to), vocabulary)
+    return translate(read_strategy(text, syntax, vocabulary), _target(to), vocabulary)
 
 
 def suggest_strategy(
@@ -183,7 +194,19 @@ def suggest_strategy(
 
     with _viewing(index) as view:
         entries, absent = _seed_entries(view, seeds)
-        return suggest(view.search(question), _syntax(syntax or Syntax.OVID), entries, absent, trial_filter, widen_to)
+        target = _target(syntax or Syntax.OVID)
+        drafted_in = Syntax(target) if target.is_readable else Syntax.OVID
+        draft = suggest(view.search(question), drafted_in, entries, absent, trial_filter, widen_to)
+        return draft if target.is_readable else _translated(draft, target, view.vocabulary)
+
+
+def _translated(draft: "Suggestion", target: TargetSyntax, vocabulary: Vocabulary) -> "Suggestion":
+    translation = translate(read_strategy(draft.text, draft.syntax, vocabulary), target, vocabulary)
+    notes = [f"picodex cannot run {target.platform} syntax, so it counted and checked the draft in Ovid MEDLINE's."]
+    for remark in (*translation.changes, *translation.notes):  # The reader sees only the translation's numbers.
+        lines = tuple(translation.numbers[line] for line in remark.lines if line in translation.numbers)
+        notes.append(str(Remark(lines, remark.message)) if lines else remark.message)
+    return replace(draft, syntax=target, text=translation.text, notes=(*notes, *draft.notes))
 
 
 def trial_filters(syntax: str | None = None) -> list[TrialFilter]:

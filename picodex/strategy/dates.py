@@ -35,16 +35,16 @@ def recent(text: str) -> tuple[str, str] | None:
 
 def slashed(number: int, *, last: bool) -> str:
     """As PubMed writes a range's end, leaving out a month and day that go without saying."""
-    day = _nearest_day(number, last=last)
+    day = nearest_day(number, last=last)
     whole_year = (day.month, day.day) == ((12, 31) if last else (1, 1))
     return str(day.year) if whole_year else f"{day.year}/{day.month:02}/{day.day:02}"
 
 
 def compact(number: int, *, last: bool) -> str:
-    return _nearest_day(number, last=last).isoformat().replace("-", "")
+    return nearest_day(number, last=last).isoformat().replace("-", "")
 
 
-def _nearest_day(number: int, *, last: bool) -> date:
+def nearest_day(number: int, *, last: bool) -> date:
     """The real day that bounds the same dates as a number such as 20199999."""
     year, month, day = max(number // 10_000, 1), number // 100 % 100, number % 100
     if not 1 <= month <= 12:

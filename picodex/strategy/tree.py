@@ -20,13 +20,48 @@ ANYWHERE_LATER = 1_000_000  # The gap of a Near that only asks for its operand a
 
 
 class Syntax(StrEnum):
+    """The syntaxes that picodex reads and runs."""
+
     OVID = "ovid"
     PUBMED = "pubmed"
     COCHRANE = "cochrane"
 
     @property
     def platform(self) -> str:
-        return {"ovid": "Ovid MEDLINE", "pubmed": "PubMed", "cochrane": "Cochrane Library"}[self]
+        return _PLATFORMS[self]
+
+
+class TargetSyntax(StrEnum):
+    """The syntaxes that picodex writes. The first three equal those of Syntax."""
+
+    OVID = "ovid"
+    PUBMED = "pubmed"
+    COCHRANE = "cochrane"
+    EMBASE = "embase"
+    OVID_EMBASE = "ovid-embase"
+    CINAHL = "cinahl"
+    SCOPUS = "scopus"
+    WOS = "wos"
+
+    @property
+    def platform(self) -> str:
+        return _PLATFORMS[self]
+
+    @property
+    def is_readable(self) -> bool:
+        return self in list(map(str, Syntax))
+
+
+_PLATFORMS = {
+    "ovid": "Ovid MEDLINE",
+    "pubmed": "PubMed",
+    "cochrane": "Cochrane Library",
+    "embase": "Embase.com",
+    "ovid-embase": "Ovid Embase",
+    "cinahl": "CINAHL",
+    "scopus": "Scopus",
+    "wos": "Web of Science",
+}
 
 
 @dataclass(frozen=True, eq=False)

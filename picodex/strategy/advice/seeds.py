@@ -16,7 +16,7 @@ from picodex.strategy.advice.structure import Requirement, Structure
 from picodex.strategy.compile import Planner, needed_field
 from picodex.strategy.field_tags import TIAB
 from picodex.strategy.notices import Place
-from picodex.strategy.translate.translator import WRITERS
+from picodex.strategy.translate.translator import printer_for
 from picodex.strategy.tree import And, Filter, Heading, Node, Not, Or, PublicationType, Substance, Words
 from picodex.text import american, words
 
@@ -92,9 +92,9 @@ class Tracer:
         return tuple(sorted(set(losses), key=lambda loss: (loss.line, loss.term)))
 
     def written(self, node: Node) -> str:
-        writer = WRITERS[self._planner.strategy.syntax](self._planner.vocabulary)
-        writer.numbers = {number: number for number in self._planner.lines}
-        return node.name if isinstance(node, Filter) and node.needs else str(writer.piece(node) or "")
+        printer = printer_for(self._planner.strategy.syntax, self._planner.vocabulary)
+        printer.numbers = {number: number for number in self._planner.lines}
+        return node.name if isinstance(node, Filter) and node.needs else str(printer.piece(node) or "")
 
     def _exclusion(self, needed: Requirement, seed: str) -> Loss:
         options = self.structure.alternatives(needed.node)

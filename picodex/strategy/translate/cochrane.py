@@ -1,4 +1,4 @@
-"""Writing the Cochrane Library's syntax."""
+"""Printing the Cochrane Library's syntax."""
 
 import re
 
@@ -6,7 +6,7 @@ from picodex.strategy.notices import excerpt
 from picodex.strategy.parse.cochrane import SHORTEST_ROOT
 from picodex.strategy.translate.printer import (
     Piece,
-    Writer,
+    ReadablePrinter,
     is_publication_date,
     is_reserved,
     quoted_name,
@@ -15,6 +15,7 @@ from picodex.strategy.translate.printer import (
 from picodex.strategy.tree import (
     And,
     Dates,
+    Filter,
     Heading,
     Near,
     Node,
@@ -24,17 +25,18 @@ from picodex.strategy.tree import (
     Syntax,
     Words,
     both,
+    conjuncts,
 )
 from picodex.strategy.wildcards import has_wildcard, letters, pattern_words
 
 
-class CochraneWriter(Writer):
+class CochranePrinter(ReadablePrinter):
     syntax = Syntax.COCHRANE
 
     def statements(self, node: Node, number: int) -> list[str]:
         if runs := self.line_runs(node):
             return ["{" + ("OR " if isinstance(node, Or) else "AND ") + re.sub(r"\d+", r"#\g<0>", runs) + "}"]
-        parts = node.parts if isinstance(node, And) else ()
+        parts = conjuncts(node) if isinstance(node, And) else []
         years = next(filter(is_publication_date, parts), None)
         if not (isinstance(years, Dates) and (piece := self.piece(both([p for p in parts if p is not years])))):
             return super().statements(node, number)
@@ -80,6 +82,10 @@ class CochraneWriter(Writer):
             if node.explode and node.id
             else Piece(quoted_name(node.name), ":pt")
         )
+
+    def everything(self, node: Filter) -> Piece | None:
+        self.notes.append('The Library has no term for all records; put your own search in place of "all":sb.')
+        return Piece('"all":sb')
 
     def dates(self, node: Dates) -> Piece | None:
         self.lost("a date other than the publication year of a whole line")

@@ -1,4 +1,4 @@
-"""Writing Ovid MEDLINE's syntax."""
+"""Printing Ovid MEDLINE's syntax."""
 
 import re
 
@@ -7,14 +7,13 @@ from picodex.strategy import dates
 from picodex.strategy.field_tags import tag_for
 from picodex.strategy.translate.printer import (
     Piece,
-    Writer,
+    ReadablePrinter,
     is_publication_date,
     is_reserved,
     quoted_name,
     safe,
 )
 from picodex.strategy.tree import (
-    And,
     Dates,
     Filter,
     Heading,
@@ -27,12 +26,13 @@ from picodex.strategy.tree import (
     Words,
     alternatives,
     both,
+    conjuncts,
 )
 
 _WIDEST_ADJ = 99
 
 
-class OvidWriter(Writer):
+class OvidPrinter(ReadablePrinter):
     syntax = Syntax.OVID
     label = "{}. "
     reference = "{}"
@@ -40,7 +40,7 @@ class OvidWriter(Writer):
     def statements(self, node: Node, number: int) -> list[str]:
         if runs := self.line_runs(node):
             return [f"{'or' if isinstance(node, Or) else 'and'}/{runs}"]
-        parts = node.parts if isinstance(node, And) else ()
+        parts = conjuncts(node)
         limits = [part for part in parts if self._is_limit(part)]
         rest = [part for part in parts if part not in limits]
         if not (limits and rest and (piece := self.piece(both(rest)))):
@@ -50,20 +50,29 @@ class OvidWriter(Writer):
             return [f"limit {piece} to {limit.operand}"]
         return [str(piece), f"limit {number} to {limit.operand}"]
 
+    def spelt(self, operator: str) -> str:
+        return operator
+
+    def named_limit(self, node: Filter) -> str:
+        return node.ovid_limit
+
+    def date_tag(self, field: Number) -> str:
+        return tag_for(self.syntax, field) or "yr"
+
     def _is_limit(self, node: Node) -> bool:
-        return all(isinstance(n, Dates) or (isinstance(n, Filter) and n.ovid_limit) for n in alternatives(node))
+        return all(isinstance(n, Dates) or (isinstance(n, Filter) and self.named_limit(n)) for n in alternatives(node))
 
     def _limit(self, root: Node) -> Piece | None:
         texts = []
         for node in alternatives(root):
             if isinstance(node, Filter):
-                texts.append(node.ovid_limit)
+                texts.append(self.named_limit(node))
             elif isinstance(node, Dates) and is_publication_date(node):
                 first, last = self.as_years(node)
                 texts.append(f'yr="{first} - {"Current" if last >= dates.LATEST // 10_000 else last}"')
             elif isinstance(node, Dates):
                 ends = dates.compact(node.low, last=False), dates.compact(node.high, last=True)
-                texts.append(f"{tag_for(self.syntax, node.field)}={'-'.join(ends)}")
+                texts.append(f"{self.date_tag(node.field)}={'-'.join(ends)}")
         return self.joined("or", list(map(Piece, texts)))
 
     def words(self, node: Words) -> Piece | None:
@@ -80,20 +89,20 @@ class OvidWriter(Writer):
         distance = "" if node.ordered and not node.gap else min(node.gap + 1, _WIDEST_ADJ)
         return self.joined(f"adj{distance}", [left, right])
 
-    def _named(self, name: str) -> str:
+    def named(self, name: str) -> str:
         return name if re.fullmatch(r"[^\W\d][\w ,'-]*", name) and not is_reserved(name) else quoted_name(name)
 
     def heading(self, node: Heading) -> Piece | None:
         marks = "exp " * node.explode + "*" * node.major
-        return Piece(f"{marks}{self._named(node.name)}/{', '.join(self.codes(node.qualifiers))}")
+        return Piece(f"{marks}{self.named(node.name)}/{', '.join(self.codes(node.qualifiers))}")
 
     def subheading(self, node: Subheading) -> Piece | None:
         return self.joined("or", [Piece(code, ".fs.") for code in self.codes(node.qualifiers)])
 
     def publication_type(self, node: PublicationType) -> Piece | None:
         if node.explode and node.id and len(self.vocabulary.narrower(node.id)) > 1:
-            return Piece(f"exp {self._named(node.name)}/")
-        return Piece(self._named(node.name), ".pt.")
+            return Piece(f"exp {self.named(node.name)}/")
+        return Piece(self.named(node.name), ".pt.")
 
     def dates(self, node: Dates) -> Piece | None:
         low, high, field = node.low, node.high, node.field
@@ -101,4 +110,4 @@ class OvidWriter(Writer):
             first, last = self.as_years(node)
             low, high, field = first * 10_000, last * 10_000 + 9999, Number.YEAR
         found = [re.sub(r"^(\d{4})\*$", r"\1", p) if field is Number.YEAR else p for p in dates.prefixes(low, high)]
-        return self.joined("or", [Piece(prefix, f".{tag_for(self.syntax, field)}.") for prefix in found])
+        return self.joined("or", [Piece(prefix, f".{self.date_tag(field)}.") for prefix in found])

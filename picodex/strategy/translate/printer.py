@@ -1,14 +1,17 @@
-"""What the three writers share: from nodes of the tree to text, noting each change of meaning on the way."""
+"""What the printers share: from nodes of the tree to text, noting each change of meaning on the way."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar, assert_never
 
 from picodex.engine.fields import Key, Number, Text
-from picodex.strategy.field_tags import ROLES, TAGS, WORDS_OF
-from picodex.strategy.filters import CLASSIFIER
+from picodex.engine.plan import EVERYTHING
+from picodex.strategy.dates import LATEST
+from picodex.strategy.field_tags import ROLES, TAGS, TIAB, WORDS_OF
+from picodex.strategy.filters import CLASSIFIER, definition
 from picodex.strategy.notices import excerpt, listed
 from picodex.strategy.parse.builder import RUN_TOGETHER
 from picodex.strategy.tree import (
@@ -33,6 +36,7 @@ from picodex.strategy.tree import (
     Words,
     children,
     fold,
+    with_children,
 )
 from picodex.strategy.variations import truncated
 from picodex.strategy.wildcards import pattern_words
@@ -43,6 +47,7 @@ _RESERVED = re.compile(
     r"\b(?:or|and|not|(?:adj|near|next)\d*|exp|explode|limit|search|with|in|filters?)\b|^[\d\W]+$|^\d\d? ", re.I
 )
 _MANY_FIELDS = 6
+_ALL_YEARS_FROM = 17000101
 _SHORTEST_RANGE = 4
 _FIELD_NAMES: dict[Text | Key, str] = {
     Text.KEYWORD_WORDS: "words in keywords",
@@ -59,11 +64,17 @@ _FIELD_NAMES: dict[Text | Key, str] = {
 
 @dataclass(frozen=True)
 class Piece:
-    """`suffix` names fields, and is held back so that terms which share one can be bracketed under it."""
+    """`suffix` or `prefixes` name fields, and are held back so that terms which share them can be bracketed."""
 
     text: str
     suffix: str | None = None
     operator: str = ""  # The outermost one, if it has any.
+    prefixes: tuple[str, ...] = ()
+    has_references: bool = False
+
+    @property
+    def has_fields(self) -> bool:
+        return bool(self.suffix or self.prefixes)
 
     @property
     def bracketed(self) -> str:
@@ -71,31 +82,34 @@ class Piece:
 
     @property
     def operand(self) -> str:
+        if self.prefixes:
+            return f"({self})" if len(self.prefixes) > 1 else str(self)
         return self.bracketed + (self.suffix or "")
 
     def __str__(self) -> str:
+        if self.prefixes:
+            return " OR ".join(f"{prefix}({self.text})" for prefix in self.prefixes)
         return self.operand if self.suffix else self.text
 
 
-class Writer(ABC):
-    """A node that the syntax cannot express gives None, and is left out of whatever holds it."""
+class Printer(ABC):
+    """A node that the platform cannot express gives None, and is left out of whatever holds it."""
 
-    syntax: ClassVar[Syntax]
-    label: ClassVar[str] = "#{} "
-    reference: ClassVar[str] = "#{}"
+    label = "#{} "
+    reference = "#{}"
+    has_medline = False
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, platform: str, known_tags: dict[Fields, str]) -> None:
+        self.vocabulary, self.platform, self.known_tags = vocabulary, platform, known_tags
         self.numbers: dict[int, int] = {}  # From the source's line numbers to the ones written.
+        self.excluded: set[Node] = set()  # The nodes that only ever take records away from the result.
         self.changes: list[str] = []
         self.notes: list[str] = []
-        self._tags: dict[Fields, str] = {}
-        for tag, targets in TAGS[self.syntax].items():
-            fields = frozenset(target for target in targets if isinstance(target, Text | Key))
-            if fields == targets and not (
-                self.syntax is Syntax.PUBMED and Text.ABSTRACT in fields and len(fields) == 1
-            ):
-                self._tags.setdefault(fields, tag)
+        self._nearest = cache(self._nearest_fields)
+
+    @abstractmethod
+    def own_term(self, node: Filter) -> str:
+        """The platform's own way to ask for a limit or subset, if it has one."""
 
     @abstractmethod
     def words(self, node: Words) -> Piece | None: ...
@@ -119,32 +133,48 @@ class Writer(ABC):
         """The lines that a line becomes, the first of which will have this number."""
         return [str(piece)] if (piece := self.piece(node)) else []
 
+    def spelt(self, operator: str) -> str:
+        return operator.upper()
+
+    def shares_fields(self, operator: str) -> bool:
+        return True
+
+    def can_spell_out(self, node: Filter) -> bool:
+        return True
+
+    def proximity(self, root: Near) -> Near | Words:
+        """A whole chain of proximities, reshaped to what the platform allows."""
+        return root
+
     def piece(self, root: Node) -> Piece | None:
         return fold(root, self._combined, self._to_write)
 
     def _to_write(self, node: Node) -> tuple[Node, ...]:
-        return () if isinstance(node, Filter) and self.syntax in node.terms else children(node)
+        is_whole = isinstance(node, Filter) and (self.own_term(node) or not self.can_spell_out(node))
+        return () if is_whole or isinstance(node, Near | Cluster) else children(node)
 
     def _combined(self, node: Node, parts: list[Piece | None]) -> Piece | None:
         match node:
             case Reference(line):
-                return Piece(self.reference.format(self.numbers[line])) if line in self.numbers else None
+                written = self.numbers.get(line)
+                return Piece(self.reference.format(written), has_references=True) if written else None
+            case And() | Not() if node in self.excluded and not all(parts):
+                self.changes.append("What NOT removes can be written only in part, so it was left out altogether.")
+                return None
             case And():
                 return self.joined("and", parts)
             case Or():
                 return self.joined("or", parts)
             case Not():
                 return parts[0] and self.joined("not", parts)
-            case Words(varied=True):
-                self.changes.append("Word variations became truncation; add other spellings and irregular plurals.")
-                return self.words(Words(" ".join(map(truncated, pattern_words(node.text))), node.fields, at=node.at))
             case Words():
-                return self.words(node)
+                return self.words(self._plain(node))
+            case Near(gap=gap) if gap == ANYWHERE_LATER:
+                self.changes.append(f"{self.platform} cannot count a word's occurrences, so one is enough.")
+                return self.piece(node.right)
             case Near():
-                if node.gap == ANYWHERE_LATER:
-                    self.changes.append(f"{self.syntax.platform} cannot count a word's occurrences, so one is enough.")
-                    return parts[1]
-                return self.near(node, parts[0], parts[1]) if parts[0] and parts[1] else parts[0] or parts[1]
+                plain = fold(node, lambda n, below: self._plain(n) if isinstance(n, Words) else with_children(n, below))
+                return fold(self.proximity(plain) if isinstance(plain, Near) else plain, self._within_proximity)
             case Cluster(words, gap):
                 self.changes.append("A proximity of three or more words became a chain of pairs, each with the gap.")
                 chain: Node = words[0]
@@ -171,34 +201,63 @@ class Writer(ABC):
             case _:
                 assert_never(node)
 
+    def _within_proximity(self, node: Node, parts: list[Piece | None]) -> Piece | None:
+        if not isinstance(node, Near):
+            return self._combined(node, parts)
+        return self.near(node, parts[0], parts[1]) if parts[0] and parts[1] else parts[0] or parts[1]
+
+    def _plain(self, node: Words) -> Words:
+        if not node.varied:
+            return node
+        self.changes.append("Word variations became truncation; add other spellings and irregular plurals.")
+        return Words(" ".join(map(truncated, pattern_words(node.text))), node.fields, at=node.at)
+
     def joined(self, operator: str, parts: Sequence[Piece | None]) -> Piece | None:
         kept = [part for part in parts if part]
         if len(kept) <= 1:
             return kept[0] if kept else None
-        shared = kept[0].suffix if all(part.suffix == kept[0].suffix for part in kept) else None
+        first, is_boolean = kept[0], operator in ("or", "and")
+        shared = self.shares_fields(operator) and len({(part.suffix, part.prefixes) for part in kept}) == 1
         texts: list[str] = []
-        for part in kept:  # An operator applies from the left, so its first operand needs no brackets.
-            is_bare = shared is not None or not part.suffix
-            flat = is_bare and part.operator == operator and (operator in ("or", "and") or not texts)
-            texts.append(part.text if flat else part.bracketed if is_bare else part.operand)
-        word = operator if self.syntax is Syntax.OVID else operator.upper()
-        return Piece(
-            f" {word} ".join(texts if operator not in ("or", "and") else dict.fromkeys(texts)), shared, operator
-        )
+        for part in kept:
+            if part.has_fields and not shared:
+                texts.append(str(part) if operator == "or" else part.operand)
+            elif part.operator == operator and (is_boolean or not texts):  # Others apply from the left.
+                texts.append(part.text)
+            else:
+                texts.append(part.bracketed)
+        text = f" {self.spelt(operator)} ".join(dict.fromkeys(texts) if is_boolean else texts)
+        has_references = any(part.has_references for part in kept)
+        return Piece(text, first.suffix if shared else None, operator, first.prefixes if shared else (), has_references)
 
     def lost(self, what: str) -> None:
-        self.changes.append(f"{self.syntax.platform} has nothing for {what}, which was left out.")
+        self.changes.append(f"{self.platform} has nothing for {what}, which was left out.")
 
     def _filter(self, node: Filter, parts: list[Piece | None]) -> Piece | None:
-        if term := node.terms.get(self.syntax):
+        if term := self.own_term(node):
             if node.name == CLASSIFIER:
                 self.notes.append("Only picodex has the trial classifier; the platform will not run that line.")
             return Piece(term)
-        if parts[0] is None:
+        if isinstance(node.body, Stored) and node.body.plan is EVERYTHING:
+            return self.everything(node)
+        if not parts or parts[0] is None:
             self.lost(f"the limit or subset {excerpt(node.name)}")
-        elif node.needs:
+            return None
+        if not self.has_medline and (known := definition(node.name)) and known.source:
+            self.notes.append(
+                f"The filter {excerpt(node.name)} was made for MEDLINE; prefer one tested on this database."
+            )
+        if node.needs:
             self.changes.append(f"The limit {excerpt(node.name)} became a term, which unindexed records do not meet.")
         return parts[0]
+
+    def everything(self, node: Filter) -> Piece | None:
+        self.changes.append(f"{self.platform} has no term for all records, so all years stand in for it.")
+        return self.dates(Dates(Number.YEAR, _ALL_YEARS_FROM, LATEST, at=node.at))
+
+    def qualifier_name(self, qualifier: str) -> str:
+        known = self.vocabulary.qualifier(qualifier)
+        return known.name.replace("&", "and") if known else qualifier
 
     def substance(self, node: Substance) -> Piece | None:
         self.changes.append(f"The substance {excerpt(node.name)} became the words of its name.")
@@ -222,7 +281,7 @@ class Writer(ABC):
 
     def without_left_truncation(self, text: str) -> str:
         if (kept := re.sub(r"(?<![^\W_])(?<![*?#])[*?#]+", "", text)) != text:
-            self.changes.append(f"{self.syntax.platform} cannot truncate on the left, so {excerpt(text)} finds less.")
+            self.changes.append(f"{self.platform} cannot truncate on the left, so {excerpt(text)} finds less.")
         return kept
 
     def codes(self, qualifiers: tuple[str, ...]) -> list[str]:
@@ -233,24 +292,58 @@ class Writer(ABC):
 
     def tags(self, fields: Fields) -> list[str]:
         """The tags that come nearest to these fields, erring towards finding more."""
-        wanted = fields - ROLES
-        chosen = [known for known in self._tags if known <= fields & ROLES]
-        if chosen:
-            self.notes.append("Only picodex has PICO roles; the platform will not run those lines.")
-        if len(wanted) >= _MANY_FIELDS:
-            chosen.append(min(self._tags, key=lambda known: len(known ^ wanted)))
-        else:
-            for field in sorted(wanted, key=str):
-                exact = [known for known in self._tags if field in known and known <= wanted]
-                wider = [known for known in self._tags if field in known or WORDS_OF.get(field) in known]
-                chosen.append(max(exact, key=len) if exact else min(wider, key=len))
-        chosen = [known for known in self._tags if known in chosen and not any(known < other for other in chosen)]
+        chosen = self._nearest(fields)
         searched = frozenset[Text | Key]().union(*chosen)
+        if searched & ROLES:
+            self.notes.append("Only picodex has PICO roles; the platform will not run those lines.")
         if searched != fields:
             more, fewer = (", ".join(sorted(map(_field_name, part))) for part in (searched - fields, fields - searched))
             said = [f"also search {more}"] * bool(more) + [f"no longer search {fewer}"] * bool(fewer)
             self.changes.append(f"The nearest fields {' and '.join(said)}.")
-        return [self._tags[known] for known in chosen]
+        return [self.known_tags[known] for known in chosen]
+
+    def widest_fields(self, wanted: Fields) -> Fields:
+        return min(self.known_tags, key=lambda known: len(known ^ wanted))
+
+    def _nearest_fields(self, fields: Fields) -> list[Fields]:
+        chosen = [known for known in self.known_tags if known <= fields & ROLES]
+        wanted = fields - ROLES if chosen or not fields & ROLES else fields - ROLES | TIAB
+        if len(wanted) >= _MANY_FIELDS:
+            chosen.append(self.widest_fields(wanted))
+        else:
+            for field in sorted(wanted, key=str):
+                exact = [known for known in self.known_tags if field in known and known <= wanted]
+                wider = [known for known in self.known_tags if field in known or WORDS_OF.get(field) in known]
+                chosen.append(max(exact, key=len) if exact else min(wider, key=len))
+        return [known for known in self.known_tags if known in chosen and not any(known < other for other in chosen)]
+
+
+class ReadablePrinter(Printer):
+    """For a syntax that picodex also reads, whose tags and filters are therefore known."""
+
+    syntax: ClassVar[Syntax]
+    has_medline = True
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        known_tags: dict[Fields, str] = {}
+        for tag, targets in TAGS[self.syntax].items():
+            fields = frozenset(target for target in targets if isinstance(target, Text | Key))
+            is_unlisted = self.syntax is Syntax.PUBMED and fields == {Text.ABSTRACT}
+            if fields == targets and not is_unlisted:
+                known_tags.setdefault(fields, tag)
+        super().__init__(vocabulary, self.syntax.platform, known_tags)
+
+    def own_term(self, node: Filter) -> str:
+        return node.terms.get(self.syntax, "")
+
+
+def language_of(node: Filter) -> str:
+    return node.name if node.needs is Key.LANGUAGE else ""
+
+
+def limit_name(node: Filter) -> str:
+    """Ovid MEDLINE's name for a limit, however the strategy spelt it."""
+    return known.ovid if (known := definition(node.name)) else ""
 
 
 def _field_name(field: Text | Key) -> str:

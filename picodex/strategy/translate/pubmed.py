@@ -1,4 +1,4 @@
-"""Writing PubMed's syntax."""
+"""Printing PubMed's syntax."""
 
 import re
 from itertools import product
@@ -10,7 +10,7 @@ from picodex.strategy.notices import excerpt
 from picodex.strategy.parse.pubmed import PROXIMITY_FIELDS, SHORTEST_STEM
 from picodex.strategy.translate.printer import (
     Piece,
-    Writer,
+    ReadablePrinter,
     is_reserved,
     quoted_name,
     safe,
@@ -29,12 +29,30 @@ from picodex.strategy.tree import (
     walk,
 )
 from picodex.strategy.wildcards import first_letters, has_wildcard, letters, pattern_words, spellings_fitting
+from picodex.vocabulary import Vocabulary
 
 _MOST_PAIRS = 60
+_MOST_WILDCARDS = 256
 
 
-class PubMedWriter(Writer):
+class PubMedPrinter(ReadablePrinter):
     syntax = Syntax.PUBMED
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__(vocabulary)
+        self._wildcards: dict[int, int] = {}
+
+    def statements(self, node: Node, number: int) -> list[str]:
+        lines = super().statements(node, number)
+        for line in lines:  # PubMed puts a line's whole query in place of its number.
+            inherited = sum(self._wildcards.get(int(earlier), 0) for earlier in re.findall(r"#(\d+)", line))
+            self._wildcards[number] = line.count("*") + inherited
+            if self._wildcards[number] > _MOST_WILDCARDS:
+                self.notes.append(
+                    f"With the lines that it uses, this passes PubMed's limit of {_MOST_WILDCARDS} wildcards in a "
+                    "search; write some of the truncated words out."
+                )
+        return lines
 
     def words(self, node: Words) -> Piece | None:
         terms = []
@@ -102,10 +120,6 @@ class PubMedWriter(Writer):
         below = {q: self.vocabulary.narrower_qualifiers(q) - {q} for q in qualifiers}
         return [q for q in qualifiers if not any(q in under for under in below.values())]
 
-    def _qualifier_name(self, qualifier: str) -> str:
-        known = self.vocabulary.qualifier(qualifier)
-        return known.name.replace("&", "and") if known else qualifier
-
     def heading(self, node: Heading) -> Piece | None:
         childless = node.id is None or len(self.vocabulary.narrower(node.id)) == 1
         exact = all(self.vocabulary.narrower_qualifiers(q) <= set(node.qualifiers) for q in node.qualifiers)
@@ -114,13 +128,13 @@ class PubMedWriter(Writer):
         if explode and not exact:
             self.changes.append("PubMed explodes a qualifier along with its heading, so narrower qualifiers count too.")
         qualifiers = self._exploded(node.qualifiers) if explode else node.qualifiers
-        names = [f"{node.name}/{self._qualifier_name(qualifier)}" for qualifier in qualifiers] or [node.name]
+        names = [f"{node.name}/{self.qualifier_name(qualifier)}" for qualifier in qualifiers] or [node.name]
         return self.joined("or", [Piece(f"{quoted_name(name)}[{tag}]") for name in names])
 
     def subheading(self, node: Subheading) -> Piece | None:
         whole = tuple(q for q in node.qualifiers if self.vocabulary.narrower_qualifiers(q) <= set(node.qualifiers))
         tags = dict.fromkeys(self._exploded(whole), "sh") | {q: "sh:noexp" for q in node.qualifiers if q not in whole}
-        return self.joined("or", [Piece(f"{quoted_name(self._qualifier_name(q))}[{tag}]") for q, tag in tags.items()])
+        return self.joined("or", [Piece(f"{quoted_name(self.qualifier_name(q))}[{tag}]") for q, tag in tags.items()])
 
     def publication_type(self, node: PublicationType) -> Piece | None:
         narrowed = not node.explode and node.id and len(self.vocabulary.narrower(node.id)) > 1
