@@ -24,6 +24,11 @@ class Destination:
     def holds_records(self) -> bool:
         return self.format in RECORD_FORMATS
 
+    @property
+    def is_screen(self) -> bool:
+        """Someone is looking, and no file or program gets the result."""
+        return self.output is None and (self.format == "table" or sys.stdout.isatty())
+
     def write_rows(self, rows: Iterable[Row]) -> Written:
         return write(rows, self.format, self.output, self.split)
 

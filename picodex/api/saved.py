@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,20 +13,15 @@ from platformdirs import user_data_path
 from picodex.api.destinations import Destination, destination
 from picodex.api.export import row
 from picodex.api.search import Index, View
-from picodex.api.status import Source, coverage
-from picodex.api.strategies import StrategySearch, read_strategy
-from picodex.engine.fields import Key
-from picodex.engine.plan import Terms
+from picodex.api.strategies import read_strategy
 from picodex.errors import NotFoundError, UsageError
 from picodex.formats import Row
 from picodex.indexer.metadata import now
 from picodex.indexer.names import current
-from picodex.query.explain.summary import account
 from picodex.query.question import Question
-from picodex.review import describing
-from picodex.review.deliveries import Deliveries
-from picodex.review.history import Comparison, IndexState, Run, SavedSearch, SourceHeld, compare
+from picodex.review.history import Comparison, Run, SavedSearch, compare
 from picodex.review.report import report
+from picodex.review.runs import make_run
 from picodex.review.store import Store
 
 
@@ -126,28 +120,31 @@ class SavedSearches:
     ) -> Iterator[Delivery]:
         """The run is recorded, and its records count as delivered, only if the block ends without an error.
 
-        `to` is where the block will write them, so that it can be refused if it holds an earlier delivery.
+        `to` is where the block will write them, so that it can be refused if it holds an earlier delivery. If that
+        is the screen, the run is recorded but delivers nothing.
         """
         if only_new and to and to.output and not overwrite:
             _check_unused(to.output, to.split)
         self._store.search(name)
         with self._store.locked(name), index.view() as view:
-            search, number = self._store.search(name), max(self._store.run_numbers(name), default=0) + 1
-            deliveries = Deliveries(view.snapshot, self._runs_before(name, number))
-            ids, details = _matches(view, search)
-            run = Run(
-                number=number,
-                date=now(),
-                search=search,
-                index=_state(index, view, ids),
-                only_new=only_new,
-                ids=ids,
-                new=deliveries.new(ids),
-                alerts=tuple(deliveries.alerts),
-            )
-            yield Delivery(run := replace(run, **details), view, [])
+            run = self._new_run(name, index, view, only_new=only_new, delivered=not (to and to.is_screen))
+            yield Delivery(run, view, [])
             if not dry_run:
                 self._store.put_run(name, run)
+
+    def _new_run(self, name: str, index: Index, view: View, *, only_new: bool, delivered: bool) -> Run:
+        number = max(self._store.run_numbers(name), default=0) + 1
+        return make_run(
+            self._store.search(name),
+            self._runs_before(name, number),
+            view.snapshot,
+            view.context,
+            view.manifest,
+            location=index.engine.location,
+            number=number,
+            only_new=only_new,
+            delivered=delivered,
+        )
 
     def run(
         self,
@@ -192,44 +189,3 @@ def _check_unused(output: Path, split: bool) -> None:
     for file in [output, *[output.parent / f"{output.stem}-1{output.suffix}"] * split]:
         if file.is_file() and file.stat().st_size:
             raise UsageError(f"{file} may hold an earlier delivery; name another file, or add --overwrite.")
-
-
-def _matches(view: View, saved: SavedSearch) -> tuple[tuple[str, ...], dict[str, tuple[object, ...]]]:
-    """The ids, and those fields of a Run that depend on the kind of search."""
-    if saved.question:
-        search = view.search(saved.question)
-        told = account(search)
-        return tuple(match.id for match in search.ranked()), {
-            "terms": tuple(describing.question_terms(told)),
-            "limits": tuple(describing.question_limits(saved.question, told)),
-            "warnings": told.notes,
-        }
-    strategy = StrategySearch(view, saved.strategy, saved.syntax, predicted=saved.predicted)
-    result = strategy.result()
-    return tuple(result.ids), {
-        "lines": result.lines,
-        "limits": tuple(describing.strategy_limits(strategy.strategy)),
-        "filters": tuple(describing.strategy_filters(strategy.strategy)),
-        "warnings": tuple(result.warnings),
-    }
-
-
-def _current_to(source: Source) -> str:
-    """The day on which a file without dates was read says nothing of when it was exported."""
-    return source.current_to if source.followed or source.newest else "unknown"
-
-
-def _state(index: Index, view: View, ids: tuple[str, ...]) -> IndexState:
-    held, manifest = coverage(view.snapshot), view.manifest
-    matches = view.snapshot.tally(Terms(Key.ID, ids), Key.SOURCE, len(held.sources) or 1)
-    return IndexState(
-        index.engine.location,
-        held.records,
-        tuple(SourceHeld(s.name, s.scope, s.records, _current_to(s), matches.get(s.name, 0)) for s in held.sources),
-        held.whole_pubmed,
-        manifest.vocabulary_name,
-        manifest.vocabulary_fingerprint,
-        manifest.annotator,
-        version("picodex"),
-        tuple(held.warnings),
-    )

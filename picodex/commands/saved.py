@@ -100,14 +100,19 @@ def run(
     name: Name,
     new: New = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="With --new, replace a file that exists.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Record nothing, so that nothing is used up.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Do not record the run, so that its records stay new.")
+    ] = False,
     format: common.RunFormat = None,
     output: common.Output = None,
     split: common.Split = False,
     folder: Folder = None,
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """Run a saved search and record the run. If the export fails, nothing is used up.
+    """Run a saved search and record the run.
+
+    Records count as delivered once they have been written to a file or passed to another program. Those that are only
+    shown on screen, or whose export fails, are still new in the next run.
 
     \b
     Example:
@@ -125,9 +130,8 @@ def run(
         _print_run(delivery.run, to)
     if dry_run:
         warn("This was a dry run, and nothing was recorded.")
-    elif to.format == "table" and delivery.run.new:
-        again = f"picodex saved show {name!r} --run {delivery.run.number} --new --output FILE.ris"
-        warn(f"These now count as delivered. To export them: {again}")
+    elif not delivery.run.delivered and delivery.run.new:
+        warn("Records that are only shown on screen stay new. To export them, add --new --output FILE.ris.")
 
 
 @app.command()

@@ -9,7 +9,7 @@ from picodex.indexer.names import current
 from picodex.review.history import Alert, Delivered, Run
 
 
-def _other_ids(entry: Entry) -> tuple[str, ...]:
+def other_ids(entry: Entry) -> tuple[str, ...]:
     """A DOI is no id: chapters and conference abstracts share one, and the second would never be delivered."""
     return tuple(alias for alias in entry.aliases if not find_doi(alias))
 
@@ -18,10 +18,11 @@ class Deliveries:
     def __init__(self, snapshot: Snapshot, runs: Iterable[Run]) -> None:
         self._snapshot = snapshot
         records: dict[str, Delivered] = {}
-        told: set[tuple[str, str]] = set()
+        reported: set[tuple[str, str]] = set()
         for run in runs:
-            records |= {record.id: record for record in run.new}
-            told.update((alert.id, alert.event) for alert in run.alerts)
+            if run.delivered:
+                records |= {record.id: record for record in run.new}
+                reported.update((alert.id, alert.event) for alert in run.alerts)
 
         self._seen = set(records)
         self.alerts: list[Alert] = []
@@ -33,12 +34,12 @@ class Deliveries:
             if entry and not entry.deleted:
                 self._seen.add(entry.id)
             if event := _event(records[name], entry):
-                self.alerts.append(Alert(name, records[name].title, event, (name, event) not in told))
+                self.alerts.append(Alert(name, records[name].title, event, (name, event) not in reported))
 
     def new(self, ids: Iterable[str]) -> tuple[Delivered, ...]:
         unseen = current(self._snapshot, (name for name in ids if name not in self._seen))
         return tuple(
-            Delivered(name, entry.record.title, entry.record.year, _other_ids(entry), entry.record.retracted)
+            Delivered(name, entry.record.title, entry.record.year, other_ids(entry), entry.record.retracted)
             for name, entry in unseen
             if entry
         )

@@ -34,6 +34,7 @@ def question_limits(question: Question, account: Account) -> Iterator[str]:
         "Least sample size": question.min_sample_size,
         "Greatest sample size": question.max_sample_size,
         "Only records with each term in its role": "yes" * question.strict,
+        "Likely matches, which say the same in other words, left out": "yes" * (not question.likely),
     }
     yield from (f"{name}: {value}" for name, value in values.items() if value)
     yield from (f"Kept because their {name} is unknown: {count:,}" for name, count in account.unknown.items() if count)
@@ -42,4 +43,7 @@ def question_limits(question: Question, account: Account) -> Iterator[str]:
 def question_terms(account: Account) -> Iterator[str]:
     for term in account.terms:
         concept = f"{term.concept.name} ({term.concept.id}) and all under it, or " if term.concept else ""
-        yield f'{term.slot}, {term.use}: "{term.text}", met by {concept}its words'
+        corrected = f" (corrected by the searcher: {', '.join(term.corrections)})" if term.corrections else ""
+        yield f'{term.slot}, {term.use}: "{term.text}", met by {concept}its words{corrected}'
+    if account.likely:
+        yield f"Likely matches, which lack a term but which a model judged to mean the same: {account.likely:,}"

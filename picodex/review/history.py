@@ -6,7 +6,7 @@ from picodex.query.question import Question
 from picodex.strategy.run import LineCount
 from picodex.strategy.tree import Syntax
 
-FORMAT = 1
+FORMAT = 2  # Format 1 is read as it is: each of its runs was a delivery.
 
 
 class Versioned(Struct, frozen=True, kw_only=True):
@@ -76,6 +76,7 @@ class Run(Versioned, frozen=True, kw_only=True):
     search: SavedSearch
     index: IndexState
     only_new: bool
+    delivered: bool = True  # False if it was only looked at, so that its new records are still new.
     ids: tuple[str, ...]
     new: tuple[Delivered, ...]
     alerts: tuple[Alert, ...] = ()

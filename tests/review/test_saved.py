@@ -2,9 +2,12 @@ import json
 
 import pytest
 from msgspec.structs import replace
+from typer.testing import CliRunner
 
+from picodex.api.destinations import Destination
 from picodex.api.saved import SavedSearches
 from picodex.api.search import open_index
+from picodex.cli import app
 from picodex.entries import Entry, Fate
 from picodex.errors import NotFoundError, PicodexError, UsageError
 from picodex.query.question import Question
@@ -91,6 +94,20 @@ def test_a_failed_export_and_a_dry_run_use_up_nothing(review):
     assert review.run.number == 1
 
 
+def test_looking_on_screen_delivers_nothing(review, monkeypatch):
+    review.after(trial("a"))
+    shelf.write(review.location, [trial("a", retracted=True), trial("b")])
+    places = ["--index", str(review.location), "--folder", str(review.saved.folder)]
+    assert "trial b" in CliRunner().invoke(app, ["saved", "run", "asthma", "--new", *places]).stdout
+    with monkeypatch.context() as terminal, open_index(review.location) as index:
+        terminal.setattr("sys.stdout.isatty", lambda: True)
+        with review.saved.running("asthma", index, Destination("ris")) as delivery:
+            assert [record.id for record in delivery.run.new] == ["b"]
+    assert review.after() == ["b"]
+    assert review.alerts == [("a", "retracted", True)]
+    assert "Distinct records over all runs: 2." in review.saved.report("asthma")
+
+
 def test_a_second_run_does_not_wipe_out_the_first_delivery(review):
     review.after(trial("a"))
     with open_index(review.location) as index, pytest.raises(UsageError, match="--overwrite"):
@@ -112,7 +129,8 @@ def test_a_question_is_saved_too_and_replacing_it_keeps_what_was_delivered(revie
 
 def test_saving_the_same_search_again_is_no_change(review, monkeypatch):
     review.after(trial("a"))
-    monkeypatch.setattr("picodex.api.saved.now", lambda: "2999-01-01T00:00:00+00:00")
+    for module in ("api.saved", "review.runs"):
+        monkeypatch.setattr(f"picodex.{module}.now", lambda: "2999-01-01T00:00:00+00:00")
     review.saved.add("asthma", review.run.search.strategy, replace=True)
     review.after()
     assert "| 2 | 2999-01-01 | 1 | 1 | 0 | no |" in review.saved.report("asthma")
@@ -146,8 +164,8 @@ def test_a_name_cannot_leave_the_folder(review, name):
 def test_files_that_cannot_be_trusted_stop_a_run(review):
     review.after(trial("a"))
     file = review.folder / "saved" / "asthma" / "run-0001.json"
-    assert json.loads(file.read_text())["format"] == 1
-    for content, message in (('{"format": 2}', "upgrade picodex"), ('{"format": 1, "num', "damaged")):
+    assert json.loads(file.read_text())["format"] == 2
+    for content, message in (('{"format": 3}', "upgrade picodex"), ('{"format": 1, "num', "damaged")):
         file.write_text(content)
         with pytest.raises(PicodexError, match=message):
             review.after()
