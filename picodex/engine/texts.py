@@ -9,6 +9,7 @@ from itertools import chain
 import msgspec
 
 from picodex.annotations import Annotation, ArmRole, Facet
+from picodex.authors import medline_name
 from picodex.engine.fields import Text
 from picodex.records import Record
 from picodex.text import stems, words
@@ -27,23 +28,16 @@ def _declared(record: Record) -> dict[Facet, tuple[str, ...]]:
     return dict(zip(Facet, (registration.conditions, registration.interventions, registration.outcomes), strict=True))
 
 
-def _medline_form(author: str) -> str:
-    """Strategies search for "Family, Given Middle" as "Family GM"."""
-    family, _, given = author.partition(", ")
-    initials = (name if name.isupper() else name[0] for name in given.replace("-", " ").replace(".", " ").split())
-    return f"{family} {''.join(initials)}" if given else author
-
-
 _OF_THE_RECORD: dict[Text, Callable[[Record], Iterable[str]]] = {
     Text.TITLE: lambda record: (record.title,),
     Text.ABSTRACT: lambda record: (record.abstract, record.other_abstract),
-    Text.ORIGINAL_TITLE: lambda record: (record.original_title,),
+    Text.ORIGINAL_TITLE: lambda record: (record.original_title, *record.other_titles),
     Text.KEYWORD_WORDS: lambda record: chain(record.keywords, *_declared(record).values()),
     Text.HEADING_WORDS: lambda record: (heading.name for heading in record.headings),
     Text.QUALIFIER_WORDS: lambda record: {q.name: None for heading in record.headings for q in heading.qualifiers},
     Text.SUBSTANCE_WORDS: lambda record: (substance.name for substance in record.substances),
     Text.TYPE_WORDS: lambda record: record.publication_types,
-    Text.AUTHORS: lambda record: {form: None for name in record.authors for form in (name, _medline_form(name))},
+    Text.AUTHORS: lambda record: {form: None for name in record.authors for form in (name, medline_name(name))},
     Text.AFFILIATIONS: lambda record: record.affiliations,
     Text.JOURNAL: lambda record: (record.journal, record.journal_abbreviation, record.book_title),
     Text.IDENTIFIER_WORDS: lambda record: (record.pmid, record.doi, record.pmcid, *record.registry_ids),

@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from picodex.formats.mapping import assembly
 from picodex.records import Found, Rejection
 from tests.formats.samples import TEXTS, TITLES, pubmed_article, pubmed_set, workbook
 from tests.formats.test_exports import ris
+from tests.indexer.library import index
 
 
 def ovid(source):
@@ -75,6 +77,17 @@ def test_further_fields_are_read_and_leave_the_id_as_it_was(records, text, field
     assert record.id == released_id
 
 
+def test_files_indexed_again_with_further_fields_add_no_record(tmp_path, monkeypatch):
+    paths = [tmp_path / f"{number}.txt" for number in range(len(CASES))]
+    for path, (text, *_) in zip(paths, CASES, strict=True):
+        path.write_text(text.replace("One", f"Trial {path.stem}"), encoding="utf-8")
+    with monkeypatch.context() as as_released:
+        as_released.setattr(assembly, "corrected", lambda record, values: record)
+        before = index(tmp_path / "index", *paths)
+    after = index(tmp_path / "index", *paths, reread=True)
+    assert (after.records, after.added, after.updated > 10) == (before.records, 0, True)
+
+
 def test_records_that_differ_only_in_a_further_field_stay_two(records):
     first, second, first_again = records(OPENALEX + "Reply,Pia Ash,4,5,\nReply,Pia Ash,4,90,\nReply,Pia Ash,4,5,\n")
     assert first.id == first_again.id != second.id
@@ -126,8 +139,8 @@ def test_an_abstracts_paragraph_is_no_row(records):
 
 @pytest.mark.parametrize(
     "footer",
-    [["Total", 4040], ["", "", "Grand total:", 2], ["2 records"], ["Exported on 3 May 2024"], ["Page 1 of 1"]],
-    ids=range(5),
+    [["Total", 4040], ["", "", "Grand total:", 2], ["2 records"], ["Exported on 3 May 2024"], ["Page 1 of 1"], ["```"]],
+    ids=range(6),
 )
 def test_totals_and_notices_under_a_table_are_no_records(records, footer):
     rows = [["Title", "Year", "Authors", "Volume"], *([title, 2020] for title in TITLES), footer]

@@ -21,7 +21,7 @@ from picodex.text import STOP_WORDS
 
 _CONFERENCE_TYPE = re.compile(r"conf$|cpaper|abst$|conference|(?:in)?proceedings", re.I)
 _THESIS_TYPE = re.compile(r"thes$|(?:phd|masters)?thesis|dissertation", re.I)
-_NLM_JOURNAL_ID = re.compile(r"\d{7,9}[Rr]?(?:, \w{3})*")
+_NLM_JOURNAL_ID = re.compile(r"(?:\w{3}, )*\d{7,9}[Rr]?(?:, \w{3})*")
 _ARTICLE_NUMBER = re.compile(r"(?!2-s2)[A-Za-z.]{0,12}\d[\w.-]{0,30}")  # Not Scopus's EID.
 _EMAIL = re.compile(r" ?[(<][^()<>@\s]+@[^()<>]+[)>]")
 _BETWEEN_NAMES = re.compile(r"\||；|(?<=[\u4e00-\u9fff])[,，、] ?(?=[\u4e00-\u9fff]{2})")
@@ -49,11 +49,10 @@ def corrected(record: Record, values: Values) -> Record:
     if _NLM_JOURNAL_ID.fullmatch(record.issue):  # Ovid MEDLINE has this in IS for a paper that has no issue yet.
         record = replace(record, issue="")
     further = _source_line(values.first("citation") or record.journal) | _further_fields(values)
-    further |= _serial_date(values) if not record.year else {}
     blanks = {field: value for field, value in further.items() if value and not getattr(record, field)}
     return replace(
         record,
-        **(blanks | _type_and_venue(record, values) | _titles(record, values)),
+        **(blanks | _serial_date(record, values) | _type_and_venue(record, values) | _titles(record, values)),
         authors=_authors(record, values),
         group_authors=values.items("group_authors"),
         editors=tuple(_names(values.preferred("editors"))) if record.kind == Kind.BOOK else (),
@@ -83,12 +82,13 @@ def _further_fields(values: Values) -> dict[str, Any]:
     return {field: value for field, value in further.items() if value}
 
 
-def _serial_date(values: Values) -> dict[str, Any]:
+def _serial_date(record: Record, values: Values) -> dict[str, Any]:
     """A spreadsheet's date cell that has lost its format holds a count of days."""
     for text in (*values.every("date"), *values.every("year"), *values.every("started")):
         if _SERIAL_DATE.fullmatch(text):
             published = (_EXCEL_DAY_ZERO + timedelta(int(text[:5]))).isoformat()
-            return {"published": published, "year": year_of(published)}
+            if record.year in (None, year_of(published)):
+                return {"published": published, "year": year_of(published)}
     return {}
 
 

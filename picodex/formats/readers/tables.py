@@ -37,7 +37,7 @@ def read_rows(source: Source, header: Header, rows: Iterable[PlacedRow | Rejecti
         elif any(map(str.strip, cells[len(header.keys) :])):
             reason = f"the row has {len(cells)} cells and the header has {len(header.keys)}"
             yield source.rejection(place, reason, ",".join(cells))
-        elif "".join(cells).strip("-= \t") and not is_footer(cells):
+        elif "".join(cells).strip("-=`_* \t") and not is_footer(cells):
             raw: dict[str, list[str]] = {}
             for key, cell in zip(header.keys, cells, strict=False):
                 raw.setdefault(key, []).extend(_cell_values(key, cell, header.field_map))
