@@ -8,7 +8,7 @@ import pytest
 from picodex.api import indexing
 from picodex.api.status import status
 from picodex.engine import open_engine
-from picodex.errors import UsageError
+from picodex.errors import PicodexError, UsageError
 from picodex.schema.catalogue import describe
 from picodex.vocabulary import Vocabulary
 from tests.indexer.library import Tiny, article, counts, deletion, index, jsonl, live, pubmed, setup, stored, titles
@@ -52,6 +52,30 @@ def test_a_copy_replaces_records_only_when_told_to(folder, source, tmp_path):
     assert titles(tmp_path / "other") == titles(folder)
 
 
+def test_a_backup_made_with_cp_is_restored_even_over_a_damaged_index(folder, source, tmp_path):
+    backup = shutil.copytree(folder, tmp_path / "backup")
+    indexing.remove(folder, "1", setup())
+    indexing.copy_index(backup, folder, setup(), replace=True)
+    assert stored(folder) == stored(backup)
+
+    for file in (*folder.glob("generation-*/meta.json"), folder / "picodex-index.json"):
+        file.write_text("{")
+    with pytest.raises(PicodexError, match=r"damaged.*add --replace"):
+        indexing.copy_index(backup, folder, setup())
+    indexing.copy_index(backup, folder, setup(), replace=True)
+    assert status(folder, verify=True) == status(backup)
+
+
+def test_a_damaged_index_never_replaces_its_backup(folder, source, tmp_path):
+    indexing.copy_index(folder, tmp_path / "backup", setup())
+    before = stored(folder)
+    for file in folder.glob("generation-*/*.store"):
+        file.write_bytes(bytes(20) + file.read_bytes()[20:])
+    with pytest.raises(PicodexError, match="damaged"):
+        indexing.copy_index(folder, tmp_path / "backup", setup(), replace=True)
+    assert stored(tmp_path / "backup") == before
+
+
 def test_another_model_needs_a_refresh_which_needs_no_files(folder, source, tmp_path):
     source.unlink()
     more = jsonl(tmp_path / "a.jsonl", {"id": "a", "title": "Mine"})
@@ -81,6 +105,13 @@ def test_an_index_keeps_its_own_vocabulary(folder, source, tmp_path):
     index(folder, jsonl(tmp_path / "a.jsonl", {"id": "a", "title": "Mine"}))
     indexing.refresh(folder, setup())
     assert (status(folder).vocabulary, status(folder).records) == ("Other", 3)
+
+    unpacked = folder / "cache/vocabulary-other/terms.npy"
+    whole = unpacked.read_bytes()
+    unpacked.write_bytes(bytes(len(whole)))
+    status(folder, verify=True)
+    index(folder, jsonl(tmp_path / "b.jsonl", {"id": "b", "title": "Also mine"}))
+    assert unpacked.read_bytes() == whole
 
 
 def test_a_new_bundled_model_does_not_stop_the_nightly_job(folder, source, tmp_path):
