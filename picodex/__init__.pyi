@@ -69,6 +69,7 @@ from .selector import Annotator as Annotator
 from .strategy.notices import Notice as Notice
 from .strategy.notices import StrategyError as StrategyError
 from .strategy.tree import Syntax as Syntax
+from .strategy.tree import TargetSyntax as TargetSyntax
 from .vocabulary import Concept as Concept
 from .vocabulary import Vocabulary as Vocabulary
 from .web.server import serve as serve

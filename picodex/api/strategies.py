@@ -23,7 +23,8 @@ from picodex.strategy.parse.files import strategy_text as strategy_text
 from picodex.strategy.parse.parser import parse
 from picodex.strategy.renamings import READ_BY_CHECK
 from picodex.strategy.run import LineCount, StrategyRun
-from picodex.strategy.translate.translator import Remark, Translation, translate
+from picodex.strategy.translate.translator import Remark, translate
+from picodex.strategy.translate.translator import Translation as Translation
 from picodex.strategy.tree import Strategy, Syntax, TargetSyntax
 from picodex.vocabulary import Vocabulary
 

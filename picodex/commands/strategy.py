@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer(name="strategy", no_args_is_help=True)
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="The strategy, as pasted; - is standard input.")]
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A text or CSV file that holds the strategy, or - for standard input.")
+]
+Target = Literal["ovid", "pubmed", "cochrane", "embase", "ovid-embase", "cinahl", "scopus", "wos"]
 Seeds = Annotated[
     list[str] | None,
     typer.Option(metavar="IDS|FILE", help="Known relevant records: ids or DOIs with commas, or a file of them."),
@@ -49,8 +52,8 @@ def run(
 ) -> None:
     """Run a strategy, with hits for each line.
 
-    It may be in Ovid MEDLINE, PubMed or Cochrane Library syntax. table and json give the counts, and the other formats
-    the records.
+    The strategy may be in Ovid MEDLINE, PubMed or Cochrane Library syntax, typed or as the platform exports it. The
+    formats table and json give each line's count. The other formats give the records.
 
     \b
     Examples:
@@ -85,9 +88,9 @@ def check(
     format: common.ReportFormat = "text",
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """Review a strategy after the PRESS checklist.
+    """Review a strategy against the PRESS checklist.
 
-    With --seeds, it says which line lost each known trial.
+    Give trials that it ought to find with --seeds, and the review says which line lost each one that is missed.
 
     \b
     Example:
@@ -109,20 +112,21 @@ def check(
 @app.command()
 def translate(
     file: File,
-    target: Annotated[common.SyntaxName, typer.Option("--to", case_sensitive=False, help="The syntax to write.")],
+    target: Annotated[Target, typer.Option("--to", case_sensitive=False, help="The syntax to write.")],
     syntax: common.Syntax = None,
     format: common.TextFormat = None,
     output: common.Output = None,
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """Write a strategy in another syntax.
+    """Translate a strategy for another database.
 
-    It lists all that changed meaning or was lost. It uses the index's vocabulary, or the bundled MeSH when there is no
-    index.
+    ovid is MEDLINE on Ovid, embase is Embase.com, cinahl is CINAHL on EBSCOhost, and wos is Web of Science. Each change
+    of meaning is listed with its line, and so is each heading that you need to check. No index is needed.
 
     \b
-    Example:
+    Examples:
       picodex strategy translate ovid.txt --to pubmed --output pubmed.txt
+      picodex strategy translate ovid.txt --to embase
     """
     from picodex.api.search import open_index
     from picodex.api.strategies import strategy_text, translate_strategy
@@ -138,7 +142,9 @@ def translate(
     warn_of(translation.notices)
     warn_of(translation.notes, "Note")
     warn_of(translation.changes, "Changed")
-    if not translation.changes:
+    if not translation.target.is_readable:
+        warn(f"picodex cannot run {translation.target.platform} syntax, so check each line's hits there.")
+    elif not (translation.changes or translation.notes or translation.notices):
         warn("Nothing changed meaning: picodex finds the same records for both.")
 
 
@@ -146,7 +152,7 @@ def translate(
 @common.with_options(asked=question.worded)
 def suggest(
     asked: Question,
-    syntax: common.Syntax = None,
+    syntax: Annotated[Target, typer.Option(case_sensitive=False, help="The syntax to write the draft in.")] = "ovid",
     seeds: Seeds = None,
     trial_filter: Annotated[
         Literal["sensitive", "precise", "classifier"] | None,
@@ -162,7 +168,8 @@ def suggest(
 ) -> None:
     """Draft a strategy from a question.
 
-    It has headings, synonyms, spellings and truncation. For a database larger than the index, add --widen-to 0.
+    The draft has headings, synonyms, spellings and truncation. If you will run it in a database larger than your index,
+    add --widen-to 0.
 
     \b
     Example:

@@ -31,5 +31,5 @@ def variations(word: str) -> list[str]:
 
 def truncated(word: str) -> str:
     """The nearest that other platforms come to a word's variations."""
-    root = _INFLECTION.sub("", word)
-    return f"{root}*" if len(root) > _SHORTEST else f"{word}*" if len(word) > _SHORTEST else word
+    roots = (_INFLECTION.sub("", word), word.removesuffix("s"), word)
+    return next((f"{root}*" for root in roots if len(root) > _SHORTEST), word)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import json, structs
 
+from picodex.api import strategies
 from picodex.api.export import hit_row, search_rows, whole_entry
 from picodex.api.models import load_annotator
 from picodex.api.search import Index
 from picodex.api.status import coverage
-from picodex.api.strategies import strategy_rows
 from picodex.errors import UsageError
 from picodex.formats import encode
 from picodex.query import facets as overview
@@ -64,8 +64,12 @@ def export(index: Index, question: Question, format: str) -> Iterator[bytes]:
         yield from encode(search_rows(view.search(question)), format)
 
 
+def translate_strategy(index: Index, /, **strategy: Any) -> bytes:
+    return json.encode(strategies.translate_strategy(**strategy, index=index))
+
+
 def export_strategy(index: Index, /, format: str, **strategy: Any) -> Iterator[bytes]:
-    return encode(strategy_rows(index, **strategy), format)
+    return encode(strategies.strategy_rows(index, **strategy), format)
 
 
 def record(index: Index, name: str) -> bytes:

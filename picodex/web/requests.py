@@ -10,7 +10,7 @@ from picodex.annotations import Design, Facet, Sex
 from picodex.errors import UsageError
 from picodex.formats.writing import Format
 from picodex.query.question import AgeGroup, Question, Slot, Sort, corrected
-from picodex.strategy.tree import Syntax
+from picodex.strategy.tree import Syntax, TargetSyntax
 
 MAX_PAGE = 1000
 
@@ -128,12 +128,19 @@ class Named(Parameters):
 
 
 class Drafted(QuestionRequest):
-    syntax: Syntax = Syntax.OVID
+    syntax: TargetSyntax = TargetSyntax.OVID
 
 
-class Strategy(Parameters):
+class StrategyText(Parameters):
     text: Text = Field("", examples=["1 exp Asthma/\n2 wheez*.ti,ab.\n3 1 or 2"])
     syntax: Syntax | None = Field(None, description="Left out, it is recognised.")
+
+
+class StrategyToTranslate(StrategyText):
+    to: TargetSyntax
+
+
+class Strategy(StrategyText):
     predicted: bool = Field(False, description="Let annotations stand in for the headings that a record lacks.")
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from picodex.api import strategies
 from picodex.api.search import Index
 from picodex.api.status import Coverage
-from picodex.api.strategies import StrategyResult, StrategyReview
+from picodex.api.strategies import StrategyResult, StrategyReview, Translation
 from picodex.query.explain.summary import Verdict
 from picodex.query.facets import EvidenceMap
 from picodex.query.lookup.completion import Completion
@@ -106,6 +106,13 @@ async def check_strategy(given: requests.StrategyToCheck, backend: Served, reque
     """The hits for each line, a review after PRESS and, for each seed that is missed, the line that lost it."""
     checking = backend.strategies.call(jobs.encoded, strategies.check_strategy, **given.model_dump())
     return await while_wanted(request.receive, checking)
+
+
+@router.post("/strategy/translate", responses=description.answers(Translation))
+async def translate_strategy(given: requests.StrategyToTranslate, backend: Served, request: Request) -> Json:
+    """The strategy in another platform's syntax, with each change of meaning and the line that it comes from."""
+    translating = backend.strategies.call(jobs.translate_strategy, **given.model_dump())
+    return await while_wanted(request.receive, translating)
 
 
 @router.get("/strategy/suggest", responses=description.answers(Suggestion))

@@ -44,6 +44,9 @@ def test_run_shows_the_syntax_and_exports_any_line(picodex, tmp_path):
 def test_check_translate_suggest_and_filters(picodex):
     assert "Seeds found: 1 of the 2" in picodex("strategy", "check", "search.txt", "--seeds", "mice,attack").stdout
     assert picodex("strategy", "translate", "search.txt", "--to", "pubmed").stdout.startswith('#1 "Asthma"[mh]\n')
+    other = picodex("strategy", "translate", "search.txt", "--to", "ovid-embase")
+    assert (other.stdout.splitlines()[0], "Nothing changed" in other.stderr) == ("1. exp asthma/", False)
+    assert picodex("strategy", "suggest", "-p", "asthma", "--syntax", "wos").stdout.startswith("#1 TS=(asthma")
     assert "exp Budesonide/" in picodex("strategy", "suggest", "-p", "asthma", "-i", "budesonide").stdout
     assert picodex("strategy", "filters").stdout.count("Lefebvre") == 2
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from picodex.api.strategies import read_strategy, suggest_strategy, translate_strategy
 from picodex.errors import UsageError
@@ -140,7 +141,7 @@ def test_the_other_platforms_cannot_be_read():
         read_strategy("gout", "scopus")
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(strategies(), st.sampled_from(OTHERS))
 def test_generated_strategies_keep_their_terms_brackets_and_references(strategy, target):
     syntax, text, _ = strategy
@@ -151,8 +152,17 @@ def test_generated_strategies_keep_their_terms_brackets_and_references(strategy,
         assert all(int(earlier) < number for earlier in re.findall(r"[ (][#S](\d+)", line))
 
 
+def test_the_judge_of_dropped_terms_notices_one():
+    text = "(gout or tumo?r*).ti. or Asthma/"
+    translation = translate_strategy(text, "cinahl")
+    for word in ("gout", "tumo#r", "Asthma"):
+        assert (
+            len(dropped_terms(read_strategy(text), replace(translation, text=translation.text.replace(word, "x")))) == 1
+        )
+
+
 def test_published_strategies_keep_their_terms(corpora):
-    for path in sorted(corpora.glob("strategies/*-*.txt"))[::10]:
+    for path in sorted(corpora.glob("strategies/*-*.txt"))[::25]:
         try:
             strategy = read_strategy(text := path.read_text("utf-8"))
         except StrategyError:

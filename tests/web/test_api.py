@@ -236,6 +236,13 @@ def test_a_refused_strategy_says_where_and_why(client, operation):
         assert limit in client.post(f"strategy/{operation}", json={"text": text}).json()["error"]
 
 
+def test_a_strategy_is_translated_and_drafted_for_other_platforms(client):
+    translation = client.post("strategy/translate", json={"text": "exp Gout/", "to": "embase"}).json()
+    assert (translation["text"], translation["changes"][0]["lines"]) == ("#1 'gout'/exp\n", [1])
+    assert client.post("strategy/translate", json={"text": "exp Gout/", "to": "nowhere"}).status_code == 400
+    assert client.get("strategy/suggest", params=PRESSURE | {"syntax": "cinahl"}).json()["text"].startswith("S1 ")
+
+
 def test_a_drafted_strategy_finds_the_questions_trials(client):
     draft = client.get("strategy/suggest", params=PRESSURE).json()
     assert "atenolol-1" in client.post("strategy/run", json={"text": draft["text"]}).json()["ids"]

@@ -182,6 +182,10 @@ def test_running_a_strategy(page):
     expect(lines.nth(1).locator(".lost")).to_contain_text("Captopril for hypertension")
     expect(page.locator("#history")).to_contain_text("1 of 2 seeds")
     assert len(exported(page)) == 3
+    page.get_by_text("Translate", exact=True).click()
+    page.get_by_role("button", name="Embase.com").click()
+    expect(page.get_by_label("The strategy for Embase.com")).to_have_value(re.compile("'hypertension'/"))
+    expect(page.locator(".translation")).to_contain_text("Check the heading")
 
     page.locator("#strategy").fill("1 gout.ti.\n2 (migraine.ti.")
     expect(page.get_by_text("has changed since this run")).to_be_visible()

@@ -28,7 +28,7 @@ from picodex.strategy.compile import Planner
 from picodex.strategy.notices import excerpt
 from picodex.strategy.parse.parser import parse
 from picodex.strategy.translate.translator import translate
-from picodex.strategy.tree import Line, Node, Not, Reference, Strategy, Syntax, both, either
+from picodex.strategy.tree import Line, Node, Not, Reference, Strategy, Syntax, TargetSyntax, both, either
 from picodex.text import american, words
 
 TRIAL_FILTERS = {"sensitive": "cochrane sensitive", "precise": "cochrane precise", "classifier": filters.CLASSIFIER}
@@ -39,7 +39,7 @@ _ANIMALS_ONLY = "exp Animals/ not Humans/"
 
 
 class Suggestion(Struct, frozen=True):
-    syntax: Syntax
+    syntax: TargetSyntax
     text: str
     count: int
     notes: tuple[str, ...]
@@ -77,7 +77,7 @@ def suggest(
     for seed in traced.seeds if traced else ():
         notes += (f"The seed {seed.id} is missed: {loss.message}." for loss in seed.losses)
     count = search.snapshot.count(planner.lines[planner.strategy.lines[-1].number])
-    return Suggestion(syntax, text, count, tuple(notes), traced)
+    return Suggestion(TargetSyntax(syntax), text, count, tuple(notes), traced)
 
 
 class _Drafter:

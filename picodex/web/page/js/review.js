@@ -3,9 +3,8 @@
 import { el, sign, unseen } from "./dom.js";
 import { exportMenu } from "./exporting.js";
 import { recordLink } from "./hit.js";
+import { PLATFORMS, translateMenu } from "./translating.js";
 import { capital, counted, number } from "./wording.js";
-
-const SYNTAXES = { ovid: "Ovid MEDLINE", pubmed: "PubMed", cochrane: "Cochrane Library" };
 
 const remark = (kind, symbol, name, ...content) =>
   el(`li.${kind}`, sign(symbol), el("span", unseen(`${name}: `), content));
@@ -64,6 +63,7 @@ export function reviewed({ syntax, lines, count, findings, recall }, request, no
       el("td.hits-of-line", el("span", number(line.count)), bar, gained),
     );
   };
+  const translation = el("section.translation", { "aria-label": "Translation", "aria-live": "polite" });
   const general = findings.filter((finding) => !numbers.has(finding.place?.line));
   return [
     el(
@@ -72,14 +72,15 @@ export function reviewed({ syntax, lines, count, findings, recall }, request, no
         "h2",
         counted(count, "record"),
         " ",
-        el("small", `Read as ${SYNTAXES[syntax]}, ${counted(findings.length, "warning")}`),
+        el("small", `Read as ${PLATFORMS[syntax]}, ${counted(findings.length, "warning")}`),
       ),
-      count > 0 &&
-        el(
-          "div.actions",
-          exportMenu(count, "strategy", (format) => ["strategy/export", { body: { ...request, format } }]),
-        ),
+      el(
+        "div.actions",
+        translateMenu({ text: request.text, syntax }, translation),
+        count > 0 && exportMenu(count, "strategy", (format) => ["strategy/export", { body: { ...request, format } }]),
+      ),
     ),
+    translation,
     el(
       "p.notice.outdated",
       { hidden: true },
