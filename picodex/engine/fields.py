@@ -54,7 +54,6 @@ class Key(StrEnum):
     OUTCOME_UNDER = "outcome_under"
     COMPARATOR_UNDER = "comparator_under"  # The comparator arms' concepts. They are interventions too.
     MENTIONED_UNDER = "mentioned_under"
-    TRIPLET = "triplet"
 
     # NLM's indexing, as today's ids. What the vocabulary does not know is kept as its name.
     HEADING = "heading"
