@@ -20,7 +20,7 @@ def dropped_terms(strategy, translation):
             elif isinstance(node, PublicationType) and f'type "{node.name}" became' in said:
                 is_kept = line.number in translation.numbers  # The platform has its own name for it.
             elif isinstance(node, Heading | PublicationType | Substance):
-                is_kept = _has_subject(found, node.name)
+                is_kept = _has_subject(found, node.name, translation.target)
             else:
                 continue
             if not is_kept:
@@ -36,6 +36,8 @@ def _has(found, text):
     return all(set(words(p.pattern)) <= found or any(map(p.fullmatch, found)) for p in patterns)
 
 
-def _has_subject(found, name):
-    """As text words, a name may be truncated, or give way to a shorter synonym that it holds."""
-    return any(word in found or word[:-1] in found or word[:-3] in found for word in words(name) if len(word) > 1)
+def _has_subject(found, name, target):
+    """A name may become singular. As text words, it may also give way to a shorter synonym that it holds."""
+    said = [word for word in words(name.removesuffix(" as Topic")) if word != "s"]
+    kept = [word in found or word[:-1] in found or word[:-3] in found for word in said]
+    return any(kept) if target in ("scopus", "wos") else all(kept)
