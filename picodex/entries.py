@@ -7,6 +7,15 @@ from picodex.annotations import Annotation
 from picodex.records import Frozen, Record
 
 
+class Sighting(Frozen, frozen=True, array_like=True):
+    """How often one file gave a citation. Reading the file again counts nothing twice, since its rows are known."""
+
+    origin: str
+    revision: int
+    last_row: int
+    times: int = 1
+
+
 class Copy(Frozen, frozen=True):
     """One source's version of a record."""
 
@@ -19,6 +28,7 @@ class Copy(Frozen, frozen=True):
     own_id: bool = False
     withdrawn: bool = False
     screened: bool = False  # Only ever read under --trials-only.
+    given: tuple[Sighting, ...] = ()  # One copy has these for all with its id and source.
 
 
 class Merge(Frozen, frozen=True):

@@ -46,7 +46,7 @@ def merged_records(location: str | Path, source: str | None = None) -> Iterator[
 
 
 def doubtful_pairs(location: str | Path, source: str | None = None) -> Iterator[Doubt]:
-    """Records that may be the same report, and were kept apart. It reads every record, or all of `source`."""
+    """Records that may be the same report, and were kept apart."""
     with _reading(location, source) as snapshot:
         yield from audit.doubts(snapshot, source)
 

@@ -33,7 +33,8 @@ def duplicates() -> None:
 def _show(heading: str, records: Iterable["Cited"], notes: Iterable[str] = ()) -> None:
     lines = [heading]
     for record in records:
-        lines += (f"  {record.id} ({', '.join(record.sources)}): {record.title}", f"      {record.citation}")
+        given = ", ".join(record.sources) + (f", given {record.times:,} times" if record.times > 1 else "")
+        lines += (f"  {record.id} ({given}): {record.title}", f"      {record.citation}")
     say("\n".join(filter(str.strip, (*lines, *notes))) + "\n")
 
 
@@ -41,7 +42,7 @@ def _show(heading: str, records: Iterable["Cited"], notes: Iterable[str] = ()) -
 def list_merges(
     source: Source = None, format: common.ListFormat = "text", index: common.Index = common.DEFAULT_INDEX
 ) -> None:
-    """List each merged record, with its copies and the reasons.
+    """List each record that was merged or repeated, with its copies and the reasons.
 
     \b
     Example:
@@ -103,8 +104,10 @@ def counts(format: common.ReportFormat = "text", index: common.Index = common.DE
         lines.append(f"{source.name:{width}}" + "".join(f"{figure:12,}" for figure in figures))
     lines += (
         f"\nIdentified: {counted.identified:,}",
-        f"Repeated within a source, or removed: {counted.repeated_or_removed:,}",
-        f"Merged as duplicates: {counted.merged:,}",
+        f"Duplicates: {counted.duplicates:,}",
+        f"  repeated within a source: {counted.repeated:,}",
+        f"  merged with another copy: {counted.merged:,}",
+        f"Removed, deleted by their source or left out: {counted.removed:,}",
         f"Records: {counted.records:,}",
     )
     say("\n".join(lines))

@@ -14,7 +14,6 @@ from picodex.errors import PicodexError
 from picodex.formats import NoRecordsError, read
 from picodex.formats.archives import STDIN, name_of
 from picodex.indexer.duplicates.copies import NUMBERED_FILES, PUBMED, as_copy, file_revision
-from picodex.indexer.duplicates.repeats import RepeatedPmids
 from picodex.indexer.metadata import FileRead, Unfinished, now
 from picodex.indexer.run import Run
 from picodex.records import Found, Reading, Rejection
@@ -107,7 +106,6 @@ def index_file(
     origin = origin_of(path)
     run.step = f"Indexing {file.name}"
     records: Counter[str] = Counter()
-    repeats = RepeatedPmids()
 
     def begun(source: str) -> None:
         run.ledger.files.pop(origin, None)
@@ -124,7 +122,6 @@ def index_file(
             file.rejected += 1
             file.rejections += [reading] if file.rejected <= _REJECTIONS_KEPT else []
             continue
-        reading = repeats.checked(reading) if isinstance(reading, Found) else reading
         database = reading.database if isinstance(reading, Found) else PUBMED
         source = file.source or database or file.name
         if not records and isinstance(reading, Found):
@@ -132,15 +129,10 @@ def index_file(
         if file.revision and database == PUBMED:
             run.add(as_copy(reading, source, NUMBERED_FILES, file.revision))
         else:
-            run.add(as_copy(reading, source, origin, modified))
+            run.add(as_copy(reading, source, origin, modified, row=records.total() + 1))
         if isinstance(reading, Found):
             records[source] += 1
     run.then(finished)
-    if repeats.count:
-        run.setup.on_warning(
-            f"{file.name} repeats PMIDs for reports that look unrelated ({repeats.count:,}, the first at "
-            f"{repeats.first_place}). They are kept as records without a PMID."
-        )
 
 
 def readings(

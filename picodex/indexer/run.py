@@ -16,7 +16,6 @@ from picodex.engine.plan import EVERYTHING
 from picodex.engine.protocol import Document, Engine, Writer, missing
 from picodex.entries import Copy, Fate
 from picodex.indexer.duplicates import incremental
-from picodex.indexer.duplicates.copies import detached
 from picodex.indexer.duplicates.incremental import Change, Changes, Edit
 from picodex.indexer.duplicates.overlay import Store
 from picodex.indexer.metadata import Decisions, Ledger, Metadata, Sources, SourceState, now, put_metadata, read_metadata
@@ -62,7 +61,8 @@ class Run:
         self._pool: Pool | None = None
         self._arrivals: list[Copy] = []
         self._characters = 0
-        self._clashes: list[str] = []
+        self._displaced: list[tuple[str, str]] = []
+        self._regrouped = 0
         self._when_written: list[Callable[[], None]] = []
         self._first = self._written = self._committed = self.store.sequence
 
@@ -76,8 +76,6 @@ class Run:
 
     def add(self, copy: Copy) -> None:
         """Take one reading. It is written some time later; `then` says when."""
-        if (copy.source, copy.id) in self.decisions.detached:
-            copy = detached(copy)
         if copy.record:
             self._characters += len(copy.record.abstract) + len(copy.record.full_text)
             copy = replace(copy, screened=True) if self.setup.trials_only else copy
@@ -114,7 +112,8 @@ class Run:
         entries = [self.store.stage(entry) for entry in changes.entries]
         actions, self._when_written = self._when_written, []
         step, share = self.step, self.share
-        self._clashes += changes.clashes
+        self._displaced += changes.displaced
+        self._regrouped += changes.regrouped
 
         def done(documents: Sequence[Document]) -> None:
             left_out = {d.id for d, entry in zip(documents, entries, strict=True) if d.deleted and not entry.deleted}
@@ -187,10 +186,13 @@ class Run:
         self.summary.rejected = self.rejects.count
         self.summary.read += self.rejects.count
         self.summary.rejects_file = self.rejects.finish()
-        if self._clashes:
+        self.summary.regroup(self._regrouped)
+        if self._displaced:
+            given, taken = self._displaced[0]
             self.setup.on_warning(
-                f"Sources give the same id to reports that look unrelated ({len(self._clashes):,}, the first "
-                f"{self._clashes[0]}). Each id is one record; see `picodex duplicates review`."
+                f"Records that came with the id of an unrelated record: {len(self._displaced):,}. They were kept "
+                f"under new ids; the first came as {given} and is now {taken}. If it was meant to replace the "
+                f"earlier record, take that out with `picodex remove {given}`."
             )
         if self._written > self._first:
             catch_up(self.engine, self.writer)

@@ -19,6 +19,8 @@ class Summary(Struct):
     rejected: int = 0
     left_out: int = 0
     deleted_absent: int = 0  # Deletions of citations that the index did not hold.
+    separated: int = 0  # Records of earlier runs that were one, and that a new copy has shown to be several.
+    joined: int = 0  # Records of earlier runs that a new copy has shown to be one.
     refreshed: int = 0
     skipped_files: int = 0  # Unchanged since they were read. Their records count as read and unchanged.
     records: int = 0  # In the index afterwards.
@@ -27,9 +29,15 @@ class Summary(Struct):
 
     def __str__(self) -> str:
         always = ("read", "added", "updated", "unchanged", "merged", "deleted", "rejected")
-        names = (*always, *(name for name in ("left_out", "refreshed") if getattr(self, name)))
+        names = (*always, *(name for name in ("left_out", "separated", "joined", "refreshed") if getattr(self, name)))
         counts = ", ".join(f"{name.replace('_', ' ')} {getattr(self, name):,}" for name in names)
         return f"{counts}; records in the index {self.records:,}"
+
+    def regroup(self, more_records: int) -> None:
+        """A late copy can undo a merge that was counted, or join two records that were counted as added."""
+        moved = max(-self.added, min(self.merged, more_records))
+        self.added, self.merged = self.added + moved, self.merged - moved
+        self.separated, self.joined = max(0, more_records - moved), max(0, moved - more_records)
 
     def completed(self) -> Self:
         if self.failures:

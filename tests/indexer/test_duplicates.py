@@ -112,5 +112,5 @@ def test_one_pmid_on_unrelated_rows_of_a_file_loses_neither(folder, tmp_path):
     path, warnings = tmp_path / "a.csv", []
     path.write_text(f"Title,PMID,Year\n{TITLE},5,\nSurgery of the imaginary gland,5,\n{TITLE}.,5,2020\n")
     assert index(folder, path, on_warning=warnings.append).records == 2
-    assert "(1, the first at line 3)" in warnings[0]
+    assert "the first came as 5 and is now ref-" in warnings[0]
     assert (live(folder)["5"].record.year, index(folder, path, reread=True).records) == (2020, 2)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from picodex.entries import Copy
 from picodex.indexer.duplicates import incremental
 from picodex.indexer.duplicates.copies import NUMBERED_FILES, PUBMED
+from picodex.indexer.duplicates.doubts import without_flag
 from picodex.indexer.duplicates.overlay import Store
 from picodex.indexer.metadata import Decisions
 from picodex.indexer.run import running, writing
@@ -62,7 +63,7 @@ def histories(draw):
 
 
 def state(entries):
-    return {entry.id: replace(entry, sequence=0) for entry in entries if not entry.deleted}
+    return {entry.id: replace(without_flag(entry), sequence=0) for entry in entries if not entry.deleted}
 
 
 def settled(store, batches):

@@ -4,6 +4,7 @@ A wrong PMID would join two different papers, so a bare number counts only where
 """
 
 import re
+from itertools import pairwise
 
 from picodex.formats.fields.identifiers import as_pmid
 from picodex.formats.mapping.columns import SIGNATURE_COLUMNS
@@ -26,6 +27,10 @@ _DATABASES = (
 )
 _NAMES = [(name, re.compile(written, re.I)) for name, written, _ in _DATABASES]
 _TRACES = [(name, re.compile(trace)) for name, _, trace in _DATABASES if trace]
+
+# From EndNote's XML, Covidence's RIS and table, and Zotero's table and BibTeX.
+_LIBRARY_KEYS = frozenset(("ref-type", "NS", "covidence", "librarycatalog", "urldate"))
+_ZOTERO_DATE = re.compile(r"\d{4}/\d{0,2}/\d{0,2}/")
 
 # In the middle of a note, a PMID may be that of a comment or a cited paper. EBSCO's "NLM" marks the record's own.
 _NOTED_PMID = re.compile(r"^(?:PMID|PUBMED|PubMed ID|MEDLINE)[: ]{1,3}(\d{1,8})\b|(?:^|PMID: )NLM(\d{1,8})\b")
@@ -51,6 +56,20 @@ def database_of(values: Values) -> str:
     # In a table, Source names a database or a journal.
     unknown = [text for text in stated if text not in values.every("citation")]
     return unknown[0].partition(" <")[0][:80] if unknown else ""
+
+
+def is_from_library(values: Values) -> bool:
+    """A reference manager or a screening tool wrote the record. It keeps the database's name, but is no search."""
+    if not _LIBRARY_KEYS.isdisjoint(values.raw) or values.first("accession").startswith("rayyan-"):
+        return True
+    if any("RAYYAN-" in note for note in values.every("notes")):
+        return True
+    tags = [tag for tag in values.raw if tag not in ("TY", "ID")]
+    if ("DA", "PY") in pairwise(tags) and _ZOTERO_DATE.match(values.raw["DA"][0].strip()):
+        return True
+    # EndNote and Mendeley write their tags in alphabetical order. A database that does so names itself and no row.
+    is_sorted = {"AU", "PY", "TI"} <= set(tags) and tags == sorted(tags)
+    return is_sorted and ("ID" in values.raw or "ST" in tags or "DB" not in tags)
 
 
 def pmid_of(values: Values, database: str) -> str:

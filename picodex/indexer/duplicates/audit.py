@@ -1,10 +1,8 @@
 """What a reviewer must be able to check and report: merges, doubtful pairs, counts, and what was left out."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Collection, Iterator
 
-from more_itertools import chunked
 from msgspec import Struct
 
 from picodex.engine.fields import Key
@@ -12,12 +10,10 @@ from picodex.engine.plan import EVERYTHING, Plan, Terms, all_of
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry, Fate, Merge, standing
 from picodex.indexer.coverage import coverage
-from picodex.indexer.duplicates.citations import Citation
-from picodex.indexer.duplicates.clustering import barrier, candidate_pairs, pair
-from picodex.indexer.duplicates.compare import compare, unrelated
-from picodex.indexer.duplicates.copies import content, copies_of
-from picodex.indexer.duplicates.entries import SEVERAL_COPIES, reports_of
-from picodex.indexer.metadata import Decisions, Ledger, read_metadata
+from picodex.indexer.duplicates.copies import content, copies_of, times_given
+from picodex.indexer.duplicates.doubts import stored_pairs
+from picodex.indexer.duplicates.entries import SEVERAL_COPIES, feed_flag
+from picodex.indexer.metadata import FileRead, Ledger, read_metadata
 from picodex.records import Record
 from picodex.schema.documents import decode_entry
 
@@ -31,6 +27,7 @@ class Cited(Struct, frozen=True):
     sources: tuple[str, ...]
     title: str
     citation: str
+    times: int = 1  # How often the source gave this copy.
 
 
 class Merged(Struct, frozen=True):
@@ -56,103 +53,98 @@ class SourceCount(Struct, frozen=True):
 
 
 class Counts(Struct, frozen=True):
-    """For a PRISMA diagram. `identified` less `repeated_or_removed` and `merged` is `records`."""
+    """For a PRISMA diagram. `identified` less `duplicates` and `removed` is `records`."""
 
     sources: list[SourceCount]
     identified: int
-    repeated_or_removed: int  # Given twice by one source; or left out as not trials, removed, or deleted by the source.
+    repeated_or_removed: int  # The sum of `repeated` and `removed`.
     merged: int
     records: int
+    repeated: int  # Given again by the same source.
+    removed: int  # Left out as not trials, removed by the user, or deleted by the source.
+    duplicates: int  # The sum of `repeated` and `merged`.
 
 
-def cited(record: Record, sources: tuple[str, ...]) -> Cited:
+def cited(record: Record, sources: tuple[str, ...], times: int = 1) -> Cited:
     place = f"{record.volume}{f'({record.issue})' if record.issue else ''}{f':{record.pages}' if record.pages else ''}"
     parts = (*record.authors[:1], record.journal or record.book_title, str(record.year or ""), place, record.doi)
-    return Cited(record.id, sources, record.title, "; ".join(filter(None, parts)))
+    return Cited(record.id, sources, record.title, "; ".join(filter(None, parts)), times)
 
 
 def _entries(snapshot: Snapshot, plan: Plan) -> Iterator[Entry]:
     return map(decode_entry, snapshot.entries(plan))
 
 
-def _from(source: str | None) -> Plan:
-    return Terms(Key.SOURCE, (source,)) if source else EVERYTHING
+def _files(snapshot: Snapshot) -> tuple[list[FileRead], set[str]]:
+    """The files whose rows count, and the origins of those that are only another of them under a second path.
+
+    Numbered files and services send a citation again with each revision, so their rows are not counted.
+    """
+    files = {origin: file for origin, file in read_metadata(snapshot, Ledger).files.items() if not file.revision}
+    counted = {(file.md5 or origin, *sorted(file.records)): origin for origin, file in sorted(files.items())}
+    return [files[origin] for origin in counted.values()], files.keys() - set(counted.values())
 
 
-def _copies(entry: Entry) -> dict[tuple[str, str], Record]:
-    return {(copy.id, copy.source): content(copy) for copy in standing(copies_of(entry))}
+def _copies(entry: Entry, twins: Collection[str]) -> list[Cited]:
+    """One for each id that each source gave."""
+    copies = standing(copies_of(entry))
+    records = {(copy.id, copy.source): content(copy) for copy in copies}
+    times = times_given(copies, twins)
+    return [cited(records[name, source], (source,), times[name, source]) for name, source in sorted(records)]
 
 
 def merges(snapshot: Snapshot, source: str | None = None) -> Iterator[Merged]:
-    for entry in _entries(snapshot, all_of(_SEVERAL, _from(source))):
-        if len(copies := _copies(entry)) > 1:
-            listed = [cited(record, (held,)) for (_, held), record in sorted(copies.items())]
-            yield Merged(entry.id, listed, list(entry.merges))
+    _, twins = _files(snapshot)
+    for entry in _entries(snapshot, all_of(_SEVERAL, Terms(Key.SOURCE, (source,)) if source else EVERYTHING)):
+        copies = _copies(entry, twins)
+        if sum(copy.times for copy in copies) > 1:
+            yield Merged(entry.id, copies, list(entry.merges))
 
 
 def doubts(snapshot: Snapshot, source: str | None = None) -> Iterator[Doubt]:
-    """Worked out now, from the stored records, in flat memory. A pair that the user has ruled on is left out."""
-    apart = read_metadata(snapshot, Decisions).apart
-    for batch in chunked(_entries(snapshot, _from(source)), 1000):
-        mine = {entry.id for entry in batch}
-        keys = tuple({key for entry in batch for key in entry.duplicate_keys})
-        others = set(snapshot.ids(Terms(Key.DUPLICATE_KEY, keys))) - mine
-        around = [*batch, *map(decode_entry, snapshot.get(others))]
-        holders = Counter(key for entry in around for key in entry.duplicate_keys)
-        # Nearly every record shares no key, and reading its citation would be most of the work.
-        sharing = (entry for entry in around if any(holders[key] > 1 for key in entry.duplicate_keys))
-        homes = {report: entry for entry in sharing for report in reports_of(entry)}
-        seen = set()
-        for one, other in candidate_pairs(homes):
-            first, second = sorted((homes[one], homes[other]), key=lambda entry: entry.id)
-            # Each pair is told once, with the first of its records that is in scope.
-            teller = first if source is None or source in first.sources else second
-            if (
-                first is second
-                or teller.id not in mine
-                or (first.id, second.id) in seen
-                or pair(one.id, other.id) in apart
-            ):
-                continue
-            verdict = compare(one.citation, other.citation)
-            if verdict.doubtful or verdict.merges:
-                seen.add((first.id, second.id))
-                hindrance = barrier(one, other) or "another record fits as well, or conflicts"
-                reason = f"{verdict.reason}; but {hindrance}" if verdict.merges else verdict.reason
-                yield Doubt(cited(first.record, first.sources), cited(second.record, second.sources), reason)
-        for entry in batch:
-            yield from _clashes(entry)
-
-
-def _clashes(entry: Entry) -> Iterator[Doubt]:
-    for ((one, first), a), ((other, second), b) in combinations(sorted(_copies(entry).items()), 2):
-        if one == other and unrelated(Citation(a), Citation(b)):
-            yield Doubt(cited(a, (first,)), cited(b, (second,)), "one record by their id, and alike in nothing else")
+    for one, other, reason in stored_pairs(snapshot):
+        if source is None or source in (*one.sources, *other.sources):
+            yield Doubt(cited(one.record, one.sources), cited(other.record, other.sources), reason)
 
 
 def counts(snapshot: Snapshot) -> Counts:
-    covered = coverage(snapshot)
-    further: Counter[str] = Counter()
-    shared: Counter[str] = Counter()
+    covered, (files, twins) = coverage(snapshot), _files(snapshot)
+    further, shared, repeats = Counter[str](), Counter[str](), Counter[str]()
     for entry in _entries(snapshot, _SEVERAL):
-        held = Counter(source for _, source in _copies(entry))
+        copies = _copies(entry, twins)
+        held = Counter(copy.sources[0] for copy in copies)
         further.update({source: count - 1 for source, count in held.items()})
         shared.update(held.keys() if len(held) > 1 else ())
-    # Numbered files and services send a citation again with each revision, so their rows are not counted.
-    files = {
-        file.md5 or origin: file for origin, file in read_metadata(snapshot, Ledger).files.items() if not file.revision
-    }
-    rows = sum((Counter(file.records) for file in files.values()), Counter[str]())
+        for copy in copies:
+            repeats[copy.sources[0]] += copy.times - 1
+
+    rows = sum((Counter(file.records) for file in files), Counter[str]())
     in_index = dict.fromkeys(rows, 0) | {source.name: source.records for source in covered.sources}
+    fed = snapshot.counts([Terms(Key.FLAG, (feed_flag(name),)) for name in in_index])
     sources = []
-    for name, records in sorted(in_index.items(), key=lambda source: (-source[1], source[0])):
+    for (name, records), from_feeds in zip(in_index.items(), fed, strict=True):
         distinct = records + further[name]
-        sources.append(SourceCount(name, max(rows[name], distinct), distinct, records, records - shared[name]))
+        # A file that was overwritten has left records that the ledger no longer counts.
+        identified = max(rows[name] + from_feeds, distinct + repeats[name])
+        sources.append(SourceCount(name, identified, distinct, records, records - shared[name]))
+    sources.sort(key=lambda source: (-source.records, source.name))
+
     identified, distinct = sum(s.identified for s in sources), sum(s.distinct for s in sources)
-    return Counts(sources, identified, identified - distinct, distinct - covered.records, covered.records)
+    removed = identified - distinct - repeats.total()
+    # Copies under the user's own keys, and those of format 1, do not say how often they were given.
+    if removed and all(entry.fate is Fate.MERGED for entry in _tombstones(snapshot)):
+        removed = 0
+    merged = distinct - covered.records
+    repeated = identified - distinct - removed
+    return Counts(
+        sources, identified, repeated + removed, merged, covered.records, repeated, removed, repeated + merged
+    )
+
+
+def _tombstones(snapshot: Snapshot) -> Iterator[Entry]:
+    return map(decode_entry, snapshot.stored(only_deleted=True))
 
 
 def left_out(snapshot: Snapshot) -> Iterator[Record]:
     """Id, title and year of each record that `--trials-only` did not keep."""
-    entries = map(decode_entry, snapshot.stored(only_deleted=True))
-    return (entry.record for entry in entries if entry.fate is Fate.LEFT_OUT)
+    return (entry.record for entry in _tombstones(snapshot) if entry.fate is Fate.LEFT_OUT)

@@ -3,6 +3,7 @@
 import html
 import re
 from base64 import b64encode
+from enum import StrEnum
 from functools import cached_property
 from hashlib import blake2b
 
@@ -13,7 +14,7 @@ _TAG = re.compile(r"</?[a-zA-Z]{1,9}>")
 # "[Review]", "[Article in German]", or the title in its own language. "[Part 2]" belongs to the title.
 _LAST_NOTE = re.compile(
     r"(?<=[^\s.])[.\s]*"
-    r"(?:\[(?!part |[ivx\d]+\])([^\[\]]*)\]|\((?:author's transl|review|conference abstract)\))[.\s]*$",
+    r"(?:\[(?!part |[ivx\d]+\])([^\[\]]*)\]|\((author's transl|review|conference abstract)\))[.\s]*$",
     re.I,
 )
 _BEFORE_SUBTITLE = re.compile(r"[:?.;] | [-–—] |--|—")
@@ -27,6 +28,8 @@ _NO_TITLE = frozenset(("notavailable", "untitled", "notitle", "notitleavailable"
 _NO_AUTHOR = frozenset(("anonymous", "anon", "no", "authorship", "authors", "listed", "indicated", "author", "name"))
 _PARTICLES = frozenset("van von der den de del della la le di da dos du al el jr sr et and the".split())
 _NUMBER = re.compile(r"\d+")
+_FIGURE = re.compile(r"\d+(?:[.,·]\d+)*")
+_JOURNAL_CODE = re.compile(r"\d{7}|\d{5}[A-Z]")
 
 # Titles that differ in one of these words are different reports, however alike they are otherwise.
 _NOTICES = frozenset(
@@ -41,20 +44,46 @@ _KEY_LETTERS = 20
 CROWD = 100
 
 
-def _without_notes(title: str) -> tuple[str, str]:
-    """The title itself, and its longest note. A title wholly in brackets is a translation."""
+class Genre(StrEnum):
+    """What a report is, if it is not the article. Each value completes "only one is ..."."""
+
+    CORRECTION = "a correction"
+    THESIS = "a thesis"
+    CONFERENCE = "a conference paper"
+    PREPRINT = "a preprint"
+
+
+# All of a publication type or of a title's note. "[Erratum appears in ...]" is a note on the article itself.
+_GENRES = {
+    Genre.CORRECTION: re.compile(
+        r"(?:published |author |publisher )?(?:errat(?:um|a)|corrigend(?:um|a)|correction|addendum)(?: to\b.*)?"
+        r"|retraction(?: of publication| notice| note)?|expression of concern"
+    ),
+    Genre.THESIS: re.compile(r"(?:[\w.'/-]+ ){0,2}(?:thes[ie]s|dissertations?)(?:[ /,].*)?"),
+    Genre.CONFERENCE: re.compile(r"(?:.*\W)?(?:conference|meeting|congress|proceedings?)(?:\W.*)?|abstract|poster"),
+    Genre.PREPRINT: re.compile(r"pre-?print"),
+}
+
+
+def _genre(labels: list[str]) -> Genre | None:
+    folded = [label[:100].lower().strip() for label in labels if label]
+    return next((genre for genre, pattern in _GENRES.items() if any(map(pattern.fullmatch, folded))), None)
+
+
+def _without_notes(title: str) -> tuple[str, list[str]]:
+    """The title itself, and its notes. A title wholly in brackets is a translation."""
     title, notes = title[:_LONGEST_TITLE], [""]
     if "&" in title or "<" in title:
         title = _TAG.sub("", html.unescape(title))
     while title.rstrip(". ").endswith(("]", ")")):
         if note := _LAST_NOTE.search(title):
             title = title[: note.start()]
-            notes.append(note[1] or "")
+            notes.append(note[1] or note[2] or "")
         elif title.startswith("[") and title.rstrip(". ").endswith("]"):
             title = title.rstrip(". ")[1:-1]
         else:
             break
-    return title, max(notes, key=len)
+    return title, notes
 
 
 def _title_words(title: str) -> list[str]:
@@ -90,15 +119,19 @@ class Citation:
     def __init__(self, record: Record) -> None:
         self.record = record
         self.doi = record.doi
-        self._bare_title, note = _without_notes(record.title)
+        self._bare_title, self._notes = _without_notes(record.title)
         self.title_words = _title_words(self._bare_title)
         self.title = "".join(self.title_words)
-        original = "".join(_title_words(_without_notes(record.original_title)[0] or note))
+        original = "".join(_title_words(_without_notes(record.original_title)[0] or max(self._notes, key=len)))
         self.original_title = original if len(original) >= DISTINCTIVE_TITLE else ""
         self.first_author = _names(record.authors[0]) if record.authors else []
         self.volume = _first_number(record.volume)
         pages = record.pages.rpartition(":")[2]  # "Suppl 2:27-8"
         self.page = _first_number(pages) or _roman_page(pages)
+        if self.page == "1" and "-" in pages and not self.volume:  # Online first, every article has pages 1 to N.
+            self.page = ""
+        # Ovid puts NLM's code for the journal in the issue's place: "101000001", or "eag, 7805975".
+        self.issue = "" if _JOURNAL_CODE.search(record.issue) else record.issue.strip().lstrip("0")
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -122,7 +155,7 @@ class Citation:
 
     @cached_property
     def title_as_spelt(self) -> str:
-        """A slip can make a word look British, or stop it from looking so."""
+        """A typo can make a word look British, or stop it from looking so."""
         return "".join(words(self._bare_title))
 
     @cached_property
@@ -138,6 +171,14 @@ class Citation:
     @cached_property
     def notices(self) -> frozenset[str]:
         return _NOTICES.intersection(self.title_words)
+
+    @cached_property
+    def noted_genre(self) -> Genre | None:
+        return _genre(self._notes)
+
+    @cached_property
+    def genre(self) -> Genre | None:
+        return self.noted_genre or _genre(list(self.record.publication_types))
 
     @cached_property
     def authors(self) -> list[str]:
@@ -158,6 +199,13 @@ class Citation:
     @cached_property
     def abstract(self) -> frozenset[str]:
         return frozenset(words(self.record.abstract)) - STOP_WORDS
+
+    @cached_property
+    def figures(self) -> frozenset[str]:
+        """The abstract's numbers, as digits alone. Two trials' abstracts may differ in little else."""
+        return frozenset(
+            "".join(_NUMBER.findall(figure)).lstrip("0") for figure in _FIGURE.findall(self.record.abstract)
+        )
 
 
 def is_serial(word: str) -> bool:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, Indel
 
-from picodex.indexer.duplicates.citations import DISTINCTIVE_TITLE, Citation, is_serial, plain_name
+from picodex.indexer.duplicates.citations import DISTINCTIVE_TITLE, Citation, Genre, is_serial, plain_name
+from picodex.indexer.duplicates.typos import are_two_words, is_foreign, is_reworded, is_word, near_words
 from picodex.records import Kind
-from picodex.text import words
+from picodex.text import STOP_WORDS, words
 
 
 class Likeness(IntEnum):
@@ -39,7 +40,7 @@ class _Titles(IntEnum):
     DIFFERENT = 0
     SIMILAR = 1
     MISSING = 2
-    VARIANT = 3  # A slip, a lost character or a lost subtitle.
+    VARIANT = 3  # A typo, a lost character or a lost subtitle.
     SAME = 4
 
 
@@ -53,6 +54,10 @@ _TITLES_ARE = {
 _SIMILAR_TITLES = 0.85
 _TRANSLATIONS = 0.6  # Unrelated titles share about 0.4 of their letters in order.
 _SHORTEST_ABSTRACT = 15  # Distinct words. Anything shorter is a placeholder or a copyright line.
+_FEWEST_FIGURES = 3
+_DESIGN_WORDS = frozenset(
+    "randomized controlled clinical trial study placebo double blind effect effects patients".split()
+)
 
 Agreement = bool | None  # None: one of the two does not say.
 
@@ -62,8 +67,14 @@ def compare(one: Citation, other: Citation) -> Verdict:
     if (one.record.kind is Kind.REGISTRATION) != (other.record.kind is Kind.REGISTRATION):
         return Verdict(Likeness.DIFFERENT)
     if one.record.pmid and one.record.pmid == other.record.pmid:
+        if unrelated(one, other):
+            return Verdict(Likeness.CONFLICTING, "the same PMID, and alike in nothing else")
         return Verdict(Likeness.SAME_PMID, "the same PMID")
+    return compare_details(one, other)
 
+
+def compare_details(one: Citation, other: Citation) -> Verdict:
+    """The verdict of all but a shared PMID."""
     titles, doi = _titles(one, other), _equal(one.doi, other.doi)
     volume, page = _equal(one.volume, other.volume), _pages(one, other)
     if titles is _Titles.DIFFERENT and not doi and not (volume and page):
@@ -84,14 +95,54 @@ def compare(one: Citation, other: Citation) -> Verdict:
     differing = [name for name, agreement in fields.items() if agreement is False]
     likeness = _weigh(one, other, titles, set(agreed), set(differing))
     reason = _TITLES_ARE[titles] + (f"; same {', '.join(agreed)}" if agreed else "")
-    return Verdict(likeness, reason + (f"; different {', '.join(differing)}" if differing else ""))
+    reason += f"; different {', '.join(differing)}" if differing else ""
+    if likeness > Likeness.DIFFERENT and (objection := _objection(one, other, titles, set(agreed))):
+        return Verdict(Likeness.CONFLICTING, f"{reason}; but {objection}")
+    return Verdict(likeness, reason)
+
+
+def same_title(one: Citation, other: Citation) -> bool:
+    """Or nearly the same, or one of them has none."""
+    titles = _titles(one, other)
+    return titles >= _Titles.MISSING and not _objection(one, other, titles, set())
+
+
+def shared_words(one: Citation, other: Citation) -> float:
+    """The share of the shorter title's telling words that the other has too."""
+    first, second = (set(citation.title_words) - STOP_WORDS - _DESIGN_WORDS for citation in (one, other))
+    return len(first & second) / max(1, min(len(first), len(second)))
 
 
 def unrelated(one: Citation, other: Citation) -> bool:
     """Nothing but their id says that the two are one report."""
-    if _titles(one, other) is not _Titles.DIFFERENT or one.record.kind is Kind.REGISTRATION:
+    titles, abstracts = _titles(one, other), _abstracts(one, other)
+    if titles >= _Titles.VARIANT or one.record.id in set(one.record.registry_ids) & set(other.record.registry_ids):
         return False
-    return not (_equal(one.doi, other.doi) or _authors(one, other) or _abstracts(one, other) or _pages(one, other))
+    alike = titles > _Titles.DIFFERENT or _authors(one, other) or _pages(one, other)  # The title may be translated.
+    if _equal(one.doi, other.doi) or (_equal(one.record.pmid, other.record.pmid) and alike):
+        return False
+    if abstracts is not None:
+        return not abstracts
+    return not (titles is _Titles.MISSING or shared_words(one, other) == 1)
+
+
+def _objection(one: Citation, other: Citation, titles: _Titles, agreed: set[str]) -> str:
+    """What keeps two citations apart however much else they share; empty if nothing does."""
+    if titles in (_Titles.VARIANT, _Titles.SIMILAR):
+        for a, b in near_words(one.title_words, other.title_words):
+            if are_two_words(a, b):
+                return f'"{a}" and "{b}" are different words'
+            if not (is_word(a) or is_word(b) or agreed & {"DOI", "abstract"}):
+                return f'"{a}" and "{b}" may be different words'
+    if one.genre is other.genre:
+        return ""
+    genres = sorted(filter(None, (one.genre, other.genre)), key=list(Genre).index)
+    is_noted = Genre.CORRECTION in (one.noted_genre, other.noted_genre)
+    # Many databases give no type, so a shared DOI or place outweighs a type that only one of them gives.
+    in_one_issue = genres == [Genre.CONFERENCE] and {"journal", "volume", "issue"} <= agreed
+    if not is_noted and ("DOI" in agreed or {"volume", "first page"} <= agreed or in_one_issue):
+        return ""
+    return f"only one is {genres[0]}"
 
 
 def _weigh(one: Citation, other: Citation, titles: _Titles, agreed: set[str], differing: set[str]) -> Likeness:
@@ -120,14 +171,26 @@ def _weigh(one: Citation, other: Citation, titles: _Titles, agreed: set[str], di
 def _doi_holds(one: Citation, other: Citation, titles: _Titles, agreed: set[str], differing: set[str]) -> bool:
     """Chapters, letters with their replies, and a conference's abstracts share a DOI."""
     signs_of_another = differing & {"authors", "first page", "abstract", "registry number"}
+    if _translates(one, other, agreed) and signs_of_another <= {"abstract"}:
+        return True
     if titles is _Titles.SAME:
+        if "abstract" in differing and not _same_span(one, other, agreed):
+            return False
         distinctive = len(one.title) >= DISTINCTIVE_TITLE and "authors" not in signs_of_another
-        return len(signs_of_another) <= (distinctive or "abstract" in agreed)
+        return len(signs_of_another) <= (1 if distinctive or "abstract" in agreed else 0)
     if signs_of_another:
         return False
     if titles is _Titles.VARIANT or titles is _Titles.MISSING:
         return True
     return _retitled(one, other, titles, agreed)
+
+
+def _translates(one: Citation, other: Citation, agreed: set[str]) -> bool:
+    """One is in English and the other is not. Two abstracts in a supplement can agree in all but their language."""
+    if not {"authors", "volume"} <= agreed or one.notices != other.notices:
+        return False
+    foreign = is_foreign(one.title_words) + is_foreign(other.title_words)
+    return foreign == 1 or (foreign == 2 and _same_span(one, other, agreed))
 
 
 def _retitled(one: Citation, other: Citation, titles: _Titles, agreed: set[str]) -> bool:
@@ -138,7 +201,10 @@ def _retitled(one: Citation, other: Citation, titles: _Titles, agreed: set[str])
     resembling = Indel.normalized_similarity(one.title, other.title) >= _TRANSLATIONS
     proven = "abstract" in agreed or (resembling and _same_span(one, other, agreed))
     if titles is _Titles.SIMILAR and one.marks == other.marks and proven:
-        return True
+        # One group's trials may stand side by side in a supplement, under titles that differ in a word.
+        pinned = _same_span(one, other, agreed) or {"DOI", "abstract"} <= agreed
+        if pinned or not is_reworded(one.title_words, other.title_words):
+            return True
     return translated and (proven or {"DOI", "first page"} <= agreed)
 
 
@@ -189,7 +255,7 @@ def _details_hold(one: Citation, other: Citation, titles: _Titles, agreed: set[s
 
 
 def _is_placed(citation: Citation) -> bool:
-    return bool(citation.volume or citation.record.issue)
+    return bool(citation.volume or citation.issue)
 
 
 def _titles(one: Citation, other: Citation) -> _Titles:
@@ -215,7 +281,7 @@ def _continues(short: Citation, long: Citation) -> bool:
     """The longer title goes on with a number, as the next part of a series does."""
     rest = long.title.removeprefix(short.title)
     following = next((word for word in long.title_words[len(short.title_words) :] if rest.startswith(word)), "")
-    numbered = following.isdecimal() and short.title != long.main_title
+    numbered = rest[:1].isdecimal() and short.title != long.main_title
     return numbered or following == "part" or following in long.marks[0]
 
 
@@ -252,8 +318,7 @@ def _pages(one: Citation, other: Citation) -> Agreement:
 
 def _issues(one: Citation, other: Citation) -> Agreement:
     """Only plain numbers are compared: supplements and double issues are written in many ways."""
-    issues = [citation.record.issue.strip().lstrip("0") for citation in (one, other)]
-    return issues[0] == issues[1] if all(issue.isdecimal() for issue in issues) else None
+    return one.issue == other.issue if one.issue.isdecimal() and other.issue.isdecimal() else None
 
 
 def _authors(one: Citation, other: Citation) -> Agreement:
@@ -269,9 +334,10 @@ def _leads(one: Citation, other: Citation) -> bool:
     name = plain_name("".join(one.first_author))
     if len(name) < 4 or not other.authors:
         return False
-    grouped = len(other.first_author) > 2
-    slip = OSA.distance(name, plain_name("".join(other.first_author))) <= 1
-    return slip or any(name in author for author in other.authors[: 1 + grouped])
+    is_group = len(other.first_author) > 2
+    leaders = other.authors[:2] if is_group else other.authors[:1]
+    is_typo = OSA.distance(name, plain_name("".join(other.first_author))) <= 1
+    return is_typo or any(name in author for author in leaders)
 
 
 def _journals(one: Citation, other: Citation) -> Agreement:
@@ -300,5 +366,8 @@ def _abstracts(one: Citation, other: Citation) -> Agreement:
     fewest = min(len(one.abstract), len(other.abstract))
     if fewest < _SHORTEST_ABSTRACT:
         return None
+    figures = min(len(one.figures), len(other.figures))
+    if figures >= _FEWEST_FIGURES and len(one.figures & other.figures) <= figures / 2:
+        return False
     shared = len(one.abstract & other.abstract) / fewest
     return True if shared >= 0.85 else False if shared < 0.5 else None

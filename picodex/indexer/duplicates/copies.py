@@ -1,13 +1,14 @@
 """Which copies of a record are kept, and the one record that they make together."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from hashlib import blake2b
 from typing import Any
 
 import msgspec
 from msgspec.structs import astuple, replace
 
-from picodex.entries import Copy, Entry, standing
+from picodex.entries import Copy, Entry, Sighting, standing
 from picodex.records import Deletion, Found, Record
 
 PUBMED = "PubMed"
@@ -15,6 +16,9 @@ PUBMED = "PubMed"
 # Origins that hold one copy of each citation, which its revisions replace. Any other origin is a file.
 NUMBERED_FILES = "pubmed-files"
 SERVICE = "service"
+FEEDS = (NUMBERED_FILES, SERVICE)
+
+_MOST_FROM_A_FILE = 5  # Copies of one citation. More would add nothing to the record, and each slows the next.
 
 _NUMBERS_IN_A_YEAR = 10_000
 
@@ -37,12 +41,14 @@ def baseline_year(revision: int) -> int:
     return revision // _NUMBERS_IN_A_YEAR
 
 
-def as_copy(reading: Found | Deletion, source: str, origin: str, revision: int = 0) -> Copy:
+def as_copy(reading: Found | Deletion, source: str, origin: str, revision: int = 0, row: int = 0) -> Copy:
+    """`row` counts the records of a file from 1. A feed has no rows."""
     if isinstance(reading, Deletion):
         return Copy(reading.id, source, None, origin, revision, reading.version, withdrawn=True)
     if reading.own_id:  # Whatever gives the key next replaces it, so where it came from does not matter.
         return Copy(reading.record.id, source, reading.record, own_id=True)
-    return Copy(reading.record.id, source, reading.record, origin, revision, reading.version)
+    given = (Sighting(origin, revision, row),) if row else ()
+    return Copy(reading.record.id, source, reading.record, origin, revision, reading.version, given=given)
 
 
 def copies_of(entry: Entry) -> list[Copy]:
@@ -65,6 +71,35 @@ def accept(copies: Sequence[Copy], new: Copy) -> list[Copy]:
     """The copies of one id after `new` has arrived."""
     if not copies:
         return [new]
+    sightings = {(copy.source, seen.origin): seen for copy in copies for seen in copy.given}
+    for seen in new.given:
+        sightings[new.source, seen.origin] = _counted(sightings.get((new.source, seen.origin)), seen)
+    kept, served = [], set()
+    for copy in _kept([replace(copy, given=()) for copy in copies], replace(new, given=())):
+        if not (copy.withdrawn or copy.own_id or copy.source in served):
+            served.add(copy.source)
+            given = (seen for (source, _), seen in sorted(sightings.items()) if source == copy.source)
+            copy = replace(copy, given=tuple(given))
+        kept.append(copy)
+    return in_order(kept)
+
+
+def _counted(earlier: Sighting | None, seen: Sighting) -> Sighting:
+    if earlier is None or earlier.revision != seen.revision:
+        return seen
+    return replace(seen, times=earlier.times + 1) if seen.last_row > earlier.last_row else earlier
+
+
+def times_given(copies: Iterable[Copy], ignored: Collection[str] = ()) -> Counter[tuple[str, str]]:
+    """By id and source: once for each row of a file whose origin is not ignored, and once for all feeds."""
+    copies = list(copies)
+    times = Counter({(copy.id, copy.source) for copy in copies if copy.origin in FEEDS})
+    for copy in copies:
+        times[copy.id, copy.source] += sum(seen.times for seen in copy.given if seen.origin not in ignored)
+    return Counter({citation: max(1, count) for citation, count in times.items()})
+
+
+def _kept(copies: Sequence[Copy], new: Copy) -> list[Copy]:
     if new.screened and any(_same_citation(new, copy) and not (copy.screened or copy.withdrawn) for copy in copies):
         new = replace(new, screened=False)
     if new.own_id:
@@ -75,10 +110,12 @@ def accept(copies: Sequence[Copy], new: Copy) -> list[Copy]:
     rivals = [copy for copy in copies if _same_citation(new, copy) and copy.origin == new.origin]
     if any(_is_later(rival, new) for rival in rivals):
         return list(copies)
-    if new.origin not in (NUMBERED_FILES, SERVICE):
+    arriving = [new]
+    if new.origin not in FEEDS:
         # One export may hold a citation twice, each time with fields that the other lacks.
-        rivals = [rival for rival in rivals if rival.revision != new.revision or rival.record == new.record]
-    kept = [*(copy for copy in copies if copy not in rivals), new]
+        alongside = [rival for rival in rivals if rival.revision == new.revision and rival.record != new.record]
+        arriving = sorted(in_order([*alongside, new]), key=lambda copy: -_fullness(content(copy)))[:_MOST_FROM_A_FILE]
+    kept = [*(copy for copy in copies if copy not in rivals), *arriving]
     return in_order(copy for copy in kept if not any(_makes_needless(other, copy) for other in kept))
 
 
@@ -100,7 +137,7 @@ def _is_later(held: Copy, new: Copy) -> bool:
 
 def _makes_needless(better: Copy, copy: Copy) -> bool:
     """Without this, a record would gain a copy with each night's export."""
-    if better is copy or copy.origin in (NUMBERED_FILES, SERVICE) or not _same_citation(better, copy):
+    if better is copy or copy.origin in FEEDS or not _same_citation(better, copy):
         return False
     if better.screened > copy.screened:
         return False
@@ -140,9 +177,12 @@ def _preference(copy: Copy, copies: Sequence[Copy]) -> tuple[bool, bool, bool, b
         if _same_citation(other, copy)
     )
     edited = any(other.origin == copy.origin and other.revision > copy.revision for other in copies)
-    fullness = sum(map(bool, astuple(record)))
     from_pubmed = copy.source == PUBMED
-    return not copy.own_id, not from_pubmed, outdated, edited, -fullness, msgspec.json.encode(record)
+    return not copy.own_id, not from_pubmed, outdated, edited, -_fullness(record), msgspec.json.encode(record)
+
+
+def _fullness(record: Record) -> int:
+    return sum(map(bool, astuple(record)))
 
 
 def _filled(best: Record, rest: Sequence[Record]) -> Record:

@@ -8,7 +8,17 @@ from msgspec.structs import replace
 from picodex.entries import Copy, Entry, Fate, standing
 from picodex.formats.fields.identifiers import registry_numbers
 from picodex.indexer.duplicates.clustering import Cluster, CopyGroup
-from picodex.indexer.duplicates.copies import NUMBERED_FILES, baseline_year, content, copies_of, in_order, merged_record
+from picodex.indexer.duplicates.copies import (
+    FEEDS,
+    NUMBERED_FILES,
+    baseline_year,
+    content,
+    copies_of,
+    in_order,
+    merged_record,
+    times_given,
+)
+from picodex.indexer.duplicates.identity import SUFFIX
 from picodex.indexer.duplicates.overlay import Anchor
 from picodex.records import Record
 
@@ -18,6 +28,11 @@ SEVERAL_COPIES = "several-copies"
 def baseline_flag(year: int) -> str:
     """Marks the records whose latest numbered PubMed file is of that year."""
     return f"baseline-{year}"
+
+
+def feed_flag(source: str) -> str:
+    """Marks the records that the source's numbered files or its service gave."""
+    return f"feed-{source}"
 
 
 def anchor(report: CopyGroup) -> Anchor:
@@ -54,9 +69,12 @@ def assemble(cluster: Cluster, former_ids: Iterable[str] = ()) -> Entry:
     live = standing(copies)
     flags: set[str] = {anchor(report) for report in cluster.reports}
     flags.update(baseline_flag(baseline_year(copy.revision)) for copy in live if copy.origin == NUMBERED_FILES)
-    if len(live) > 1:
+    flags.update(feed_flag(copy.source) for copy in live if copy.origin in FEEDS)
+    if len(live) > 1 or times_given(live).total() > 1:
         flags.add(SEVERAL_COPIES)
-    aliases = {*(report.id for report in cluster.reports), *dois(copies), *former_ids, record.pmid}
+    aliases = {*(report.id for report in cluster.reports), *dois(copies), *former_ids}
+    if SUFFIX not in first.id:  # Otherwise its PMID is the id of another record.
+        aliases.add(record.pmid)
     return Entry(
         record,
         copies=tuple(replace(copy, record=None) if copy.record == record else copy for copy in copies),
@@ -66,6 +84,14 @@ def assemble(cluster: Cluster, former_ids: Iterable[str] = ()) -> Entry:
         flags=tuple(sorted(map(str, flags))),
         merges=tuple(sorted(cluster.merges, key=lambda merge: (merge.id, merge.other))),
     )
+
+
+def upgraded(entry: Entry) -> Entry:
+    """An entry of format 1, with the keys and flags that it would be given now. It is not merged or split anew."""
+    if entry.deleted or not entry.copies:
+        return entry
+    now = assemble(Cluster(reports_of(entry)))
+    return replace(entry, study_ids=study_ids(entry.record), duplicate_keys=now.duplicate_keys, flags=now.flags)
 
 
 def tombstone(entry: Entry, fate: Fate) -> Entry:

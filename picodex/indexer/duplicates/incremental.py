@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from picodex.annotations import Design
 from picodex.entries import Copy, Entry, Fate, standing
-from picodex.indexer.duplicates.citations import Citation
+from picodex.indexer.duplicates import doubts, identity
 from picodex.indexer.duplicates.clustering import Cluster, Clusterer, CopyGroup, Pair
-from picodex.indexer.duplicates.compare import Verdict, unrelated
-from picodex.indexer.duplicates.copies import accept, content, copies_of
+from picodex.indexer.duplicates.compare import Verdict
+from picodex.indexer.duplicates.copies import accept, copies_of, detached
 from picodex.indexer.duplicates.entries import anchor, assemble, dois, reports_of, tombstone
 from picodex.indexer.duplicates.overlay import Anchor, Store
 from picodex.indexer.metadata import Decisions
@@ -37,31 +37,39 @@ class Change(StrEnum):
 class Changes(Struct):
     entries: list[Entry]  # In the order to write them. A live one without an annotation needs one.
     outcomes: list[tuple[str, Change]] = []  # For each arrival, with the id of the entry that holds it.
-    clashes: list[str] = []  # Ids that an arrival gave to what looks like another report.
+    displaced: list[tuple[str, str]] = []  # Each id that an unrelated record already had, and the id given instead.
+    regrouped: int = 0  # How many more records there are than the outcomes tell, as when a merge was undone.
 
 
 def arrive(store: Store, decisions: Decisions, arrivals: Sequence[Copy]) -> Changes:
-    area = _Area(store, decisions, {copy.id for copy in arrivals})
+    area = _Area(store, decisions, {name for copy in arrivals for name in (copy.id, identity.second_id(copy.id))})
     first_seen: dict[str, int] = {}
-    outcomes, clashes = [], []
-    for place, copy in enumerate(arrivals):
+    ids, outcomes, displaced = [], [], []
+    for place, given in enumerate(arrivals):
+        copy = area.placed(given)
         before = area.reports.get(copy.id) or CopyGroup(copy.id, ())
         after = area.reports[copy.id] = CopyGroup(copy.id, accept(before.copies, copy))
+        ids.append(copy.id)
         outcomes.append(_outcome(copy, before, after))
         if outcomes[-1] is Change.ADDED:
             first_seen[copy.id] = place
-        elif outcomes[-1] is Change.MERGED and unrelated(before.citation, Citation(content(copy))):
-            clashes.append(copy.id)
+            if copy.id != given.id and (given.source, given.id) not in decisions.detached:
+                displaced.append((given.id, copy.id))
     entries, clusters = area.settle()
 
-    homes = {}
+    homes, regrouped = {}, 0
     for cluster in clusters:
-        ids = [report.id for report in cluster.reports]
-        homes.update(dict.fromkeys(ids, min(cluster.reports, key=lambda report: report.precedence).id))
-        new = sorted(first_seen[identifier] for identifier in ids if identifier in first_seen)
-        for place in new[len(new) == len(ids) :]:
+        members = [report.id for report in cluster.reports]
+        homes.update(dict.fromkeys(members, min(cluster.reports, key=lambda report: report.precedence).id))
+        new = sorted(first_seen[member] for member in members if member in first_seen)
+        is_new_record = len(new) == len(members)
+        for place in new[1:] if is_new_record else new:
             outcomes[place] = Change.MERGED
-    return Changes(entries, list(zip((homes[copy.id] for copy in arrivals), outcomes, strict=True)), clashes)
+        regrouped += not is_new_record and any(report.record for report in cluster.reports)
+    earlier = {area.holders[name].id for name in homes if name not in first_seen and area.reports[name].record}
+    return Changes(
+        entries, list(zip(map(homes.__getitem__, ids), outcomes, strict=True)), displaced, regrouped - len(earlier)
+    )
 
 
 def rework(store: Store, decisions: Decisions, ids: Collection[str], edit: Edit = list) -> Changes:
@@ -101,7 +109,41 @@ class _Area:
         self._entries: dict[str, Entry] = {}
         self.reports: dict[str, CopyGroup] = {}
         self.holders: dict[str, Entry] = {}  # By report id.
-        self._load(store.holding(ids))
+        self._asked: set[str] = set()
+        self._ask(ids)
+
+    def placed(self, copy: Copy) -> Copy:
+        """The copy under the id that it is to be kept under."""
+        if (copy.source, copy.id) not in self._decisions.detached:
+            copy = self._unclashed(copy)
+        if (copy.source, copy.id) in self._decisions.detached:
+            copy = detached(copy)
+        self._ask([copy.id])
+        return copy
+
+    def _unclashed(self, copy: Copy) -> Copy:
+        first = self.reports.get(copy.id)
+        is_vacant = first is None or first.record is None
+        if first and not is_vacant and identity.belongs(copy, first):
+            return copy
+        if is_vacant and self._is_free(identity.second_id(copy.id)):
+            return copy
+        spare = identity.spare_ids(copy)
+        self._ask(spare)
+        groups = [self.reports[name] for name in (*spare, copy.id) if name in self.reports]
+        if home := next((group for group in groups if identity.belongs(copy, group)), None):
+            return identity.renamed(copy, home.id)
+        if is_vacant or copy.withdrawn:
+            return copy
+        return identity.displaced(copy, {name: self._is_free(name) for name in spare}, groups)
+
+    def _is_free(self, identifier: str) -> bool:
+        return identifier not in self.reports and identifier not in self._entries
+
+    def _ask(self, ids: Iterable[str]) -> None:
+        if unknown := set(ids) - self._asked:
+            self._asked |= unknown
+            self._load(self._store.holding(unknown))
 
     def _load(self, entries: Iterable[Entry]) -> None:
         # After a kill on a server, two entries may hold one report. The later is right, and settling mends the other.
@@ -162,7 +204,9 @@ class _Area:
             if old.id in involved and old.id not in entries and (old.copies or old.id in absorbed):
                 entries[old.id] = tombstone(old, Fate.MERGED if old.id in absorbed else Fate.REMOVED)
         changed = [entry for entry in entries.values() if not self._is_stored(entry)]
-        return sorted(changed, key=self._loses_reports), clusters
+        # Records that could never merge, such as two PMIDs, were not loaded, but may be a pair to review.
+        neighbours = self._store.sharing(dict.fromkeys(Anchor, doubts.keys_of(changed)))
+        return sorted(doubts.flagged(changed, neighbours), key=self._loses_reports), clusters
 
     def _former_ids(self) -> dict[str, set[str]]:
         """By the report that inherits them: ids whose own copies were removed while the record lived on."""
@@ -186,7 +230,9 @@ class _Area:
 
     def _is_stored(self, entry: Entry) -> bool:
         old = self._entries.get(entry.id)
-        return old is not None and old == replace(entry, sequence=old.sequence, annotation=old.annotation)
+        return old is not None and doubts.without_flag(old) == replace(
+            entry, sequence=old.sequence, annotation=old.annotation
+        )
 
     def _loses_reports(self, entry: Entry) -> bool:
         old = self._entries.get(entry.id)

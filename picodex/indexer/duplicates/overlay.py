@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from picodex.engine.fields import Key
 from picodex.engine.plan import Plan, Terms, all_of
-from picodex.engine.protocol import Writer
+from picodex.engine.protocol import Snapshot, Writer
 from picodex.entries import Entry
 from picodex.indexer.duplicates.citations import CROWD
 from picodex.schema.documents import decode_entry
@@ -21,6 +21,20 @@ class Anchor(StrEnum):
     PMID = "has-pmid"
     OWN_ID = "has-own-id"
     NONE = "has-no-id"
+
+
+def stored_sharing(snapshot: Snapshot, keys: set[str], *conditions: Plan) -> list[Entry]:
+    """The live entries that have one of these duplicate keys. A key that a crowd shares is passed over."""
+
+    def plan() -> Plan:
+        return all_of(Terms(Key.DUPLICATE_KEY, (*keys,)), *conditions)
+
+    if not keys or not (count := snapshot.count(plan())):
+        return []
+    if count > CROWD:
+        commonest = snapshot.tally(plan(), Key.DUPLICATE_KEY, len(keys) + CROWD)
+        keys = keys - {key for key, holders in commonest.items() if holders > CROWD}
+    return list(map(decode_entry, snapshot.entries(plan())))
 
 
 class Store:
@@ -66,32 +80,21 @@ class Store:
         """The entries that have, or have taken in, any of these ids. Tombstones are among them."""
         stored = [*self.snapshot.get(ids), *self.snapshot.get(ids, Key.ALIAS)] if ids and not self._is_blank else []
         pending = {*(i for i in ids if i in self._pending), *self._pending_ids(ids)}
-        return self._current(stored, pending)
+        return self._current(map(decode_entry, stored), pending)
 
     def sharing(self, keys: dict[Anchor, set[str]]) -> list[Entry]:
         """For each anchor, the live entries with it that have one of its duplicate keys."""
-        stored: list[bytes] = []
+        stored: list[Entry] = []
         pending: set[str] = set()
         for anchor in self._anchors:
             if wanted := {key for key in keys.get(anchor, ()) if len(self._pending_with.get(key, ())) <= CROWD}:
                 pending.update(i for i in self._pending_ids(wanted) if anchor in self._pending[i].flags)
-                stored += () if self._is_blank else self._stored_with(wanted, anchor)
+                stored += () if self._is_blank else stored_sharing(self.snapshot, wanted, Terms(Key.FLAG, (anchor,)))
         return self._current(stored, pending)
-
-    def _stored_with(self, keys: set[str], anchor: Anchor) -> list[bytes]:
-        def plan() -> Plan:
-            return all_of(Terms(Key.DUPLICATE_KEY, (*keys,)), Terms(Key.FLAG, (anchor,)))
-
-        if not (count := self.snapshot.count(plan())):
-            return []
-        if count > CROWD:
-            commonest = self.snapshot.tally(plan(), Key.DUPLICATE_KEY, len(keys) + CROWD)
-            keys = keys - {key for key, holders in commonest.items() if holders > CROWD}
-        return list(self.snapshot.entries(plan()))
 
     def _pending_ids(self, keys: Iterable[str]) -> set[str]:
         return {identifier for key in keys for identifier in self._pending_with.get(key, ())}
 
-    def _current(self, stored: Iterable[bytes], pending: Iterable[str]) -> list[Entry]:
-        entries = {entry.id: entry for entry in map(decode_entry, stored) if entry.id not in self._pending}
+    def _current(self, stored: Iterable[Entry], pending: Iterable[str]) -> list[Entry]:
+        entries = {entry.id: entry for entry in stored if entry.id not in self._pending}
         return [*entries.values(), *(self._pending[identifier] for identifier in pending)]

@@ -1,0 +1,63 @@
+"""How two titles differ word by word: by a typo, or by a word that means something else."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import marisa_trie
+from rapidfuzz.distance import OSA
+
+from picodex.text import STOP_WORDS
+
+WORD_LIST = Path(__file__).parents[2] / "data" / "words.marisa"
+
+# Opposites are coined freely, so no list has them all.
+_OPPOSITES = re.compile(r"(\w{4,}) a\1|a(\w{4,}) \2|(?:ab|af|ante|infra|macro)(\w+) (?:ad|ef|anti|intra|micro)\3")
+_FILLERS = STOP_WORDS - {"no", "not", "nor", "with", "without", "before", "after", "over", "under", "more", "only"}
+_ENGLISH = frozenset("the of with for to from on after among versus".split())
+_FOREIGN = frozenset(
+    "de del della di du des la le les el los las y em da dos para con com por pour dans chez une un et "
+    "und der die das bei mit von zur fur nach een het bij och hos ve ile na".split()
+)
+
+
+@cache
+def _word_list() -> marisa_trie.Trie:
+    return marisa_trie.Trie().mmap(str(WORD_LIST))
+
+
+def is_word(word: str) -> bool:
+    return word in _word_list()
+
+
+def is_foreign(title: Sequence[str]) -> bool:
+    """The title is not in English."""
+    if not title or not _ENGLISH.isdisjoint(title):
+        return False
+    return len(_FOREIGN.intersection(title)) > 1 or sum(map(is_word, title)) <= 0.5 * len(title)
+
+
+def _own_words(one: Sequence[str], other: Sequence[str]) -> list[str]:
+    """The words that only the first title has. Plurals and words such as "the" change no meaning."""
+    others = {word.removesuffix("s") for word in other}
+    return sorted(word for word in set(one) - _FILLERS if word.removesuffix("s") not in others)
+
+
+def near_words(one: Sequence[str], other: Sequence[str]) -> list[tuple[str, str]]:
+    """Pairs of words, one from each title, that are one letter apart. Each pair is in alphabetical order."""
+    pairs = product(_own_words(one, other), _own_words(other, one))
+    return sorted((min(a, b), max(a, b)) for a, b in pairs if OSA.distance(a, b, score_cutoff=1) == 1)
+
+
+def are_two_words(one: str, other: str) -> bool:
+    """As "typical" and "atypical" are, and "typical" and "typicl" are not."""
+    return (is_word(one) and is_word(other)) or bool(_OPPOSITES.fullmatch(" ".join(sorted((one, other)))))
+
+
+def is_reworded(one: Sequence[str], other: Sequence[str]) -> bool:
+    """The titles differ in more than typos."""
+    first, second = _own_words(one, other), _own_words(other, one)
+    typos = [(a, b) for a, b in product(first, second) if is_word(a) != is_word(b) and OSA.distance(a, b) <= 2]
+    return not {*first, *second} <= {word for pair in typos for word in pair}
