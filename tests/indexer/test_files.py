@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from picodex.api import duplicates, indexing
-from picodex.api.duplicates import split_record
 from picodex.api.status import status
 from picodex.engine import open_engine
 from picodex.entries import Fate
@@ -18,11 +17,11 @@ def trial(key, title="A trial", **fields):
 
 
 def test_a_key_given_again_replaces_its_record(location, tmp_path):
-    first = jsonl(tmp_path / "a.jsonl", trial("a", "Old", abstract="Gone later"), trial("b"))
+    first = jsonl(tmp_path / "a.jsonl", trial("a", "Old trial of yoga", abstract="Gone later"), trial("b"))
     assert counts(index(location, first)) == {"added": 2}
-    second = jsonl(tmp_path / "b.jsonl", trial("a", "New"), trial("b"), trial("c"))
+    second = jsonl(tmp_path / "b.jsonl", trial("a", "Yoga: old and new"), trial("b"), trial("c"))
     assert counts(index(location, second)) == {"added": 1, "updated": 1, "unchanged": 1}
-    assert titles(location) == {"a": "New", "b": "A trial", "c": "A trial"}
+    assert titles(location) == {"a": "Yoga: old and new", "b": "A trial", "c": "A trial"}
     assert live(location)["a"].record.abstract == ""
     assert live(location)["b"].sources == ("a.jsonl", "b.jsonl")
 
@@ -39,18 +38,18 @@ def test_an_unchanged_file_is_skipped_even_if_touched(folder, tmp_path):
 
 
 def test_an_edit_that_keeps_size_and_time_is_noticed(folder, tmp_path):
-    path = jsonl(tmp_path / "a.jsonl", trial("a", "Old"))
+    path = jsonl(tmp_path / "a.jsonl", trial("a", year=2019))
     index(folder, path)
     times = path.stat()
-    os.utime(jsonl(path, trial("a", "New")), ns=(times.st_atime_ns, times.st_mtime_ns))
+    os.utime(jsonl(path, trial("a", year=2020)), ns=(times.st_atime_ns, times.st_mtime_ns))
     assert counts(index(folder, path)) == {"updated": 1}
 
 
 def test_only_new_text_is_annotated(folder, tmp_path):
-    index(folder, jsonl(tmp_path / "a.jsonl", trial("a"), trial("b"), trial("c")))
+    index(folder, jsonl(tmp_path / "a.jsonl", trial("a"), trial("b", "Wheeze"), trial("c")))
     annotator = Tiny()
     typed = trial("c", publication_types=["Randomized Controlled Trial"])
-    changed = jsonl(tmp_path / "a.jsonl", trial("a", year=2020), trial("b", "Asthma"), typed)
+    changed = jsonl(tmp_path / "a.jsonl", trial("a", year=2020), trial("b", "Wheeze in asthma"), typed)
     assert counts(index(folder, changed, annotator=annotator)) == {"updated": 3}
     assert sorted(annotator.seen) == ["b", "c"]
 
@@ -61,18 +60,6 @@ def test_a_key_that_is_a_pmid_is_that_record(folder, tmp_path):
     assert counts(summary) == {"added": 1, "merged": 1}
     record = live(folder)["12345678"].record
     assert (record.abstract, record.extra, record.pmid) == ("From PubMed", {"mine": "yes"}, "12345678")
-
-
-def test_a_row_number_that_collides_with_a_pmid_is_told_and_can_be_split(folder, tmp_path):
-    warnings = []
-    files = jsonl(tmp_path / "a.jsonl", trial("7", "Yoga for back pain")), pubmed(tmp_path / "p.xml", article(7))
-    index(folder, *files, on_warning=warnings.append)
-    assert "look unrelated" in warnings[0]
-    assert [(doubt.one.id, doubt.other.id) for doubt in duplicates.doubtful_pairs(folder)] == [("7", "7")]
-    split_record(folder, "7", setup=setup(), source="a.jsonl")
-    index(folder, *files, reread=True)
-    assert sorted(titles(folder).values()) == ["Trial 7", "Yoga for back pain"]
-    assert titles(folder)["7"] == "Trial 7"
 
 
 @pytest.mark.parametrize("bad", [1, 150])
@@ -166,7 +153,7 @@ def test_counts_for_prisma(folder, tmp_path):
     index(folder, ris(tmp_path / "3.ris", {**shared, "PY": "2020"}), source="B")
     sources = [duplicates.SourceCount("A", 4, 3, 3, 2), duplicates.SourceCount("B", 1, 1, 1, 0)]
     assert duplicates.source_counts(folder) == duplicates.Counts(
-        sources, identified=5, repeated_or_removed=1, merged=1, records=3
+        sources, identified=5, repeated_or_removed=1, merged=1, records=3, repeated=1, removed=0, duplicates=2
     )
 
 

@@ -45,6 +45,16 @@ SAME = {
     "a group first": {"doi": "", "authors": ("Invented Trial Study Group", "Müller-Placeholder, A")},
     "ahead of print": {**BARE, "year": 2019},
     "online pages": {"pages": "1-9", "year": 2019},
+    "online first": {**BARE, "pages": "1-9", "year": 2019},
+    "a journal's code as the issue": {**BARE, "issue": "eag, 7805975", "year": 2019},
+    "a title in another language": {
+        "title": "Betabloqueante inventado para la anemia en la diabetes de tipo 2",
+        "abstract": OTHER_WORDS,
+        "pages": "",
+    },
+    "a title in another script": {"title": "Выдуманный препарат при анемии", "abstract": ""},
+    "a note that a correction exists": {**BARE, "title": f"{TITLE}. [Erratum appears in Invented J. 2021]"},
+    "a type that one database adds": {"publication_types": ("Conference Paper",)},
     "a DOI alone": {**BARE, "doi": "10.1000/a", "title": "", "authors": ()},
     "another translation": {"title": "[Quite other words for the same paper]"},
 }
@@ -65,6 +75,13 @@ DOUBTFUL = {
     },
     "a title and a year alone": {**BARE, "authors": (), "abstract": "", "journal": ""},
     "a preface of the same name": {"doi": "", "pages": "xi-xii", "abstract": ""},
+    "a thesis": {**BARE, "journal": "", "publication_types": ("Doctoral dissertation",)},
+    "a conference paper": {**BARE, "journal": "", "publication_types": ("Conference Paper",)},
+    "a preprint": {**BARE, "journal": "", "publication_types": ("Preprint",)},
+    "a correction by its note": {"title": f"{TITLE} [Corrigendum]"},
+    "a correction by its type": {**BARE, "publication_types": ("Published Erratum",)},
+    "another abstract under the same title": {"abstract": OTHER_WORDS, "pages": ""},
+    "another English title in a supplement": {"title": "Quite another subject for the same author", "abstract": ""},
     "another trial's number": {**BARE, "registry_ids": ("NCT00000002",)},
 }
 
@@ -122,3 +139,25 @@ def test_a_dash_in_the_title_does_not_excuse_lost_letters(pair):
     title = "Invented drug–drug interactions in {} with imaginary asthma"
     one, other = (Citation(replace(PAPER, doi="", abstract="", pages="S40", title=title.format(who))) for who in pair)
     assert not compare(one, other).merges
+
+
+@pytest.mark.parametrize(
+    "pair", ["septic aseptic", "pyrexial apyrexial", "ileum ilium", "afferent efferent", "HBV HCV", "mucosal mucosa"]
+)
+@pytest.mark.parametrize("place", [{}, BARE, {"doi": "", "pages": "S40"}])
+def test_two_real_words_are_never_a_typo(pair, place):
+    one, other = (Citation(replace(PAPER, **place, title=f"{TITLE} in {word} disease")) for word in pair.split())
+    assert compare(one, other).doubtful
+    assert compare(one, other).reason.endswith("are different words")
+
+
+def test_abstracts_with_other_figures_are_other_reports():
+    abstracts = (f"{WORDS} {figures}" for figures in ("412 31 58.5", "1,630 3.1 30"))
+    one, other = (Citation(replace(PAPER, **BARE, abstract=abstract)) for abstract in abstracts)
+    assert compare(one, other).doubtful
+
+
+def test_neighbours_on_a_page_that_differ_in_a_word_stay_apart():
+    titles = (f"{TITLE} in {who}" for who in ("children", "adults"))
+    one, other = (Citation(replace(PAPER, doi="", pages="S40", title=title)) for title in titles)
+    assert compare(one, other).doubtful

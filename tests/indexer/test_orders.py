@@ -37,7 +37,10 @@ def copies(draw):
         "pages": draw(st.sampled_from(["", "", "10-19", "20-29"])),
     }
     number = draw(st.integers(1, 3))
-    match draw(st.sampled_from(["feed", "deletion", "export", "loose", "loose", "own"])):
+    kind = draw(st.sampled_from(["feed", "deletion", "export", "loose", "loose", "own"]))
+    if kind in ("feed", "export"):  # Of unrelated titles with one PMID, the first keeps the id.
+        fields["title"] = TITLES[2] if number == 3 else draw(st.sampled_from(TITLES[:2]))
+    match kind:
         case "feed":
             record = Record(str(number), pmid=str(number), year=2020, **fields)
             return Copy(record.id, PUBMED, record, NUMBERED_FILES, version=draw(st.integers(1, 2)))

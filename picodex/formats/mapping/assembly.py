@@ -18,7 +18,7 @@ from picodex.formats.fields.notation import (
 )
 from picodex.formats.mapping.corrections import corrected
 from picodex.formats.mapping.field_map import FieldMap
-from picodex.formats.mapping.provenance import database_of, pmid_of
+from picodex.formats.mapping.provenance import database_of, is_from_library, pmid_of
 from picodex.formats.mapping.registrations import own_number_of, with_registration
 from picodex.formats.mapping.values import Values, distinct
 from picodex.formats.source import TOO_LARGE, Source
@@ -58,7 +58,7 @@ def assemble(
         values = Values(retagged, field_map)
         record = _record(values, database)
     record = corrected(record, values)
-    return source.found(replace(record, id=source.stable_id(uncorrected, record)), place, database)
+    return source.found(replace(record, id=source.stable_id(uncorrected, record)), place, "" if is_from_library(values) else database)
 
 
 def _record(values: Values, database: str) -> Record:

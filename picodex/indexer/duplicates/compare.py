@@ -132,7 +132,7 @@ def _objection(one: Citation, other: Citation, titles: _Titles, agreed: set[str]
         for a, b in near_words(one.title_words, other.title_words):
             if are_two_words(a, b):
                 return f'"{a}" and "{b}" are different words'
-            if not (is_word(a) or is_word(b) or agreed & {"DOI", "abstract"}):
+            if not (is_word(a) or is_word(b) or agreed & {"DOI", "abstract"} or _same_span(one, other, agreed)):
                 return f'"{a}" and "{b}" may be different words'
     if one.genre is other.genre:
         return ""
@@ -225,7 +225,8 @@ def _place_holds(one: Citation, other: Citation, titles: _Titles, agreed: set[st
         runs_on = _same_span(one, other, agreed) and not one.notices
         return len(one.title) >= DISTINCTIVE_TITLE or "abstract" in agreed or runs_on
     if titles is _Titles.VARIANT:
-        return bool(agreed & {"authors", "abstract"})
+        is_distinctive = _mistyped(one, other) and min(len(one.title), len(other.title)) >= DISTINCTIVE_TITLE
+        return bool(agreed & {"authors", "abstract"}) or (is_distinctive and "journal" in agreed)
     return _retitled(one, other, titles, agreed)
 
 

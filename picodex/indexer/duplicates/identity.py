@@ -36,7 +36,7 @@ def belongs(copy: Copy, group: CopyGroup) -> bool:
     earlier = [held for held in group.copies if held.source == copy.source and held.own_id == copy.own_id]
     if copy.record is None or group.record is None:
         return bool(earlier)
-    if copy.record.title and copy.record.title == group.record.title:
+    if copy.record.title and any(copy.record.title == content(held).title for held in group.copies):
         return True
     if any(_revises(copy, held) for held in standing(earlier)):
         return True

@@ -14,7 +14,7 @@ from picodex.text import STOP_WORDS
 WORD_LIST = Path(__file__).parents[2] / "data" / "words.marisa"
 
 # Opposites are coined freely, so no list has them all.
-_OPPOSITES = re.compile(r"(\w{4,}) a\1|a(\w{4,}) \2|(?:ab|af|ante|infra|macro)(\w+) (?:ad|ef|anti|intra|micro)\3")
+_OPPOSITES = re.compile(r"(?:ab|af|ante|infra|macro)(\w+) (?:ad|ef|anti|intra|micro)\1")
 _FILLERS = STOP_WORDS - {"no", "not", "nor", "with", "without", "before", "after", "over", "under", "more", "only"}
 _ENGLISH = frozenset("the of with for to from on after among versus".split())
 _FOREIGN = frozenset(
@@ -53,6 +53,8 @@ def near_words(one: Sequence[str], other: Sequence[str]) -> list[tuple[str, str]
 
 def are_two_words(one: str, other: str) -> bool:
     """As "typical" and "atypical" are, and "typical" and "typicl" are not."""
+    if one == f"a{other}" or other == f"a{one}":
+        return is_word(min(one, other, key=len))
     return (is_word(one) and is_word(other)) or bool(_OPPOSITES.fullmatch(" ".join(sorted((one, other)))))
 
 
