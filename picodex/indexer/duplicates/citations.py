@@ -28,6 +28,7 @@ _NO_TITLE = frozenset(("notavailable", "untitled", "notitle", "notitleavailable"
 _NO_AUTHOR = frozenset(("anonymous", "anon", "no", "authorship", "authors", "listed", "indicated", "author", "name"))
 _PARTICLES = frozenset("van von der den de del della la le di da dos du al el jr sr et and the".split())
 _NUMBER = re.compile(r"\d+")
+_THOUSANDS = re.compile(r"^(\d{1,2})[,. ](\d{3})(?=-|$)")
 _FIGURE = re.compile(r"\d+(?:[.,·]\d+)*")
 _JOURNAL_CODE = re.compile(r"\d{7}|\d{5}[A-Z]")
 
@@ -122,11 +123,13 @@ class Citation:
         self._bare_title, self._notes = _without_notes(record.title)
         self.title_words = _title_words(self._bare_title)
         self.title = "".join(self.title_words)
-        original = "".join(_title_words(_without_notes(record.original_title)[0] or max(self._notes, key=len)))
-        self.original_title = original if len(original) >= DISTINCTIVE_TITLE else ""
+        given = (record.original_title or max(self._notes, key=len), *record.other_titles[:5])
+        translations = ("".join(_title_words(_without_notes(title)[0])) for title in given if title)
+        self.translations = {title for title in translations if len(title) >= DISTINCTIVE_TITLE}
         self.first_author = _names(record.authors[0]) if record.authors else []
         self.volume = _first_number(record.volume)
         pages = record.pages.rpartition(":")[2]  # "Suppl 2:27-8"
+        pages = _THOUSANDS.sub(r"\1\2", pages)
         self.page = _first_number(pages) or _roman_page(pages)
         if self.page == "1" and "-" in pages and not self.volume:  # Online first, every article has pages 1 to N.
             self.page = ""
@@ -140,7 +143,7 @@ class Citation:
         if record.kind is Kind.REGISTRATION and record.id in record.registry_ids:
             return ()  # Its number is its identity.
         keys = [self.doi, record.pmid]
-        keys += (known for known in (title, self.original_title) if len(known) >= DISTINCTIVE_TITLE)
+        keys += (known for known in (title, *self.translations) if len(known) >= DISTINCTIVE_TITLE)
         if 0 < len(title) < DISTINCTIVE_TITLE:
             keys.append(f"{title} {record.year} {self.page}")
         if title and self.volume and self.page:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA, Indel
 
 from picodex.indexer.duplicates.citations import DISTINCTIVE_TITLE, Citation, Genre, is_serial, plain_name
-from picodex.indexer.duplicates.typos import are_two_words, is_foreign, is_reworded, is_word, near_words
+from picodex.indexer.duplicates.typos import are_two_words, is_foreign, is_reworded, is_typo, near_words
 from picodex.records import Kind
 from picodex.text import STOP_WORDS, words
 
@@ -132,7 +132,7 @@ def _objection(one: Citation, other: Citation, titles: _Titles, agreed: set[str]
         for a, b in near_words(one.title_words, other.title_words):
             if are_two_words(a, b):
                 return f'"{a}" and "{b}" are different words'
-            if not (is_word(a) or is_word(b) or agreed & {"DOI", "abstract"} or _same_span(one, other, agreed)):
+            if not (is_typo(a, b) or agreed & {"DOI", "abstract"} or _same_span(one, other, agreed)):
                 return f'"{a}" and "{b}" may be different words'
     if one.genre is other.genre:
         return ""
@@ -197,6 +197,8 @@ def _retitled(one: Citation, other: Citation, titles: _Titles, agreed: set[str])
     """Databases translate a title each in its own words, so the rest must prove the match."""
     if one.notices != other.notices or "authors" not in agreed:
         return False
+    if {"DOI", "first page", "abstract"} <= agreed:
+        return True
     translated = any(citation.record.title.startswith("[") for citation in (one, other))
     resembling = Indel.normalized_similarity(one.title, other.title) >= _TRANSLATIONS
     proven = "abstract" in agreed or (resembling and _same_span(one, other, agreed))
@@ -247,7 +249,8 @@ def _details_hold(one: Citation, other: Citation, titles: _Titles, agreed: set[s
         return {"authors", "year", "journal"} <= agreed and distinctive
     if "abstract" in agreed:
         return True
-    in_one_issue = {"year", "journal", "volume", "issue"} <= agreed
+    # Some journals number their issues and have no volumes.
+    in_one_issue = {"year", "journal", "issue"} <= agreed and ("volume" in agreed or not (one.volume or other.volume))
     if not distinctive:
         return "authors" in agreed and (
             in_one_issue or ({"year", "journal", "volume"} <= agreed and len(one.title_words) > 2)
@@ -262,14 +265,14 @@ def _is_placed(citation: Citation) -> bool:
 def _titles(one: Citation, other: Citation) -> _Titles:
     if not (one.title and other.title):
         return _Titles.MISSING
-    if one.title == other.title or one.title == other.original_title or other.title == one.original_title:
+    if one.title == other.title or one.title in other.translations or other.title in one.translations:
         return _Titles.SAME
     short, long = sorted((one, other), key=lambda citation: (len(citation.title), citation.title))
     cut = len(short.title) >= DISTINCTIVE_TITLE and short.title in long.title
     begins = long.title.startswith(short.title) and (cut or short.title == long.main_title)
     if begins and one.notices == other.notices and not _continues(short, long):
         return _Titles.VARIANT
-    if one.original_title and one.original_title == other.original_title and one.marks == other.marks:
+    if one.translations & other.translations and one.marks == other.marks:
         return _Titles.VARIANT
     if not (cut or begins) and Indel.normalized_similarity(one.title, other.title) < _SIMILAR_TITLES:
         return _Titles.DIFFERENT
@@ -337,8 +340,8 @@ def _leads(one: Citation, other: Citation) -> bool:
         return False
     is_group = len(other.first_author) > 2
     leaders = other.authors[:2] if is_group else other.authors[:1]
-    is_typo = OSA.distance(name, plain_name("".join(other.first_author))) <= 1
-    return is_typo or any(name in author for author in leaders)
+    is_mistyped = OSA.distance(name, plain_name("".join(other.first_author))) <= 1
+    return is_mistyped or any(name in author for author in leaders)
 
 
 def _journals(one: Citation, other: Citation) -> Agreement:

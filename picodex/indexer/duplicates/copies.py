@@ -27,8 +27,9 @@ _TOGETHER = (
     ("abstract", "sections"),
     ("year", "date_text", "published"),
     ("journal", "journal_abbreviation"),
+    ("authors", "group_authors"),
 )
-_UNITED = ("registry_ids", "keywords", "publication_types")
+_UNITED = ("registry_ids", "keywords", "publication_types", "notes", "other_titles")
 _ALONE = [name for name in Record.__struct_fields__ if not any(name in group for group in _TOGETHER)]
 
 

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 import marisa_trie
+from more_itertools import unique_justseen
 from rapidfuzz.distance import OSA
 
 from picodex.text import STOP_WORDS
@@ -56,6 +57,12 @@ def are_two_words(one: str, other: str) -> bool:
     if one == f"a{other}" or other == f"a{one}":
         return is_word(min(one, other, key=len))
     return (is_word(one) and is_word(other)) or bool(_OPPOSITES.fullmatch(" ".join(sorted((one, other)))))
+
+
+def is_typo(one: str, other: str) -> bool:
+    """Of two words that are one letter apart, only one is a known word, or a letter is doubled."""
+    is_doubled = list(unique_justseen(one)) == list(unique_justseen(other))
+    return not are_two_words(one, other) and (is_word(one) or is_word(other) or is_doubled)
 
 
 def is_reworded(one: Sequence[str], other: Sequence[str]) -> bool:
