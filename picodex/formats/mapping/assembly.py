@@ -58,7 +58,9 @@ def assemble(
         values = Values(retagged, field_map)
         record = _record(values, database)
     record = corrected(record, values)
-    return source.found(replace(record, id=source.stable_id(uncorrected, record)), place, "" if is_from_library(values) else database)
+    return source.found(
+        replace(record, id=source.stable_id(uncorrected, record)), place, "" if is_from_library(values) else database
+    )
 
 
 def _record(values: Values, database: str) -> Record:
