@@ -106,3 +106,6 @@ TALLIED = frozenset(
         *(Key.SOURCE, Key.DUPLICATE_KEY, Key.PUBLICATION_TYPE, Key.DESIGN),
     )
 )
+
+# The fields whose words can be listed. On a server each costs a column.
+LISTED = (Text.TITLE, Text.ABSTRACT)

@@ -99,7 +99,7 @@ class Snapshot(Notes, Protocol):
         return self.tallies(plan, {field: limit})[0]
 
     def expansions(self, field: Text, wildcard: Wildcard, limit: int) -> dict[str, int]:
-        """The commonest indexed words that fit, with about how many records have each."""
+        """The commonest indexed words that fit, with about how many records have each. See LISTED."""
 
     def stored(self, *, only_deleted: bool = False) -> Iterator[bytes]:
         """Every entry, the oldest first, tombstones included."""

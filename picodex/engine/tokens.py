@@ -78,4 +78,4 @@ def compiled(wildcard: Wildcard) -> re.Pattern[str]:
 
 
 def fits(word: Word, token: str) -> bool:
-    return token == term(word) if isinstance(word, str) else compiled(word).fullmatch(token) is not None
+    return token == word if isinstance(word, str) else compiled(word).fullmatch(token) is not None

@@ -21,7 +21,7 @@ _ATTEMPTS = 3
 
 
 class EmbeddedEngine:
-    def __init__(self, path: Path, stored_words: StoredWords | None = None) -> None:
+    def __init__(self, path: Path, stored_words: StoredWords) -> None:
         self._folder = path.expanduser()
         self._stored_words = stored_words
         self._latest: Commit | None = None

@@ -28,7 +28,7 @@ _MATCHES_AT_ONCE = 1000
 
 
 class EmbeddedSnapshot(Snapshot):
-    def __init__(self, commit: Commit, stored_words: StoredWords | None) -> None:
+    def __init__(self, commit: Commit, stored_words: StoredWords) -> None:
         self.commit = commit
         self._stored_words = stored_words
         self._searcher = commit.searcher
@@ -37,9 +37,8 @@ class EmbeddedSnapshot(Snapshot):
     @property
     def _sets(self) -> "Sets":
         from picodex.engine.embedded.sets import Sets
-        from picodex.engine.texts import stored_words
 
-        self._worked_out = self._worked_out or Sets(self.commit, self._stored_words or stored_words)
+        self._worked_out = self._worked_out or Sets(self.commit, self._stored_words)
         return self._worked_out
 
     def _reading(self) -> AbstractContextManager[None]:

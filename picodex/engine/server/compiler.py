@@ -6,16 +6,17 @@ ids that it matches.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar, assert_never
 
 from picodex.engine.fields import Key, Text
 from picodex.engine.plan import And, Exists, Near, Not, Or, Phrase, Plan, Range, Terms, Word, bottom_up
+from picodex.engine.protocol import StoredWords
 from picodex.engine.proximity import Verifier, anywhere, as_phrases, edge_words, is_word
 from picodex.engine.server import queries
 from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.connection import RequestError
-from picodex.engine.server.mapping import LIVE, STATE
+from picodex.engine.server.mapping import ENTRY, LIVE, STATE
 from picodex.engine.server.point_in_time import PointInTime
 from picodex.engine.server.queries import Clause, combined
 from picodex.engine.tokens import VALUE_GAPS
@@ -39,8 +40,8 @@ def among_live(clause: Clause) -> Json:
 class Matching:
     """Remembers what it has worked out, so it serves one point in time only."""
 
-    def __init__(self, moment: PointInTime, server: Product) -> None:
-        self._moment, self._server = moment, server
+    def __init__(self, moment: PointInTime, server: Product, stored_words: StoredWords) -> None:
+        self._moment, self._server, self._stored_words = moment, server, stored_words
         self._most_leaves = _HOPED_FOR_LEAVES
         self._testing_wildcards = False
         self._positionals: dict[Phrase | Near, Clause] = {}
@@ -145,10 +146,10 @@ class Matching:
             left, right = (as_phrases(node.field, edge_words(side)) for side in (node.left, node.right))
             conditions += filter(None, [self._native(Near(left, right, node.gap, node.ordered))])
         verifier = Verifier([node])
-        candidates = self.stored_values(self._fitted("filter", conditions), node.field)
-        return queries.terms(Key.ID, (id_ for id_, values in candidates if verifier.finds(values)))
-
-    def stored_values(self, clause: Clause, field: Text, limit: int | None = None) -> Iterator[tuple[str, list[str]]]:
-        body = {"query": among_live(clause), "sort": BY_ID, "_source": [field]}
-        for hit in self._moment.hits(body, RECORDS_IN_A_PAGE, limit):
-            yield hit["sort"][0], hit["_source"][field]
+        body = {"query": among_live(self._fitted("filter", conditions)), "sort": BY_ID, "_source": [ENTRY]}
+        found = (
+            hit["sort"][0]
+            for hit in self._moment.hits(body, RECORDS_IN_A_PAGE)
+            if verifier.finds(self._stored_words(hit["_source"][ENTRY].encode(), node.field))
+        )
+        return queries.terms(Key.ID, found)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from picodex.engine.protocol import missing, outdated
+from picodex.engine.protocol import StoredWords, missing, outdated
 from picodex.engine.server.connection import Connection, RequestError
 from picodex.engine.server.contents import ServerContents
 from picodex.engine.server.control import Control, State
@@ -19,7 +19,8 @@ from picodex.errors import PicodexError
 
 
 class ServerEngine:
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, stored_words: StoredWords) -> None:
+        self._stored_words = stored_words
         self._settings = read_settings(location)
         self._connection = Connection(self._settings)
         self._control = Control(self._connection)
@@ -39,7 +40,7 @@ class ServerEngine:
     @contextmanager
     def snapshot(self) -> Iterator[ServerSnapshot]:
         with self._latest() as (moment, state):
-            yield ServerSnapshot(moment, self._connection.product, state.sequence)
+            yield ServerSnapshot(moment, self._connection.product, state.sequence, self._stored_words)
 
     @contextmanager
     def contents(self) -> Iterator[ServerContents]:
@@ -89,7 +90,7 @@ class ServerEngine:
             is_there = self._connection.find(f"/{generation}/_mapping") is not None
             if not rebuilding and (lock.state.is_outdated or not is_there):
                 raise outdated(self.location) if is_there else self._emptied()
-            with closing(ServerWriter(self._control, lock, generation)) as writer:
+            with closing(ServerWriter(self._control, lock, generation, self._stored_words)) as writer:
                 if is_there:
                     writer.resume()
                 yield writer

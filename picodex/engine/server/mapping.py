@@ -2,7 +2,7 @@
 
 import zlib
 
-from picodex.engine.fields import TALLIED, Key, Number
+from picodex.engine.fields import LISTED, TALLIED, Key, Number, Text
 from picodex.engine.protocol import Document
 from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.settings import Settings
@@ -14,6 +14,11 @@ ENTRY, FEATURES = "entry", "features"
 CHECKSUM = "checksum"  # The CRC-32 of an entry, or of a whole note.
 LONG_ID = "long_id"  # Only for an id that is too long to be a term.
 NOTE, PIECE_OF, PIECES, VALUE = "note", "note_piece_of", "note_pieces", "note_value"
+# A server can count the values of a keyword field, but not the words of a text field.
+DISTINCT_WORDS = {field: f"{field}_distinct" for field in LISTED}
+
+# These follow from the entry, and are not worth reading in Kibana.
+_SEARCHED_ONLY = [field for field in (*Text, *Key) if field.endswith(("_words", "stems", "_under"))]
 
 # Notes share one shard, so that a point in time never holds a note without its pieces.
 NOTES_ROUTING = "notes"
@@ -32,7 +37,11 @@ def sharding(settings: Settings, product: Product, shards: int) -> Json:
 def generation_body(settings: Settings, product: Product) -> Json:
     """Elastic Cloud Serverless refuses to raise its limits, and to leave a field out of the source."""
     limits = {} if product.is_serverless else {"max_terms_count": 2**31 - 1, "max_regex_length": 100_000}
-    source = {} if product.is_serverless else {"_source": {"excludes": [FEATURES]}}
+    source = (
+        {}
+        if product.is_serverless
+        else {"_source": {"excludes": [FEATURES, *DISTINCT_WORDS.values(), *_SEARCHED_ONLY]}}
+    )
     words: Json = {"type": "text", "analyzer": "words"}
     return {
         "settings": {
@@ -52,6 +61,7 @@ def generation_body(settings: Settings, product: Product) -> Json:
                 **{field.value: words | {"position_increment_gap": gap} for field, gap in VALUE_GAPS.items()},
                 **{key.value: {"type": "keyword", "doc_values": key in TALLIED or key is Key.ID} for key in Key},
                 **{field: {"type": "keyword"} for field in (STATE, NOTE, PIECE_OF)},
+                **{field: {"type": "keyword", "index": False} for field in DISTINCT_WORDS.values()},
                 **{field.value: {"type": "long"} for field in Number},
                 # Doc values are read without unpacking the stored document.
                 **{field: {"type": "binary", "doc_values": True} for field in (FEATURES, LONG_ID)},
@@ -71,7 +81,8 @@ def to_source(document: Document) -> Json:
     source[CHECKSUM] = zlib.crc32(document.entry)
     source.update(indexed_keys(document).items())
     if not document.deleted:
-        source.update(indexed_texts(document).items())
+        source.update((texts := indexed_texts(document)).items())
+        source |= {column: list(set(" ".join(texts[field]).split(" "))) for field, column in DISTINCT_WORDS.items()}
         source.update(document.numbers.items())
     source[Number.SEQUENCE] = document.sequence
     if document.features:

@@ -1,15 +1,14 @@
 """Reading one point in time of a server index."""
 
 from base64 import b64decode
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 
-from more_itertools import chunked, spy
+from more_itertools import spy
 
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Boost, Phrase, Plan, Relevance, Scoring, Wildcard
-from picodex.engine.protocol import MOST_TALLIED, Match, Snapshot
+from picodex.engine.protocol import MOST_TALLIED, Match, Snapshot, StoredWords
 from picodex.engine.server import mapping, notes, queries
 from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.compiler import (
@@ -21,18 +20,18 @@ from picodex.engine.server.compiler import (
     among_live,
 )
 from picodex.engine.server.point_in_time import PointInTime
-from picodex.engine.server.queries import Clause, combined
-from picodex.engine.tokens import fits, term
+from picodex.engine.server.queries import Clause
+from picodex.engine.tokens import regex, term
 
 _MATCHES_IN_A_PAGE = 2000
-_SAMPLED_RECORDS, _SAMPLES = 500, 4
-_WORDS_COUNTED_AT_ONCE = 500
 
 
 class ServerSnapshot(Snapshot):
-    def __init__(self, moment: PointInTime, server: Product, committed_sequence: int) -> None:
+    def __init__(
+        self, moment: PointInTime, server: Product, committed_sequence: int, stored_words: StoredWords
+    ) -> None:
         self._moment, self._server, self._sequence = moment, server, committed_sequence
-        self._matching = Matching(moment, server)
+        self._matching = Matching(moment, server, stored_words)
 
     def _asked(self, plan: Plan, body: Json) -> Json:
         return self._matching.run([plan], lambda found: self._moment.search({"query": among_live(found[0]), **body}))
@@ -119,25 +118,9 @@ class ServerSnapshot(Snapshot):
             shard_size *= 20
 
     def expansions(self, field: Text, wildcard: Wildcard, limit: int) -> dict[str, int]:
-        """A server cannot list a text field's words without loading them all, so they come from samples of records."""
-        fitting = queries.any_word(field, [wildcard])
-        seen: Counter[str] = Counter()
-        for _ in range(_SAMPLES):
-            unseen = combined("filter", [*fitting, combined("must_not", [queries.terms(field, seen)])])
-            sample = list(self._matching.stored_values(unseen, field, _SAMPLED_RECORDS))
-            for _, values in sample:
-                seen.update(word for word in set(" ".join(values).split(" ")) if fits(wildcard, word))
-            if len(sample) < _SAMPLED_RECORDS:
-                break
-        words = [word for word, _ in seen.most_common(2 * limit + 20)]
-        counts: dict[str, int] = {}
-        for some in chunked(words, _WORDS_COUNTED_AT_ONCE):
-            filters = {word: {"term": {field: word}} for word in some}
-            reply = self._asked(
-                Phrase(field, (wildcard,)), {"size": 0, "aggs": {"each": {"filters": {"filters": filters}}}}
-            )
-            counts |= {word: bucket["doc_count"] for word, bucket in reply["aggregations"]["each"]["buckets"].items()}
-        return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:limit])
+        words = {"field": mapping.DISTINCT_WORDS[field], "include": regex([wildcard]), "size": min(limit, MOST_TALLIED)}
+        reply = self._asked(Phrase(field, (wildcard,)), {"size": 0, "aggs": {"words": {"terms": words}}})
+        return {bucket["key"]: bucket["doc_count"] for bucket in reply["aggregations"]["words"]["buckets"]}
 
     def stored(self, *, only_deleted: bool = False) -> Iterator[bytes]:
         states = [mapping.DELETED] if only_deleted else [mapping.DELETED, mapping.LIVE]

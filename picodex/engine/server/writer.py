@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 
 from picodex.engine.fields import Number
-from picodex.engine.protocol import FORMAT, Document
+from picodex.engine.protocol import FORMAT, Document, StoredWords
 from picodex.engine.server import mapping, queries
 from picodex.engine.server.bulk import Bulk
 from picodex.engine.server.clients import Json
@@ -24,8 +24,9 @@ _MOST_PIECES = 10_000
 
 
 class ServerWriter:
-    def __init__(self, control: Control, lock: Lock, generation: str) -> None:
+    def __init__(self, control: Control, lock: Lock, generation: str, stored_words: StoredWords) -> None:
         self._control, self._connection, self._lock = control, control.connection, lock
+        self._stored_words = stored_words
         self._enter(generation, sequence=0)
 
     def _enter(self, generation: str, sequence: int) -> None:
@@ -121,13 +122,13 @@ class ServerWriter:
     @contextmanager
     def snapshot(self) -> Iterator[ServerSnapshot]:
         with self._moment() as moment:
-            yield ServerSnapshot(moment, self._connection.product, self._committed_sequence)
+            yield ServerSnapshot(moment, self._connection.product, self._committed_sequence, self._stored_words)
 
     @contextmanager
     def next_generation(self) -> Iterator["ServerWriter"]:
         generation = begin_generation(self._control, self._lock)
         try:
-            with closing(ServerWriter(self._control, self._lock, generation)) as writer:
+            with closing(ServerWriter(self._control, self._lock, generation, self._stored_words)) as writer:
                 yield writer
                 writer.commit()
         except BaseException:
