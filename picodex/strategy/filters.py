@@ -153,6 +153,7 @@ _DEFINITIONS = [
     Definition("medline", "medline", _MEDLINE, Key.SUBSET),
     *(Definition(names[0], pubmed, Terms(Key.SUBSET, names)) for pubmed, names in _STATUSES.items()),
     Definition("", "all", EVERYTHING),
+    Definition("", "excludepreprints", Not(Terms(Key.PUBLICATION_TYPE, ("preprint",)))),
     Definition("", "pmcbook", Terms(Key.KIND, ("book",)), aliases=("pubmed books", "booksdocs", "books and documents")),
     Definition(
         "",

@@ -30,6 +30,7 @@ EVERY = {made.id for made in shelf.records()}
             LINES,
         ),
         ("#\nSearches\nResults\n1\ngout.tw.\n900\n2\nknee.tw.\n800\n3\n1 and 2\n700\nExecute Searches in Ovid", LINES),
+        ("1\tgout.tw.\t9\n2\tknee.tw.\t8\n3\t1 and 2\t7\n\ngout.tw.\nknee.tw.\n1 and 2", LINES),
         ('#,Searches,Results\n1,gout.tw.,"1,200"\n2,knee.tw.,8\n3,1 and 2,7\n', LINES),
         (
             HEADER + '4,#1 OR #2,Most Recent,"Humans, English",x,5,10:00:03\n'
@@ -66,6 +67,8 @@ def test_a_fault_in_a_table_names_its_line_and_row():
         ('("hips pains"):ab' + VARIED, "infarct"),
         ("(attacks NEAR/2 hearts):ti with Publication Year from 2011 to 2011, in Trials" + VARIED, "apart"),
         ("(inhaler):ti", ""),
+        ("inhaler" + VARIED, "fresh"),
+        (HEADER + '1,night,,"Exclude preprints, Free full text",x,5,10:00:00', "attack"),
         ('"heart attack*":ti', "attack"),
         ("(night, coronary):ti", "attack infarct"),
         ("MeSH descriptor: [Asthma] 1 tree(s) exploded", "asthma status mice"),
@@ -77,7 +80,7 @@ def test_a_fault_in_a_table_names_its_line_and_row():
         ("hip.tw.\nknee.tw.\n1 or 2\npain.tw.\n3 adj4 4", "apart infarct"),
         ("hip.tw.\n1 adj pain", "infarct"),
         ("hip.tw.\n1.ti.", "split"),
-        ("heart.mp.\nattack.mp.\n(1 adj 2).ti.", "attack"),
+        ("heart.mp.\nattack.mp.\n(1 adj7 2).ti.", "attack"),
         ("a.tw.\nb.tw.\n(type adj 2).ab.", "attack"),
         ("((heart and night) adj2 attack).ti.", "attack"),
         ("((heart and care) adj2 attack).ti.", ""),

@@ -26,7 +26,8 @@ MARKS = {
     ),
     Syntax.COCHRANE: re.compile(
         rf"(?i::{any_tag(Syntax.COCHRANE)}\b|\[mh [\^\"/\w]|\bmesh descriptor\b|\bnear/\d|\{{ ?(?:or|and) )"
-        r"|:ME\b|\b(?:NEXT|NEAR)\b"
+        r"|:ME\b|\b(?:NEXT|NEAR)\b|\(Word variations"
+        r"|with (?:Publication Year from|Cochrane Library)| in Trials(?=\n|\t|$)"
     ),
 }
 _OPERATOR = r"\s(?:or|and|not)\s"
@@ -38,18 +39,19 @@ _FOREIGN = re.compile(
     r'"[^"\n]*"(?!/(?:exp|mj|syn)\b)'
     r"|(?P<Embase>'/(?:exp|de|mj|syn|br|it)\b|[\w*]':(?:ti|ab|kw|de|lnk)\b|\]/(?:lim|py|sd)\b|[\w\"]/(?:exp|mj|syn)\b"
     r"|:(?:[a-z]{2},){0,9}(?:de|tn|lnk|it)\b)"
-    r"|(?P<Scopus>\b(?:(?i:TITLE-ABS(?:-KEY)?(?:-AUTH)?)|TITLE|ABS|KEY|AUTHKEY|INDEXTERMS|SRCTITLE|DOCTYPE|LIMIT-TO)"
+    r"|(?P<Scopus>\b(?:(?i:TITLE-ABS(?:-KEY)?(?:-AUTH)?)|AUTHKEY|INDEXTERMS|SRCTITLE|DOCTYPE|LIMIT-TO)"
     r" ?\(|\bPUBYEAR\b|(?i:\s(?:W|PRE)/\d+\s))"
     r"|(?P<Web_of_Science>(?<![\w\[])(?:[Tt][Ss]|TI|AB|AK|KP|ALL|AU|SO|WC|DT(?! ?= ?\"?\d)) ?= ?[(\"A-Za-z*])"
     r'|(?P<EBSCOhost>\((?:M[HMJ]|DE) "|\bM[HM] "|\bS\d{1,3} (?i:OR|AND|NOT) S\d{1,3}\b[ \t\d,)]*$)'
     r"|(?P<ProQuest>(?<![\w.:,\[/])(?i:noft|ti,ab(?:,[a-z]{2})*|ti|ab|su|tiab)\(|(?i:\b(?:mainsubject|su|mesh)\.exact))"
+    r"|(?P<SilverPlatter>\w\*? in (?i:ti, ?ab)\b)|(?P<LILACS>(?<![^\s(])(?:tw|mh):[(\"])"
     r"|(?P<ClinicalTrials_gov>\bAREA\[)|(?P<Europe_PMC>\b(?:TITLE_ABS|TITLE|ABSTRACT):[(\"\w])",
     re.MULTILINE,
 )
 # These could be words ("AB blood group", "clinical N0 neck"), so they count only where no field of ours is named.
 _LIKELY_FOREIGN = re.compile(
     r'"[^"\n]*"|(?P<Embase>(?<![^\s(])\'\w[^\'\n]{0,200}\'(?![^\s)]))'
-    r"|(?P<EBSCOhost>(?<![^\s(])(?:TI|AB|TX|SU|MW|XB) (?!(?i:or|and|not)\b)[(\"\w]"
+    r"|(?P<Scopus>\b(?:TITLE|ABS|KEY) ?\()|(?P<EBSCOhost>(?<![^\s(])(?:TI|AB|TX|SU|MW|XB) (?!(?i:or|and|not)\b)[(\"\w]"
     r"|(?<!\b(?i:or))(?<!\b(?i:and|not)) [NW]\d{1,2} (?!(?i:or|and|not)\b)[(\"\w])"
 )
 _PLATFORM_NAMES = {"Embase": "Embase.com", "ClinicalTrials_gov": "ClinicalTrials.gov"}

@@ -2,25 +2,32 @@
 
 import csv
 import re
+from typing import NamedTuple
 
 from picodex.strategy.notices import Place, StrategyError
 from picodex.strategy.parse.detect import has_marks
+from picodex.strategy.tree import Syntax
 
 _HEADER = re.compile(
     r'^"?(?:#|id|no\.?|search(?: number)?)"?([,;\t])"?(?:query|search(?:es)?)"?\1.*', re.IGNORECASE | re.MULTILINE
 )
 
 
-def without_table(text: str) -> str:
-    """A history in CSV, such as PubMed's, as numbered lines. Each line stays on its row, for the sake of messages."""
+class Table(NamedTuple):
+    text: str  # Numbered lines, each on its own row of the file for the sake of messages.
+    syntax: Syntax | None  # If its columns say whose it is.
+
+
+def history_table(text: str) -> Table | None:
+    """A search history in CSV, such as PubMed's."""
     header = _HEADER.search(text, 0, 1_000)
     # Other tables with tabs are plain pasted text, in which a quotation mark belongs to the search.
     if not header or (header[1] == "\t" and "filters" not in header[0].lower()):
-        return text
+        return None
     rows = text.split("\n")
     first = text.count("\n", 0, header.start())
-    quoting = csv.QUOTE_NONE if header[1] == "\t" and '"""' not in text else csv.QUOTE_MINIMAL
-    reader = csv.reader([f"{row}\n" for row in rows[first:]], delimiter=header[1], quoting=quoting)
+    quote = None if header[1] == "\t" and '"""' not in text else '"'
+    reader = csv.reader([f"{row}\n" for row in rows[first:]], delimiter=header[1], quotechar=quote)
     lines = rows[:first]
     try:
         names = [name.strip().lower() for name in next(reader)]
@@ -31,7 +38,7 @@ def without_table(text: str) -> str:
     except csv.Error as error:
         row = first + reader.line_num
         raise StrategyError(Place(row, row, 1), f"this row of the table cannot be read: {error}.") from error
-    return "\n".join(lines)
+    return Table("\n".join(lines), Syntax.PUBMED if {"search details", "items found"} & set(names) else None)
 
 
 def _line(cells: list[str], names: list[str], row: int) -> str:
@@ -40,8 +47,7 @@ def _line(cells: list[str], names: list[str], row: int) -> str:
         raise StrategyError(Place(row, row, 1), "this row does not fit the table's columns; download the table again.")
     filters = dict(zip(names, cells, strict=False)).get("filters", "").strip()
     query = f"{cells[1].strip() or 'all[sb]'} Filters: {filters}" if filters else cells[1]
-    # The tab and zero stand for the hit count, so that a number which ends the query is not taken for it.
-    return f"#{number[1]}. {' '.join(query.split())}\t0"
+    return f"#{number[1]}. {' '.join(query.split())}"
 
 
 def without_outer_quotes(statement: str) -> str:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from picodex.strategy.notices import Notice, Place, StrategyError, Topic, excerpt
 from picodex.strategy.parse.detect import has_marks
-from picodex.strategy.parse.exports import without_table
+from picodex.strategy.parse.exports import history_table
 from picodex.strategy.tree import Syntax
 
 MAX_LINES = 2_000
@@ -99,7 +99,8 @@ class Page:
         text = re.sub(r"\r\n?|[\u2028\u2029\x85]", "\n", pasted.removeprefix("\ufeff"))
         # A break that nobody can see must not part a word. A soft hyphen keeps the offsets, and folds to nothing.
         text = re.sub(r"(?<=[a-z])[\u200b\ufeff](?=[a-z])", "\xad", text)
-        text = without_table(text).translate(_KEYBOARD)
+        self.table = history_table(text)
+        text = (self.table.text if self.table else text).translate(_KEYBOARD)
         self._row_starts = [0, *(end.end() for end in re.finditer("\n", text))]
         self.text = _COMMENT.sub(lambda found: found["quoted"] or " " * len(found[0]), text)
         self.notices: list[Notice] = []
@@ -174,8 +175,10 @@ class Page:
     def _numbered(self, rows: list[_Row]) -> list[Statement]:
         found: list[Statement] = []
         last_label = max(row.start for row in rows if row.label)
-        for row, following in zip(rows, [*rows[1:], None], strict=True):
+        for done, (row, following) in enumerate(zip(rows, [*rows[1:], None], strict=True)):
             last = found[-1] if found else None
+            if row.after_blank and len(rows) - done == len(found) and self._is_repeat(found, rows[done:]):
+                break
             if (number := self._own_number(row, last)) is not None and row.label:
                 rest = row.text[row.label.end() :]
                 if last and not self._tail(last) and last.number == number:
@@ -190,6 +193,11 @@ class Page:
             else:
                 self._place_unnumbered(found, row, numbers_ended=row.start > last_label)
         return found
+
+    def _is_repeat(self, found: list[Statement], rows: list[_Row]) -> bool:
+        """Below its table, Ovid may print the same lines again without numbers."""
+        pairs = zip(found, rows, strict=True)
+        return all(self.body(statement).split("\t")[-2:-1] == [row.text.strip()] for statement, row in pairs)
 
     def _own_number(self, row: _Row, last: Statement | None) -> int | None:
         if row.label is None:
@@ -243,6 +251,8 @@ class Page:
         for statement, opening in zip(found, openings, strict=True):
             if opening and syntax is Syntax.PUBMED and (all(openings) or opening[1] == ":"):
                 statement.start = opening.end()
+        if self.table:  # Its counts were in a column of their own.
+            return
         ends = [statement.end for statement in found]
         uncounted = [statement for statement in found if not self._cut(statement, _PLAIN_COUNT)]
         # One space before a number proves nothing ("type 2"), unless a finished term precedes it and most lines agree.

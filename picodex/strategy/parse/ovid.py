@@ -147,7 +147,7 @@ class OvidBuilder(Builder):
         suffix = tokens(parse)[0]
         targets, inside = self.targets(suffix), self.text[start(parse) : start(suffix)]
         on_lines = len(inside) < 10_000 and _NUMBERS_ALONE.fullmatch(inside) and not scope.near
-        if on_lines and all(map(self._is_line, re.findall(r"\d+", inside))):
+        if on_lines and all(map(self._is_line, re.findall(r"\b\d+", inside))):
             message = (
                 "these numbers were read as lines, whose words were sought in this field; quote one to search for it."
             )

@@ -21,6 +21,7 @@ def parse(text: str, vocabulary: Vocabulary, syntax: Syntax | None = None) -> St
     """StrategyError, with line and column, for anything that cannot be honoured. Left out, the syntax is recognised."""
     page = Page(text)
     notices = page.notices
+    syntax = syntax or (page.table.syntax if page.table else None)
     if syntax is None:
         syntax, proven = recognise(page.text)
         if not proven:

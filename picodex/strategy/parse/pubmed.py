@@ -218,6 +218,7 @@ class PubMedBuilder(Builder):
     def _mapped(self, text: str, offset: int) -> Node:
         """From the left, the longest run of words that names a concept is mapped. All the runs are ANDed."""
         pieces = [piece for piece in text.replace(",", " ").split() if pattern_words(piece)] or [text]
+        only_stop_words = all(piece.lower() in STOP_WORDS for piece in pieces)
         parts: list[Node] = []
         first = 0
         while first < len(pieces):
@@ -226,7 +227,7 @@ class PubMedBuilder(Builder):
                     parts.append(self._with_concept(run, concept, offset))
                     break
             else:
-                if pieces[first].lower() not in STOP_WORDS or all(piece.lower() in STOP_WORDS for piece in pieces):
+                if pieces[first].lower() not in STOP_WORDS or only_stop_words:
                     parts.append(self.term(pieces[first], ALL_FIELDS, offset))
             first = last
         return (
