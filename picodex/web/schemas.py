@@ -49,7 +49,7 @@ class Hits(Struct, frozen=True):
     hits: list[HitJson]
 
 
-class Results(Account, frozen=True):
+class Results(Account, frozen=True, kw_only=True):
     """`total` counts the full and possible matches. `next` is the cursor of the next page, if there is one."""
 
     hits: list[HitJson]
@@ -57,5 +57,5 @@ class Results(Account, frozen=True):
     facets: dict[str, list[Count]]
 
 
-class AnnotatedText(Annotation, frozen=True):
+class AnnotatedText(Annotation, frozen=True, kw_only=True):
     text: str
