@@ -80,7 +80,7 @@ def test_a_fault_in_a_table_names_its_line_and_row():
         ("hip.tw.\nknee.tw.\n1 or 2\npain.tw.\n3 adj4 4", "apart infarct"),
         ("hip.tw.\n1 adj pain", "infarct"),
         ("hip.tw.\n1.ti.", "split"),
-        ("heart.mp.\nattack.mp.\n(1 adj7 2).ti.", "attack"),
+        ("heart.mp.\nattack.mp.\n(1 adj7 2).ti.", "apart attack"),
         ("a.tw.\nb.tw.\n(type adj 2).ab.", "attack"),
         ("((heart and night) adj2 attack).ti.", "attack"),
         ("((heart and care) adj2 attack).ti.", ""),
