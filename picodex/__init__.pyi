@@ -46,6 +46,10 @@ from .api.strategies import strategy_rows as strategy_rows
 from .api.strategies import suggest_strategy as suggest_strategy
 from .api.strategies import translate_strategy as translate_strategy
 from .api.strategies import trial_filters as trial_filters
+from .api.studies import link_records as link_records
+from .api.studies import list_studies as list_studies
+from .api.studies import propose_links as propose_links
+from .api.studies import unlink_records as unlink_records
 from .api.sync import Patience as Patience
 from .api.sync import stop_following as stop_following
 from .api.sync import sync_ctgov as sync_ctgov

@@ -16,6 +16,7 @@ from picodex.commands import (
     serve,
     status,
     strategy,
+    studies,
     sync,
     vocabulary,
 )
@@ -32,7 +33,7 @@ app = typer.Typer(
 )
 
 _SEARCHING = search, browse, serve, strategy, saved
-_KEEPING = index, sync, status, duplicates, convert, models, vocabulary
+_KEEPING = index, sync, status, duplicates, studies, convert, models, vocabulary
 for _commands in (*_SEARCHING, *_KEEPING):
     app.add_typer(_commands.app)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct, json
 
 from picodex.annotations import Facet, Traits
+from picodex.api.studies import with_studies
 from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
 from picodex.engine.protocol import Snapshot
@@ -31,7 +32,6 @@ class _Exported(Struct):
 
     record: Record
     annotation: _Findings | None = None
-    study_ids: tuple[str, ...] = ()
 
 
 _decode_exported = json.Decoder(_Exported).decode
@@ -50,26 +50,32 @@ def row(entry: Entry | _Exported, **columns: object) -> Row:
         "design": annotation.traits.design,
         "sample_size": annotation.traits.sample_size,
         "trial_probability": round(annotation.trial_probability, 3),
-        "study": "; ".join(entry.study_ids),
+        "study": "",  # `with_studies` fills it.
     }
     return Row(entry.record, tuple(keywords), columns | traits)
 
 
-def whole_entry(entry: Entry) -> dict[str, object]:
+def whole_entry(snapshot: Snapshot, entry: Entry) -> dict[str, object]:
     """The record's JSON, with the text that was annotated, the annotation and the sources."""
-    return row(entry, text=entry.record.text, annotation=entry.annotation, sources=entry.sources).as_json()
+    whole = row(entry, text=entry.record.text, annotation=entry.annotation, sources=entry.sources)
+    return next(with_studies(snapshot, [whole])).as_json()
 
 
 def hit_row(hit: Hit, **columns: object) -> Row:
     return row(hit.entry, **columns, score=hit.score, match=hit.match)
 
 
-def search_rows(search: Search, limit: int | None = None, *, explain: bool = False, **columns: object) -> Iterator[Row]:
-    """A search's hits in order; with no limit, the whole result."""
+def search_rows(
+    search: Search, limit: int | None = None, *, explain: bool = False, by_study: bool = False, **columns: object
+) -> Iterator[Row]:
+    """A search's hits in order, or with each study's together; with no limit, the whole result."""
     if explain:
         hits = search.hits(limit)
-        return (hit_row(hit, **columns, explanation=reasons(search, hit.record, hit.annotation)) for hit in hits)
-    return (stored_row(entry, **columns, score=score, match=kind) for entry, score, kind in search.stored_hits(limit))
+        rows = (hit_row(hit, **columns, explanation=reasons(search, hit.record, hit.annotation)) for hit in hits)
+    else:
+        stored = search.stored_hits(limit)
+        rows = (stored_row(entry, **columns, score=score, match=kind) for entry, score, kind in stored)
+    return with_studies(search.snapshot, rows, by_study=by_study)
 
 
 def trec_run(snapshot: Snapshot, rankings: Iterable[tuple[str, Iterable[str]]]) -> Iterator[bytes]:

@@ -14,6 +14,7 @@ from picodex.api.destinations import Destination, destination
 from picodex.api.export import row
 from picodex.api.search import Index, View
 from picodex.api.strategies import read_strategy
+from picodex.api.studies import with_studies
 from picodex.errors import NotFoundError, UsageError
 from picodex.formats import Row
 from picodex.indexer.metadata import now
@@ -45,6 +46,9 @@ class Delivery:
 
     def rows(self) -> Iterator[Row]:
         """What the run returns."""
+        return with_studies(self._view.snapshot, self._rows())
+
+    def _rows(self) -> Iterator[Row]:
         written = set()
         for name, entry in current(self._view.snapshot, self.run.returned):
             if entry is None or entry.deleted:

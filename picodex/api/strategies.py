@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from picodex.api.export import stored_row
 from picodex.api.search import Index, View
+from picodex.api.studies import with_studies
 from picodex.entries import Entry
 from picodex.errors import UsageError
 from picodex.formats import Row
@@ -113,10 +114,10 @@ class StrategySearch:
         warnings = list(map(str, ran.notices))
         return StrategyResult(ran.syntax, ran.lines, ran.line, ran.count, self.ids(line), warnings, ran.notices)
 
-    def rows(self, line: int | None = None) -> Iterator[Row]:
-        """Every record of the last line, or of `line`, streamed in order of id."""
-        plan = self._planner.lines[run.chosen_line(self._planner, line)]
-        return map(stored_row, self.view.snapshot.entries(plan))
+    def rows(self, line: int | None = None, *, by_study: bool = False) -> Iterator[Row]:
+        """Every record of the last line, or of `line`, in order of id or with each study's together."""
+        plan, snapshot = self._planner.lines[run.chosen_line(self._planner, line)], self.view.snapshot
+        return with_studies(snapshot, map(stored_row, snapshot.entries(plan)), by_study=by_study)
 
     def review(self, seeds: Iterable[str] = ()) -> StrategyReview:
         from picodex.strategy.advice import press, spelling

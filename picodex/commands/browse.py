@@ -18,7 +18,7 @@ _NAMES_SHOWN = 40
 
 @app.command()
 def show(
-    id: Annotated[str, typer.Argument(metavar="ID", help="An id, a former id or a DOI.")],
+    id: Annotated[str, typer.Argument(metavar="ID", help="An id, PMID, PubMed link, PMCID, registry number or DOI.")],
     format: common.ReportFormat = "text",
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
@@ -34,13 +34,15 @@ def show(
 
     with open_index(index) as opened, opened.view() as view:
         entry, annotation = view.annotated(id)
+        whole = whole_entry(view.snapshot, entry)
     record = entry.record
     if format == "json":
-        print_json(whole_entry(entry))
+        print_json(whole)
         return
     further = {
         "Authors": "; ".join(record.authors),
         "Identifiers": " ".join(filter(None, (record.pmid, record.doi, record.pmcid, *record.registry_ids))),
+        "Study": str(whole["study"]),
         "Types": "; ".join(record.publication_types),
         "Headings": "; ".join("*" * heading.major + heading.name for heading in record.headings),
         "Sources": "; ".join(entry.sources),

@@ -1,19 +1,16 @@
 """`picodex duplicates`."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from picodex.commands.options import common
+from picodex.commands.render.citations import show_citations
 from picodex.commands.render.terminal import (
     print_json,
     say,
     warn,
 )
-
-if TYPE_CHECKING:
-    from picodex.api.duplicates import Cited
 
 app = typer.Typer(name="duplicates", no_args_is_help=True)
 
@@ -28,14 +25,6 @@ def duplicates() -> None:
     Example:
       picodex duplicates review
     """
-
-
-def _show(heading: str, records: Iterable["Cited"], notes: Iterable[str] = ()) -> None:
-    lines = [heading]
-    for record in records:
-        given = ", ".join(record.sources) + (f", given {record.times:,} times" if record.times > 1 else "")
-        lines += (f"  {record.id} ({given}): {record.title}", f"      {record.citation}")
-    say("\n".join(filter(str.strip, (*lines, *notes))) + "\n")
 
 
 @app.command("list")
@@ -57,7 +46,7 @@ def list_merges(
             print_json(merged)
         else:
             reasons = [f"  Why {merge.id} = {merge.other}: {merge.reason}" for merge in merged.reasons]
-            _show(f"Record {merged.id}", merged.copies, reasons or ["  Why: the same id"])
+            show_citations(f"Record {merged.id}", merged.copies, reasons or ["  Why: the same id"])
     warn(f"Merged records: {count:,}. `picodex duplicates split ID` undoes a merge.")
 
 
@@ -79,7 +68,7 @@ def review(
         if format == "jsonl":
             print_json(doubt)
         else:
-            _show(f"Pair {count}: {doubt.reason}", (doubt.one, doubt.other))
+            show_citations(f"Pair {count}: {doubt.reason}", (doubt.one, doubt.other))
     warn(f"Doubtful pairs: {count:,}. Settle one with `picodex duplicates merge ID ID` or `split ID ID`.")
 
 
@@ -131,7 +120,7 @@ def split(
     """
     from picodex.api.duplicates import split_record
 
-    _show("These are now apart:", split_record(index, name, other, source=source))
+    show_citations("These are now apart:", split_record(index, name, other, source=source))
 
 
 @app.command()
@@ -148,4 +137,4 @@ def merge(
     """
     from picodex.api.duplicates import merge_records
 
-    _show("These are now one record:", merge_records(index, one, other))
+    show_citations("These are now one record:", merge_records(index, one, other))

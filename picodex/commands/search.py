@@ -37,6 +37,7 @@ def search(
     limit: Limit = None,
     everything: Annotated[bool, typer.Option("--all", help="Every full and possible match, with no cap.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Say how each hit meets each term.")] = False,
+    by_study: common.ByStudy = False,
     why_not: Annotated[str | None, typer.Option(metavar="ID", help="Say what lost a known trial.")] = None,
     format: common.HitFormat = None,
     output: common.Output = None,
@@ -66,16 +67,18 @@ def search(
     asked = replace(asked, sort=sort)
     all_asked = read_topics(topics, asked) if topics else {"": asked.checked()}
     to, most = _destination(format, output, split, topics), None if everything else limit or _DEFAULT_LIMIT
+    if by_study and to.format == "trec":
+        raise UsageError("A TREC run is in order of rank; leave out --by-study.")
     with open_index(index) as opened, opened.view() as view:
         if why_not:
             _print_verdict(view, asked, why_not, to)
         elif to.format == "table":
             for topic, found in search_topics(view, all_asked).items():
-                _print_table(topic, found, most, explain)
+                _print_table(topic, found, most, explain, by_study)
         elif to.format == "trec":
             _write_trec(view, search_topics(view, all_asked), most, to)
         else:
-            tell_written(to.write_rows(_rows(search_topics(view, all_asked), most, explain)))
+            tell_written(to.write_rows(_rows(search_topics(view, all_asked), most, explain, by_study)))
 
 
 @app.command()
@@ -95,6 +98,7 @@ def similar(
     """
     from picodex.api.export import hit_row, trec_run
     from picodex.api.search import open_index
+    from picodex.api.studies import with_studies
 
     to = _destination(format, output, split)
     with open_index(index) as opened, opened.view() as view:
@@ -102,7 +106,7 @@ def similar(
         if to.format == "trec":
             to.write_bytes(trec_run(view.snapshot, [("1", (hit.id for hit in hits))]))
         elif to.holds_records:
-            tell_written(to.write_rows(map(hit_row, hits)))
+            tell_written(to.write_rows(with_studies(view.snapshot, map(hit_row, hits))))
         else:
             from picodex.commands.render import hits as hit_list
 
@@ -128,7 +132,8 @@ def _print_verdict(view: "View", asked: Question, name: str, to: "Destination") 
         console().print(hit_list.understood(view.search(asked).understanding.terms, ()), hit_list.verdict(verdict))
 
 
-def _print_table(topic: str, found: "Search", limit: int | None, explain: bool) -> None:
+def _print_table(topic: str, found: "Search", limit: int | None, explain: bool, by_study: bool) -> None:
+    from picodex.api.studies import hits_by_study
     from picodex.commands.render import hits as hit_list
     from picodex.commands.render import interpretation
     from picodex.query.explain.reasons import reasons
@@ -141,14 +146,20 @@ def _print_table(topic: str, found: "Search", limit: int | None, explain: bool) 
     for note in told.notes:
         console().print(hit_list.plain(note, "yellow"))
     console().print(hit_list.plain(interpretation.tally(told, limit) + "\n", "bold"))
-    for rank, hit in enumerate(found.hits(limit), 1):
-        kinds[hit.match] += 1
-        console().print(hit_list.hit(rank, hit, reasons(found, hit.record, hit.annotation), explain))
+    groups = hits_by_study(found.snapshot, found.hits(limit)).items() if by_study else [(None, found.hits(limit))]
+    for study, hits in groups:
+        if study:
+            console().print(
+                hit_list.plain(f"Study {study.name} (records in the index: {len(study.records):,})", "bold")
+            )
+        for hit in hits:
+            kinds[hit.match] += 1
+            console().print(hit_list.hit(kinds.total(), hit, reasons(found, hit.record, hit.annotation), explain))
     if note := interpretation.partial_note(told, kinds):
         console().print(hit_list.plain(note, "yellow"))
 
 
-def _rows(searches: dict[str, "Search"], limit: int | None, explain: bool) -> Iterator["Row"]:
+def _rows(searches: dict[str, "Search"], limit: int | None, explain: bool, by_study: bool) -> Iterator["Row"]:
     """Standard output is for a program, so the account of each search goes to standard error."""
     from picodex.api.export import search_rows
     from picodex.commands.render import interpretation
@@ -157,7 +168,7 @@ def _rows(searches: dict[str, "Search"], limit: int | None, explain: bool) -> It
     for topic, found in searches.items():
         told, kinds = account(found), Counter[object]()
         warn("\n".join([interpretation.in_one_line(topic, told.terms), *told.notes, interpretation.tally(told, limit)]))
-        for row in search_rows(found, limit, explain=explain, **({"topic": topic} if topic else {})):
+        for row in search_rows(found, limit, explain=explain, by_study=by_study, **({"topic": topic} if topic else {})):
             kinds[row.columns["match"]] += 1
             yield row
         if note := interpretation.partial_note(told, kinds):

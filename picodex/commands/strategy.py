@@ -45,6 +45,7 @@ def run(
     syntax: common.Syntax = None,
     line: Annotated[int | None, typer.Option(metavar="N", help="Give this line's records, not the last's.")] = None,
     predicted: common.Predicted = False,
+    by_study: common.ByStudy = False,
     format: common.RunFormat = None,
     output: common.Output = None,
     split: common.Split = False,
@@ -76,7 +77,7 @@ def run(
         warn_of(ran.notices)
         _offer_predicted(ran.notices, predicted)
         if to.holds_records:
-            tell_written(to.write_rows(search.rows(line)))
+            tell_written(to.write_rows(search.rows(line, by_study=by_study)))
 
 
 @app.command()

@@ -12,8 +12,9 @@ from picodex.api.export import hit_row, search_rows, whole_entry
 from picodex.api.models import load_annotator
 from picodex.api.search import Index
 from picodex.api.status import coverage
+from picodex.api.studies import with_studies
 from picodex.errors import UsageError
-from picodex.formats import encode
+from picodex.formats import Row, encode
 from picodex.query import facets as overview
 from picodex.query.explain import reasons as explanation
 from picodex.query.explain import summary
@@ -40,18 +41,19 @@ def search(
         found = view.search(question)
         hits = list(found.hits(limit + 1, skip=set(delivered)))
         page, has_more = hits[:limit], len(hits) > limit
+        rows = [_explained(found, hit) if explain else hit_row(hit) for hit in page]
         results = schemas.Results(
             **structs.asdict(summary.account(found)),
-            hits=[_explained(found, hit) if explain else hit_row(hit).as_json() for hit in page],
+            hits=[row.as_json() for row in with_studies(view.snapshot, rows)],
             next=cursor if has_more else None,
             facets=overview.facet_counts(found, facets) if facets else {},
         )
     return json.encode(results), [hit.id for hit in page if has_more]
 
 
-def _explained(found: Search, hit: Hit) -> dict[str, object]:
+def _explained(found: Search, hit: Hit) -> Row:
     reasons = explanation.reasons(found, hit.record, hit.annotation)
-    return hit_row(hit, text=hit.record.text, annotation=hit.annotation, explanation=reasons).as_json()
+    return hit_row(hit, text=hit.record.text, annotation=hit.annotation, explanation=reasons)
 
 
 def evidence_map(index: Index, question: Question, rows: int, columns: int) -> bytes:
@@ -73,11 +75,14 @@ def export_strategy(index: Index, /, format: str, **strategy: Any) -> Iterator[b
 
 
 def record(index: Index, name: str) -> bytes:
-    return json.encode(whole_entry(index.show(name)))
+    with index.view() as view:
+        return json.encode(whole_entry(view.snapshot, view.show(name)))
 
 
 def similar(index: Index, names: list[str], limit: int) -> bytes:
-    return json.encode(schemas.Hits([hit_row(hit).as_json() for hit in index.similar(names, limit)]))
+    with index.view() as view:
+        rows = with_studies(view.snapshot, map(hit_row, view.similar(names, limit)))
+        return json.encode(schemas.Hits([row.as_json() for row in rows]))
 
 
 def complete(index: Index, prefix: str, limit: int) -> bytes:

@@ -119,6 +119,8 @@ RecordFormat = Annotated[Literal["jsonl", "csv", "ris", "nbib"] | None, _format(
 HitFormat = Annotated[Literal["table", "jsonl", "csv", "ris", "nbib", "trec"] | None, _format("table")]
 RunFormat = Annotated[Literal["table", "json", "jsonl", "csv", "ris", "nbib"] | None, _format("table")]
 
+ByStudy = Annotated[bool, typer.Option("--by-study", help="Keep the records of one trial together.")]
+
 # Boolean strategies
 
 SyntaxName = Literal["ovid", "pubmed", "cochrane"]

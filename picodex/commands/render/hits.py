@@ -77,7 +77,7 @@ def facts(record: Record, annotation: Annotation) -> list[str]:
         record.journal_abbreviation or record.journal,
         traits.design and traits.design.replace("-", " "),
         traits.sample_size and f"n = {traits.sample_size:,}",
-        record.registry_ids and f"study {record.registry_ids[0]}",
+        record.registry_ids and record.registry_ids[0],
     )
     return [str(fact) for fact in known if fact]
 

@@ -92,7 +92,7 @@ def _title_words(title: str) -> list[str]:
     return [] if len(found) < 4 and "".join(found) in _NO_TITLE else found
 
 
-def _names(author: str) -> list[str]:
+def surnames(author: str) -> list[str]:
     """Surname first if the form tells, without initials."""
     surname, comma, _ = author.partition(",")
     if not comma:
@@ -126,7 +126,7 @@ class Citation:
         given = (record.original_title or max(self._notes, key=len), *record.other_titles[:5])
         translations = ("".join(_title_words(_without_notes(title)[0])) for title in given if title)
         self.translations = {title for title in translations if len(title) >= DISTINCTIVE_TITLE}
-        self.first_author = _names(record.authors[0]) if record.authors else []
+        self.first_author = surnames(record.authors[0]) if record.authors else []
         self.volume = _first_number(record.volume)
         pages = record.pages.rpartition(":")[2]  # "Suppl 2:27-8"
         pages = _THOUSANDS.sub(r"\1\2", pages)

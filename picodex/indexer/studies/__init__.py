@@ -1,0 +1,1 @@
+"""Studies: the registrations and papers that report one trial."""
