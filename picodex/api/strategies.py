@@ -199,6 +199,8 @@ def suggest_strategy(
         target = _target(syntax or Syntax.OVID)
         drafted_in = Syntax(target) if target.is_readable else Syntax.OVID
         draft = suggest(view.search(question), drafted_in, entries, absent, trial_filter, widen_to)
+        if trial_filter and not target.is_readable:
+            draft = replace(draft, notes=(*draft.notes, f"The trial filter has not been tested in {target.platform}."))
         return draft if target.is_readable else _translated(draft, target, view.vocabulary)
 
 

@@ -54,7 +54,7 @@ def test_check_translate_suggest_and_filters(picodex):
 def test_a_saved_search_from_adding_to_reporting(picodex, tmp_path):
     picodex("saved", "add", "mine", "--strategy", "search.txt")
     picodex("saved", "add", "pico", "-p", "asthma")
-    assert "New: 4." in picodex("saved", "run", "mine", "--new").stdout
+    assert picodex("saved", "run", "mine", "--new", "--format", "jsonl").stdout.count("\n") == 4
     assert picodex("saved", "run", "mine", "--new", "--format", "jsonl").stdout == ""
     assert picodex("saved", "show", "mine", "--run", "1", "--new", "--format", "jsonl").stdout.count("\n") == 4
     assert picodex("saved", "show", "mine", "--run", "2", "--new", "--format", "jsonl").stdout == ""

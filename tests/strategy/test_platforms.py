@@ -89,6 +89,7 @@ def test_worked_examples(source):
         ("*mycin:ti", "cinahl", "TI (mycin)", "on the left"),
         ("crohn's disease.ti.", "embase", "'crohn s disease':ti", None),
         ("gout.ti.\nlimit 1 to humans", "scopus", "#2 #1\n", "left out"),
+        ("gout.ti.\nlimit 1 to (female or letter)", "wos", "#2 #1\n", "all were left out"),
         ("gout.ti.\nlimit 1 to ed=20100101-20121231", "embase", "[01-01-2010]/sd NOT [01-01-2013]/sd", "added its"),
         ("(gouty knees):ti (Word variations have been searched)", "embase", "gout*:ti AND knee*:ti", "truncation"),
     ],
@@ -110,7 +111,7 @@ def test_a_mere_mention_of_an_excluded_heading_excludes_nothing():
 
 @pytest.mark.parametrize("target", TargetSyntax)
 def test_an_exclusion_never_grows_because_part_of_it_cannot_be_written(target):
-    translation = translate_strategy("gout.ti.\nknee.ti.\nlimit 2 to full text\n1 not 3", target)
+    translation = translate_strategy("gout.ti.\nknee.ti.\nlimit 2 to (yr=2020 and full text)\n1 not 3", target)
     assert "not" not in translation.text.lower()
     assert {3} <= {line for change in translation.changes for line in change.lines}
 

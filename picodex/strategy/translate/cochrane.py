@@ -24,7 +24,6 @@ from picodex.strategy.tree import (
     Subheading,
     Syntax,
     Words,
-    both,
     conjuncts,
 )
 from picodex.strategy.wildcards import has_wildcard, letters, pattern_words
@@ -38,7 +37,7 @@ class CochranePrinter(ReadablePrinter):
             return ["{" + ("OR " if isinstance(node, Or) else "AND ") + re.sub(r"\d+", r"#\g<0>", runs) + "}"]
         parts = conjuncts(node) if isinstance(node, And) else []
         years = next(filter(is_publication_date, parts), None)
-        if not (isinstance(years, Dates) and (piece := self.piece(both([p for p in parts if p is not years])))):
+        if not (isinstance(years, Dates) and (piece := self.remainder(node, [p for p in parts if p is not years]))):
             return super().statements(node, number)
         first, last = self.as_years(years)
         return [f"{piece} with Publication Year from {first} to {last}"]

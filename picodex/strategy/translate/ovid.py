@@ -25,7 +25,6 @@ from picodex.strategy.tree import (
     Syntax,
     Words,
     alternatives,
-    both,
     conjuncts,
 )
 
@@ -43,7 +42,7 @@ class OvidPrinter(ReadablePrinter):
         parts = conjuncts(node)
         limits = [part for part in parts if self._is_limit(part)]
         rest = [part for part in parts if part not in limits]
-        if not (limits and rest and (piece := self.piece(both(rest)))):
+        if not (limits and rest and (piece := self.remainder(node, rest))):
             return super().statements(node, number)
         limit = self.joined("and", list(map(self._limit, limits))) or piece
         if piece.text.isdecimal() and not piece.suffix:

@@ -34,6 +34,7 @@ from picodex.strategy.tree import (
     Substance,
     Syntax,
     Words,
+    both,
     children,
     fold,
     with_children,
@@ -149,6 +150,13 @@ class Printer(ABC):
     def piece(self, root: Node) -> Piece | None:
         return fold(root, self._combined, self._to_write)
 
+    def remainder(self, node: Node, parts: list[Node]) -> Piece | None:
+        """Those parts of an And that are left when its limits are written apart."""
+        rest = both(parts)
+        if node in self.excluded:
+            self.excluded.add(rest)
+        return self.piece(rest)
+
     def _to_write(self, node: Node) -> tuple[Node, ...]:
         is_whole = isinstance(node, Filter) and (self.own_term(node) or not self.can_spell_out(node))
         return () if is_whole or isinstance(node, Near | Cluster) else children(node)
@@ -163,6 +171,9 @@ class Printer(ABC):
                 return None
             case And():
                 return self.joined("and", parts)
+            case Or(options) if not all(parts) and node not in self.excluded and _are_limits(options):
+                self.changes.append("Only some of a choice of limits can be written, so all were left out.")
+                return None
             case Or():
                 return self.joined("or", parts)
             case Not():
@@ -335,6 +346,10 @@ class ReadablePrinter(Printer):
 
     def own_term(self, node: Filter) -> str:
         return node.terms.get(self.syntax, "")
+
+
+def _are_limits(nodes: Sequence[Node]) -> bool:
+    return all(isinstance(node, Filter) for node in nodes)
 
 
 def language_of(node: Filter) -> str:
