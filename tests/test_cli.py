@@ -13,6 +13,7 @@ from picodex.errors import UsageError
 from tests.command_lines import COMMANDS, parse, picodex_arguments
 from tests.indexer.library import jsonl
 from tests.indexer.services import serving
+from tests.web.sites import STROKE_TRIALS, make_index
 
 # These say in each command what they act on there; the test of options still holds their kind of value.
 WORDED_BY_COMMAND = {"--format", "--output", "--replace", "--source"}
@@ -139,6 +140,15 @@ def test_a_list_says_how_many_of_its_records_are_partial_matches(desk, format):
     search = ("search", "-p", "asthma", "-i", "budesonide", "--format", format)
     assert "has 2 of the 2 matches, and 1 partial" in invoke(*search).output
     assert "partial" not in invoke(*search, "--all").output
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "trec"])
+def test_a_file_holds_every_match_unless_a_limit_is_given(desk, ending):
+    search = ("search", "-p", "stroke", "--index", make_index(str(desk / "strokes")))
+    assert len(invoke(*search, "--format", ending).stdout.splitlines()) == 20
+    for options, lines in (((), STROKE_TRIALS), (("--limit", 3), 3)):
+        invoke(*search, "--output", f"found.{ending}", *options)
+        assert len((desk / f"found.{ending}").read_text().splitlines()) == lines
 
 
 def test_a_saved_search_keeps_every_option_of_a_search(desk):

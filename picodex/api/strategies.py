@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from picodex.strategy.advice.draft import Suggestion
 
 MAX_SEEDS = 5_000
+_MAX_SEED_CHARACTERS = 500_000
 
 Source = Index | View  # Several calls on one view agree with each other, whatever an indexer does meanwhile.
 
@@ -136,9 +137,8 @@ class StrategySearch:
 
 def _seed_entries(view: View, seeds: Iterable[str]) -> tuple[list[Entry], list[str]]:
     lines = list(filter(None, map(str.strip, [seeds] if isinstance(seeds, str) else seeds)))
-    names = list(dict.fromkeys(name for line in lines for name in split_names(line)))
-    if len(names) > MAX_SEEDS:
-        raise UsageError(f"There are {len(names):,} seeds, and the limit is {MAX_SEEDS:,}.")
+    if sum(map(len, lines)) > _MAX_SEED_CHARACTERS or sum(len(split_names(line)) for line in lines) > MAX_SEEDS:
+        raise UsageError(f"Give at most {MAX_SEEDS:,} seeds, in at most {_MAX_SEED_CHARACTERS:,} characters.")
     return find_records(view.snapshot, lines)
 
 

@@ -52,7 +52,7 @@ def search(
     \b
     Examples:
       picodex search -p "high blood pressure" -i "beta blockers" -o "heart rate"
-      picodex search "Inhaled steroids for asthma in children" --all --output asthma.ris
+      picodex search "Inhaled steroids for asthma in children" --output asthma.ris
     """
     from picodex.api.search import open_index
     from picodex.api.topics import search_topics
@@ -66,7 +66,8 @@ def search(
         raise UsageError("--topics takes its questions from the file; leave out the question, its parts and --why-not.")
     asked = replace(asked, sort=sort)
     all_asked = read_topics(topics, asked) if topics else {"": asked.checked()}
-    to, most = _destination(format, output, split, topics), None if everything else limit or _DEFAULT_LIMIT
+    to = _destination(format, output, split, topics)
+    most = limit or (None if everything or output else _DEFAULT_LIMIT)
     if by_study and to.format == "trec":
         raise UsageError("A TREC run is in order of rank; leave out --by-study.")
     with open_index(index) as opened, opened.view() as view:

@@ -2,18 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any, TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from picodex.annotations import Design, Facet, Sex
+from picodex.api.strategies import MAX_SEEDS
 from picodex.errors import UsageError
 from picodex.formats.writing import Format
 from picodex.query.question import AgeGroup, Question, Slot, Sort, corrected
 from picodex.strategy.tree import Syntax, TargetSyntax
 
 MAX_PAGE = 1000
+MAX_REPEATS = 200
 
+T = TypeVar("T")
+Several = Annotated[list[T], Field(max_length=MAX_REPEATS)]
 Limit = Annotated[int, Field(ge=1, le=MAX_PAGE)]
 # With a constraint, pydantic also refuses the half characters that JSON can spell and UTF-8 cannot.
 Text = Annotated[str, Field(min_length=0)]
@@ -34,27 +38,27 @@ class Parameters(BaseModel):
 
 class QuestionRequest(Parameters):
     question: str = Field("", description="A whole question or a review's title.")
-    population: list[str] = Field(
+    population: Several[str] = Field(
         [], description="Who was studied. Repeat a part for alternatives.", examples=[["asthma"]]
     )
-    intervention: list[str] = Field([], description="What they were given.")
-    comparator: list[str] = Field([], description="The other arm; it ranks.")
-    outcome: list[str] = Field([], description="What was measured; it ranks.")
-    read: list[str] = Field([], description="TERM=ID reads a term as that concept, and TERM= as its words alone.")
-    replace: list[str] = Field([], description="TERM=ID searches for that concept in place of the term's words.")
-    move: list[str] = Field([], description="TERM=PART moves a term to another part, as in pain=outcome.")
-    drop: list[str] = Field([], description="Leaves a term out. TERM is always a term's `key`, or its words.")
+    intervention: Several[str] = Field([], description="What they were given.")
+    comparator: Several[str] = Field([], description="The other arm; it ranks.")
+    outcome: Several[str] = Field([], description="What was measured; it ranks.")
+    read: Several[str] = Field([], description="TERM=ID reads a term as that concept, and TERM= as its words alone.")
+    replace: Several[str] = Field([], description="TERM=ID searches for that concept in place of the term's words.")
+    move: Several[str] = Field([], description="TERM=PART moves a term to another part, as in pain=outcome.")
+    drop: Several[str] = Field([], description="Leaves a term out. TERM is always a term's `key`, or its words.")
     hops: int = Field(0, description="Add concepts within this many links in the vocabulary.")
-    require: list[Slot] = Field([], description="Make this part filter.")
+    require: Several[Slot] = Field([], description="Make this part filter.")
     strict: bool = Field(False, description="Only records with each term in its role.")
     since: int | None = Field(None, description="Published in or after this year.")
     until: int | None = Field(None, description="Published in or before this year.")
-    design: list[Design] = []
+    design: Several[Design] = []
     sex: Sex | None = None
-    age: list[AgeGroup] = []
+    age: Several[AgeGroup] = []
     min_sample_size: int | None = None
     max_sample_size: int | None = None
-    annotated: list[Annotated[str, Field(pattern=f"^({'|'.join(Facet)}):.+$")]] = Field(
+    annotated: Several[Annotated[str, Field(pattern=f"^({'|'.join(Facet)}):.+$")]] = Field(
         [], description="FACET:ID keeps the records annotated with that very concept: a facet's value or a map's cell."
     )
     sort: Sort = Sort.RELEVANCE
@@ -149,7 +153,7 @@ class StrategyToRun(Strategy):
 
 
 class StrategyToCheck(Strategy):
-    seeds: list[Text] = Field([], description="Ids or DOIs of records that it ought to find.")
+    seeds: list[Text] = Field([], max_length=MAX_SEEDS, description="Ids or DOIs of records that it ought to find.")
 
 
 class StrategyToExport(StrategyToRun):

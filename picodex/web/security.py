@@ -1,4 +1,4 @@
-"""Who may ask, how much they may send, and what a browser may do with the answer."""
+"""Who may ask, and what a browser may do with the answer."""
 
 import hmac
 import ipaddress
@@ -8,19 +8,15 @@ from collections.abc import Iterable
 from http import HTTPStatus
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from picodex.errors import UsageError
-from picodex.records import MAX_RECORD_BYTES
+from picodex.web import limits
 from picodex.web.errors import Refusal
 from picodex.web.responses import refused
 
 SHORTEST_TOKEN = 16
-# The library has the real limits. This one lets the largest record through even if JSON escapes every character.
-MAX_BODY_BYTES = 6 * MAX_RECORD_BYTES
 
-_TOO_LARGE = f"The request has over {MAX_BODY_BYTES:,} bytes; a text may have 2 MB, and a strategy 1 MB."
 _HOST = re.compile(r"(?:\[(?P<address>[^\]]+)\]|(?P<name>[^:]+))(?::\d*)?")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
@@ -91,16 +87,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        headers, received = Headers(scope=scope), 0
+        headers = Headers(scope=scope)
         is_api = scope["path"] != "/" and not scope["path"].startswith("/page/")
-
-        async def limited() -> Message:
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > MAX_BODY_BYTES:  # FastAPI would report any other exception as a parsing error.
-                raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
-            return message
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -111,8 +99,7 @@ class Guard:
             self._access.check_host(headers.get("host", ""))
             if is_api:
                 self._access.check_caller(headers)
-            if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-                raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
+            limits.check_head(scope, headers)
         except Refusal as refusal:
             return await refused(refusal)(scope, receive, with_headers)
-        return await self._app(scope, limited, with_headers)
+        return await self._app(scope, limits.limited(receive), with_headers)

@@ -7,7 +7,8 @@ import pytest
 from picodex.errors import UsageError
 from picodex.web.app import PAGE
 from picodex.web.errors import Refusal
-from picodex.web.security import MAX_BODY_BYTES, Access
+from picodex.web.limits import MAX_BODY_BYTES
+from picodex.web.security import Access
 from tests.web.sites import TOKEN
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -81,6 +82,42 @@ def test_a_huge_body_is_refused(client, is_chunked):
     reply = client.post("annotate", content=iter([body]) if is_chunked else body)
     assert reply.status_code == 413
     assert "2 MB" in reply.json()["error"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("value", ["1", '"1"', "{}", '"\\""'])
+def test_a_body_with_too_many_values_is_refused_unparsed(client, value, encoding):
+    body = f'{{"text": "a \\" b", "seeds": [{",".join([value] * 30_000)}'  # Parsing would find it cut short.
+    reply = client.post("strategy/check", content=body.encode(encoding), headers={"Content-Type": "application/json"})
+    assert (reply.status_code, "20,000 values" in reply.json()["error"]) == (413, True)
+
+
+def test_what_stands_inside_a_text_is_not_counted_as_values(client):
+    text = "gout.ti." + " " * 30_000 + '[{,"' * 30_000
+    assert "values" not in client.post("strategy/check", json={"text": text}).json()["error"]
+
+
+def test_every_list_has_a_limit(client):
+    def lists(part):
+        if isinstance(part, dict) and part.get("type") == "array":
+            yield part
+        for inner in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
+            yield from lists(inner)
+
+    document = client.get("openapi.json").json()
+    operations = [operation for path in document["paths"].values() for operation in path.values()]
+    bodies = set(re.findall(r"schemas/(\w+)", str([operation.get("requestBody") for operation in operations])))
+    asked = [operation.get("parameters") for operation in operations]
+    found = list(lists([asked, [document["components"]["schemas"][name] for name in bodies]]))
+    assert found and all("maxItems" in schema for schema in found)
+    assert "200" in client.get("search", params={"population": ["gout"] * 201}).json()["error"]
+    assert "1,000 parameters" in client.get("search", params={f"p{n}": 1 for n in range(1001)}).json()["error"]
+
+
+@pytest.mark.parametrize("seeds", [["1"] * 5001, ["1 " * 5001]], ids=["list", "text"])
+def test_too_many_seeds_are_refused(client, seeds):
+    reply = client.post("strategy/check", json={"text": "gout.ti.", "seeds": seeds})
+    assert (reply.status_code, "5000" in reply.json()["error"].replace(",", "")) == (400, True)
 
 
 def test_the_page_has_no_way_to_turn_text_into_markup():
