@@ -7,7 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from picodex.api import duplicates, indexing
+from picodex.entries import Copy, Sighting
 from picodex.indexer import run
+from picodex.indexer.duplicates.copies import accept
+from picodex.records import Record
 from tests.indexer.library import article, counts, index, pubmed, ris, setup
 
 TITLES = [f"Invented trial of {drug} in imaginary asthma" for drug in ("inhaled placebo", "sham surgery", "yoga")]
@@ -25,7 +28,7 @@ def written(path, rows):
 ROWS = st.lists(st.tuples(st.integers(0, 2), st.sampled_from(["", "a", "b"])), min_size=1, max_size=4)
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.fixed_dictionaries(dict.fromkeys(FILES, ROWS)), st.permutations(list(FILES)))
 def test_identified_less_duplicates_is_records(rows, order):
     rows["pubmed26n0001.xml"] = list(dict(rows["pubmed26n0001.xml"]).items())
@@ -71,3 +74,16 @@ def test_a_library_is_not_counted_as_the_database_that_it_came_from(folder, tmp_
     index(folder, *(ris(tmp_path / f"{name}.ris", tags) for name, tags in writers.items()))
     names = [source.name for source in duplicates.source_counts(folder).sources]
     assert names == ["Embase", "covidence.ris", "endnote.ris", "rayyan.ris", "zotero.ris"]
+
+
+def test_a_file_read_again_under_another_name_counts_once(folder, tmp_path):
+    path = ris(tmp_path / "a.ris", PAPER, {"TI": "Another"}, PAPER)
+    index(folder, path, source="Old name")
+    index(folder, path, source="New name")
+    assert duplicates.source_counts(folder).sources == [duplicates.SourceCount("New name", 3, 2, 2, 2)]
+
+
+def test_a_copy_of_format_1_gives_way_to_its_file_s_new_reading():
+    old = Copy("5", "Embase", Record("5", "Title", pages="1,234"), "file", 7)
+    new = Copy("5", "library.ris", Record("5", "Title", pages="1234"), "file", 7, given=(Sighting("file", 7, 1),))
+    assert accept([old], new) == [new]

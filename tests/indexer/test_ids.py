@@ -9,17 +9,17 @@ from tests.indexer.library import article, counts, deletion, index, jsonl, live,
 YOGA, GLAND = "Yoga for invented back pain: a randomised trial", "Surgery of the imaginary gland: a randomised trial"
 
 
-def test_two_files_that_number_their_rows_lose_nothing(location, tmp_path):
+def test_two_files_that_number_their_rows_lose_nothing(folder, tmp_path):
     first, warnings = jsonl(tmp_path / "a.jsonl", {"id": 1, "title": YOGA}), []
     second = jsonl(tmp_path / "b.jsonl", {"id": 1, "title": GLAND})
-    assert counts(index(location, first, second, on_warning=warnings.append)) == {"added": 2}
+    assert counts(index(folder, first, second, on_warning=warnings.append)) == {"added": 2}
     assert "came as 1 and is now 1~2" in warnings[0]
     jsonl(second, {"id": 1, "title": f"{GLAND} in adults"})
-    assert counts(index(location, first, second, reread=True)) == {"unchanged": 1, "updated": 1}
-    assert titles(location) == {"1": YOGA, "1~2": f"{GLAND} in adults"}
-    indexing.remove(location, "1", setup())
-    index(location, second, reread=True)
-    assert list(live(location)) == ["1~2"]
+    assert counts(index(folder, first, second, reread=True)) == {"unchanged": 1, "updated": 1}
+    assert titles(folder) == {"1": YOGA, "1~2": f"{GLAND} in adults"}
+    indexing.remove(folder, "1", setup())
+    index(folder, second, reread=True)
+    assert list(live(folder)) == ["1~2"]
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -70,6 +70,7 @@ def in_order(copies: Iterable[Copy]) -> list[Copy]:
 
 def accept(copies: Sequence[Copy], new: Copy) -> list[Copy]:
     """The copies of one id after `new` has arrived."""
+    copies = [copy for copy in copies if not _is_read_again(copy, new, copies)]
     if not copies:
         return [new]
     sightings = {(copy.source, seen.origin): seen for copy in copies for seen in copy.given}
@@ -83,6 +84,16 @@ def accept(copies: Sequence[Copy], new: Copy) -> list[Copy]:
             copy = replace(copy, given=tuple(given))
         kept.append(copy)
     return in_order(kept)
+
+
+def _is_read_again(held: Copy, new: Copy, copies: Sequence[Copy]) -> bool:
+    """The same row of the same file gave `held`, under another source's name or to an earlier release's reader."""
+    if not new.given or held.origin != new.origin or held.withdrawn:
+        return False
+    given = (seen for copy in copies if copy.source == held.source for seen in copy.given)
+    if seen := next((seen for seen in given if seen.origin == held.origin), None):
+        return held.source != new.source and (seen.revision, seen.last_row) == (new.revision, new.given[0].last_row)
+    return held.revision == new.revision or held.record == new.record  # Format 1 did not keep rows.
 
 
 def _counted(earlier: Sighting | None, seen: Sighting) -> Sighting:

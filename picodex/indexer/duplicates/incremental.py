@@ -90,7 +90,8 @@ def _outcome(copy: Copy, before: CopyGroup, after: CopyGroup) -> Change:
         return Change.UNCHANGED
     if before.record is None:
         return Change.ADDED
-    if not (copy.own_id and before.own_id) and all(held.source != copy.source for held in before.copies):
+    sources_before, sources_after = ({held.source for held in group.copies} for group in (before, after))
+    if not (copy.own_id and before.own_id) and sources_before < sources_after:
         return Change.MERGED
     return Change.UNCHANGED if after.record == before.record else Change.UPDATED
 
