@@ -31,6 +31,7 @@ from .api.models import annotate as annotate
 from .api.models import load_annotator as load_annotator
 from .api.models import train as train
 from .api.saved import SavedSearches as SavedSearches
+from .api.screening import Screening as Screening
 from .api.search import Index as Index
 from .api.search import Results as Results
 from .api.search import View as View
@@ -69,6 +70,13 @@ from .query.question import Slot as Slot
 from .query.question import Sort as Sort
 from .query.topics import read_topics as read_topics
 from .records import Record as Record
+from .review.outputs.flow import Flow as Flow
+from .review.outputs.studies_table import StudiesTable as StudiesTable
+from .review.screening.imports import Imported as Imported
+from .review.screening.status import ScreeningStatus as ScreeningStatus
+from .review.screening.votes import Decision as Decision
+from .review.screening.votes import Stage as Stage
+from .review.screening.votes import Vote as Vote
 from .selector import Annotator as Annotator
 from .strategy.notices import Notice as Notice
 from .strategy.notices import StrategyError as StrategyError

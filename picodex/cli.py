@@ -12,6 +12,7 @@ from picodex.commands import (
     index,
     models,
     saved,
+    screen,
     search,
     serve,
     status,
@@ -32,7 +33,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_SEARCHING = search, browse, serve, strategy, saved
+_SEARCHING = search, browse, serve, strategy, saved, screen
 _KEEPING = index, sync, status, duplicates, studies, convert, models, vocabulary
 for _commands in (*_SEARCHING, *_KEEPING):
     app.add_typer(_commands.app)

@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 
 from picodex.api.destinations import Destination, destination
 from picodex.api.export import row
+from picodex.api.screening import Screening
 from picodex.api.search import Index, View
 from picodex.api.strategies import read_strategy
 from picodex.api.studies import with_studies
@@ -21,8 +22,10 @@ from picodex.indexer.metadata import now
 from picodex.indexer.names import current
 from picodex.query.question import Question
 from picodex.review.history import Comparison, Run, SavedSearch, compare
-from picodex.review.report import report
+from picodex.review.outputs.methods import screening_method
+from picodex.review.outputs.report import report
 from picodex.review.runs import make_run
+from picodex.review.screening.log import Log
 from picodex.review.store import Store
 
 
@@ -59,7 +62,7 @@ class Delivery:
 
 
 class SavedSearches:
-    """They are JSON files in `folder`: by default $PICODEX_SAVED, or else picodex/saved in the user's data folder."""
+    """They are kept in `folder`: by default $PICODEX_SAVED, or else picodex/saved in the user's data folder."""
 
     def __init__(self, folder: str | Path | None = None) -> None:
         self._store = Store(Path(folder or os.environ.get("PICODEX_SAVED") or user_data_path("picodex") / "saved"))
@@ -76,8 +79,12 @@ class SavedSearches:
         *,
         predicted: bool = False,
         replace: bool = False,
+        exist_ok: bool = False,
     ) -> SavedSearch:
-        """Save a strategy's text or a question. Replacing one keeps its runs, and so what it has delivered."""
+        """Save a strategy's text or a question. Replacing one keeps its runs, deliveries and decisions.
+
+        With `exist_ok`, it is no error to save the same search under the same name again.
+        """
         if isinstance(search, Question):
             saved = SavedSearch(name=name, created=now(), question=search.checked())
         else:
@@ -85,6 +92,8 @@ class SavedSearches:
             saved = SavedSearch(name=name, created=now(), strategy=search, syntax=known, predicted=predicted)
         with self._store.locked(name):
             if self._store.has(name) and not replace:
+                if exist_ok and (same := self._store.search(name)).asked == saved.asked:
+                    return same
                 raise UsageError(f"A search is already named {name!r}; --replace changes it and keeps its runs.")
             self._store.put_search(saved)
         return saved
@@ -98,6 +107,9 @@ class SavedSearches:
             return Listed(name, kind)
         run = self.past(name)
         return Listed(name, kind, run.number, run.date, len(run.ids))
+
+    def search(self, name: str) -> SavedSearch:
+        return self._store.search(name)
 
     def past(self, name: str, number: int | None = None) -> Run:
         """A run as it was; by default the latest."""
@@ -182,10 +194,28 @@ class SavedSearches:
             raise UsageError(f"The search {name!r} has no run before run {last.number} to compare it with.")
         return compare(self.past(name, before[-1] if earlier is None else earlier), last)
 
-    def report(self, name: str, number: int | None = None) -> str:
-        """What PRISMA-S asks for, in Markdown. It needs no index."""
-        run = self.past(name, number)
-        return report(run, list(self._runs_before(name, run.number)))
+    def screening(self, name: str, index: Index) -> Screening:
+        """The saved search as a review, whose records can be screened."""
+        return Screening(self._store, name, index)
+
+    def is_screened(self, name: str) -> bool:
+        return self._store.log_file(name).exists()
+
+    def report(self, name: str, number: int | None = None, index: Index | None = None) -> str:
+        """What PRISMA-S asks for, and how any screening was done, in Markdown.
+
+        Only the screening's counts need the `index`. With it, a search that was never run is reported as it is now.
+        """
+        if index and number is None and not self._store.run_numbers(name):
+            with index.view() as view:
+                run = self._new_run(name, index, view, only_new=False, delivered=False)
+        else:
+            run = self.past(name, number)
+        with Log(self._store.log_file(name)).reading() as log:
+            votes, settings = log.votes(), log.settings()
+        status = self.screening(name, index).status() if votes and index else None
+        method = screening_method(votes, settings, status) if votes else ""
+        return report(run, list(self._runs_before(name, run.number)), method)
 
 
 def _check_unused(output: Path, split: bool) -> None:

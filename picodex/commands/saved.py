@@ -1,5 +1,6 @@
 """`picodex saved add`, `list`, `run`, `show`, `compare` and `report`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,7 +33,7 @@ New = Annotated[bool, typer.Option("--new", help="Only the records that no earli
 RunNumber = Annotated[int | None, typer.Option("--run", metavar="N", help="Which run. Default: the latest.")]
 
 
-def _opened(folder: Path | None) -> "SavedSearches":
+def opened(folder: Path | None) -> "SavedSearches":
     from picodex.api.saved import SavedSearches
 
     return SavedSearches(folder)
@@ -70,7 +71,7 @@ def add(
 
     if (asked != Question()) if strategy else (syntax or predicted):
         raise UsageError("Give either --strategy with its options, or a question with its own.")
-    searches = _opened(folder)
+    searches = opened(folder)
     searches.add(name, strategy_text(strategy) if strategy else asked, syntax, predicted=predicted, replace=replace)
     warn(f"Saved in {searches.folder / name}.")
 
@@ -83,7 +84,7 @@ def list_searches(format: common.ReportFormat = "text", folder: Folder = None) -
     Example:
       picodex saved list
     """
-    searches = _opened(folder)
+    searches = opened(folder)
     listed = searches.searches()
     if format == "json":
         print_json(listed)
@@ -122,8 +123,8 @@ def run(
 
     to = line_counts.destination(format, output, split)
     with (
-        open_index(index) as opened,
-        _opened(folder).running(name, opened, to, only_new=new, overwrite=overwrite, dry_run=dry_run) as delivery,
+        open_index(index) as searched,
+        opened(folder).running(name, searched, to, only_new=new, overwrite=overwrite, dry_run=dry_run) as delivery,
     ):
         if to.holds_records:
             tell_written(to.write_rows(delivery.rows()))
@@ -153,9 +154,9 @@ def show(
     """
     from picodex.api.search import open_index
 
-    to, searches = line_counts.destination(format, output, split), _opened(folder)
+    to, searches = line_counts.destination(format, output, split), opened(folder)
     if to.holds_records:
-        with open_index(index) as opened, searches.redelivering(name, opened, number, only_new=new) as delivery:
+        with open_index(index) as searched, searches.redelivering(name, searched, number, only_new=new) as delivery:
             tell_written(to.write_rows(delivery.rows()))
         if delivery.gone:
             warn(f"Warning: no longer in the index, and so not written: {', '.join(delivery.gone)}.")
@@ -179,7 +180,7 @@ def compare(
     Example:
       picodex saved compare asthma 1 4
     """
-    found = _opened(folder).compare(name, earlier, later)
+    found = opened(folder).compare(name, earlier, later)
     if format == "json":
         print_json(found)
         return
@@ -190,16 +191,27 @@ def compare(
 
 
 @app.command()
-def report(name: Name, number: RunNumber = None, output: common.Output = None, folder: Folder = None) -> None:
-    """Report a run as PRISMA-S asks, in Markdown.
+def report(
+    name: Name,
+    number: RunNumber = None,
+    output: common.Output = None,
+    folder: Folder = None,
+    index: common.Index = common.DEFAULT_INDEX,
+) -> None:
+    """Report a search as PRISMA-S asks, and how it was screened, in Markdown.
+
+    The index is needed only if records have been screened.
 
     \b
     Example:
       picodex saved report asthma --output search-report.md
     """
     from picodex.api.destinations import Destination
+    from picodex.api.search import open_index
 
-    say(_opened(folder).report(name, number).rstrip(), Destination("text", output))
+    searches = opened(folder)
+    with open_index(index) if searches.is_screened(name) else nullcontext() as screened:
+        say(searches.report(name, number, screened).rstrip(), Destination("text", output))
 
 
 def _print_run(ran: "Run", to: "Destination") -> None:

@@ -10,6 +10,7 @@ from picodex.commands.options import common
 from picodex.commands.render.terminal import (
     warn,
 )
+from picodex.commands.saved import Folder
 
 app = typer.Typer()
 
@@ -25,10 +26,14 @@ def serve(
     time_limit: Annotated[
         float, typer.Option(min=0.1, max=86400, metavar="SECONDS", help="A request that takes longer is stopped.")
     ] = 30,
+    folder: Folder = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Let nobody save a review or a decision.")] = False,
     model: common.Model = None,
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """Serve the search page and a read-only JSON API.
+    """Serve the page for searching and screening, and a JSON API.
+
+    The server never changes the index. It writes only reviews and their decisions, into --folder.
 
     If PICODEX_TOKEN is set, clients must send it as a bearer token, and the page asks for it. --model serves
     /api/annotate alone, and is the bundled one by default.
@@ -50,5 +55,7 @@ def serve(
             allowed_hosts=allow_host or (),
             time_limit=time_limit,
             model=folder_unless_bundled(model),
+            folder=folder,
+            read_only=read_only,
             on_ready=lambda address: warn(f"Serving at {address} (Ctrl-C stops it)"),
         )

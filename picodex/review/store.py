@@ -1,4 +1,4 @@
-"""A folder for each saved search, with search.json and a JSON file for each run."""
+"""A folder for each saved search, with search.json, a JSON file for each run, and the screening decisions."""
 
 import re
 from collections.abc import Iterator
@@ -48,6 +48,9 @@ class Store:
 
     def _run_file(self, name: str, number: int) -> Path:
         return self._own(name) / f"run-{number:04}.json"
+
+    def log_file(self, name: str) -> Path:
+        return self._own(name) / "decisions.sqlite"
 
     def put_search(self, search: SavedSearch) -> None:
         _write(self._own(search.name) / _SEARCH, search)

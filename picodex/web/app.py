@@ -14,7 +14,7 @@ from starlette.responses import FileResponse, JSONResponse
 from starlette.staticfiles import StaticFiles
 
 from picodex.errors import PicodexError
-from picodex.web import routes
+from picodex.web import review_routes, routes
 from picodex.web.backend import Backend
 from picodex.web.errors import Refusal, refusal_for
 from picodex.web.responses import refused
@@ -25,16 +25,18 @@ PAGE = Path(__file__).parent / "page"
 _FAILURES = (Refusal, PicodexError, RequestValidationError, HTTPException, Exception)
 
 
-def create_app(location: str, access: Access, time_limit: float, model: Path | None = None) -> FastAPI:
+def create_app(
+    location: str, access: Access, time_limit: float, model: Path | None, folder: Path, read_only: bool
+) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Backend]]:
-        with closing(Backend(location, time_limit, model)) as backend:
+        with closing(Backend(location, time_limit, model, folder, read_only)) as backend:
             await backend.start()
             yield {"backend": backend}
 
     app = FastAPI(
         title="picodex",
-        summary="Find clinical trials by population, intervention, comparator and outcome. Nothing here writes.",
+        summary="Find clinical trials by population, intervention, comparator and outcome, and screen them.",
         version=version("picodex"),
         lifespan=lifespan,
         openapi_url=None,  # This also turns off FastAPI's viewers, which load their scripts from other hosts.
@@ -43,6 +45,7 @@ def create_app(location: str, access: Access, time_limit: float, model: Path | N
         exception_handlers=dict.fromkeys(_FAILURES, _refuse),
     )
     app.include_router(routes.router)
+    app.include_router(review_routes.router)
     document = routes.description.completed(app.openapi())
     app.add_route("/api/openapi.json", lambda _: JSONResponse(document), include_in_schema=False)
 

@@ -17,8 +17,9 @@ _HEAVY_NICENESS = 10  # When cores are short, a search gets about ten times a he
 
 
 class Backend:
-    def __init__(self, location: str, time_limit: float, model: Path | None) -> None:
+    def __init__(self, location: str, time_limit: float, model: Path | None, folder: Path, read_only: bool) -> None:
         self.model, self.cursors = model, Cursors()
+        self.folder, self.read_only = folder, read_only  # Of the saved searches and their reviews.
         completing = partial(jobs.complete, prefix="asth", limit=1)
         # The slip makes it load the spelling and vector indexes too.
         question = Question(population="astma", intervention="placebo")
@@ -31,11 +32,15 @@ class Backend:
         self.strategies = Lane(location, completing, _HEAVY_AT_ONCE, time_limit, _HEAVY_NICENESS)
         self.exports = Lane(location, completing, _HEAVY_AT_ONCE, time_limit, _HEAVY_NICENESS)
         self.annotations = Lane(location, annotating, 1, time_limit, _HEAVY_NICENESS)
+        # A worker keeps what it has read of a review, so each has one. Saving never waits for the learner.
+        self.learning = Lane(location, searching, 1, time_limit)
+        self.decisions = Lane(location, completing, 1, time_limit)
 
     async def start(self) -> None:
         """Only the lanes that every visitor needs. So torch is not loaded until a text is annotated."""
         await asyncio.gather(self.typing.fill(), self.searches.fill())
 
     def close(self) -> None:
-        for lane in (self.typing, self.searches, self.strategies, self.exports, self.annotations):
+        reviews = self.learning, self.decisions
+        for lane in (self.typing, self.searches, self.strategies, self.exports, self.annotations, *reviews):
             lane.close()

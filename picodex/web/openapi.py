@@ -1,5 +1,6 @@
 """The OpenAPI description. FastAPI describes the requests, and msgspec the library's types in the answers."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -29,8 +30,8 @@ class Description:
     def answers(self, kind: object) -> Responses:
         return {200: self._json("Done.", kind), **self._refusals}
 
-    def downloads(self) -> Responses:
-        content: dict[str, Any] = {media_type: {} for media_type in MEDIA_TYPES.values()}
+    def downloads(self, media_types: Iterable[str] = MEDIA_TYPES.values()) -> Responses:
+        content: dict[str, Any] = {media_type: {} for media_type in media_types}
         return {200: {"description": "A file in the format asked for.", "content": content}, **self._refusals}
 
     def completed(self, document: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import uvicorn
 
+from picodex.api.saved import SavedSearches
 from picodex.api.search import open_index
 from picodex.errors import PicodexError
 from picodex.query.question import MAX_QUESTION_CHARACTERS
@@ -38,10 +39,13 @@ def serve(
     allowed_hosts: Iterable[str] = (),
     time_limit: float = 30,
     model: Path | None = None,
+    folder: str | Path | None = None,
+    read_only: bool = False,
     on_ready: Callable[[str], None] = lambda _: None,
 ) -> None:
     """Serve the API and the page until interrupted. `on_ready` gets the page's address; port 0 takes a free one.
 
+    Reviews are kept in `folder`, as by `SavedSearches`. Nothing else is written, and with `read_only` nothing at all.
     It starts processes, so a script must call it under `if __name__ == "__main__"`.
     """
     access = Access(host, token, allowed_hosts)
@@ -50,7 +54,7 @@ def serve(
     with open_index(location) as index, index.view():
         pass  # A mistyped location fails now, and not at the first search.
     config = uvicorn.Config(
-        create_app(str(location), access, time_limit, model),
+        create_app(str(location), access, time_limit, model, SavedSearches(folder).folder, read_only),
         http="h11",
         ws="none",
         lifespan="on",

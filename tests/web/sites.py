@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -77,8 +78,9 @@ def make_index(location):
 def serving(location, *options, token=""):
     """The page's address. Ctrl-C must then end the server cleanly, with no fault in its log."""
     command = [Path(sys.executable).with_name("picodex"), "serve", "--port", "0", "--index", location, *options]
-    environment = os.environ | {"PICODEX_TOKEN": token}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
+    saved = tempfile.TemporaryDirectory()  # Or reviews would go into the developer's own folder.
+    environment = os.environ | {"PICODEX_TOKEN": token, "PICODEX_SAVED": saved.name}
+    with saved, subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
         try:
             address = re.search(r"http://\S+", first_line := server.stderr.readline())
             assert address, first_line

@@ -58,9 +58,10 @@ def assemble(
         values = Values(retagged, field_map)
         record = _record(values, database)
     record = corrected(record, values)
-    return source.found(
+    found = source.found(
         replace(record, id=source.stable_id(uncorrected, record)), place, "" if is_from_library(values) else database
     )
+    return replace(found, label=label) if (label := values.first("label")) and isinstance(found, Found) else found
 
 
 def _record(values: Values, database: str) -> Record:

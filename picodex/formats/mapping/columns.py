@@ -85,6 +85,7 @@ COLUMNS = of_columns(
     conference="conference name, conference title, conference",
     article_number="article number, art. no., article no",
     further_notes="notes, note, research notes",
+    label="asreview label, included, label included, final included, included label, included final, decision",
     # OpenAlex.
     further_authors="authorships.raw_author_name",
     further_journal="primary_location_display_name, host_venue.display_name",

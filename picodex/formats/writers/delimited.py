@@ -25,6 +25,13 @@ def csv_lines(rows: Iterable[Row]) -> Iterator[bytes]:
         yield _line([*_texts(_cells(row).values()), *map(_any_cell, map(row.columns.get, further))])
 
 
+def table_lines(heads: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
+    """Any other table, as safe in a spreadsheet as the records are. The first head must be one plain word."""
+    first, *others = heads
+    yield f"\ufeff{first},".encode() + _line(map(_text, others))
+    yield from (_line(map(_any_cell, row)) for row in rows)
+
+
 def _cells(row: Row) -> dict[str, str]:
     record = row.record
     return {

@@ -93,9 +93,9 @@ def _copies(entry: Entry, twins: Collection[str]) -> list[Cited]:
     return [cited(records[name, source], (source,), times[name, source]) for name, source in sorted(records)]
 
 
-def merges(snapshot: Snapshot, source: str | None = None) -> Iterator[Merged]:
+def merges(snapshot: Snapshot, source: str | None = None, within: Plan = EVERYTHING) -> Iterator[Merged]:
     _, twins = _files(snapshot)
-    for entry in _entries(snapshot, all_of(_SEVERAL, Terms(Key.SOURCE, (source,)) if source else EVERYTHING)):
+    for entry in _entries(snapshot, all_of(_SEVERAL, Terms(Key.SOURCE, (source,)) if source else EVERYTHING, within)):
         copies = _copies(entry, twins)
         if sum(copy.times for copy in copies) > 1:
             yield Merged(entry.id, copies, list(entry.merges))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import msgspec
 
 from picodex.review.history import IndexState, Run
-from picodex.review.markdown import bullets, code, table, text
+from picodex.review.outputs.flow import REGISTERS
+from picodex.review.outputs.markdown import bullets, code, table, text
 
-_REGISTRIES = ("ClinicalTrials.gov", "WHO ICTRP")
 _FOR_THE_AUTHORS = (
     "4. Online resources and browsing",
     "5. Citation searching",
@@ -18,9 +18,10 @@ _FOR_THE_AUTHORS = (
 )
 
 
-def report(run: Run, earlier: Sequence[Run]) -> str:
+def report(run: Run, earlier: Sequence[Run], screening: str = "") -> str:
+    """`screening` says how the records were screened, if they were."""
     index = run.index
-    registries = [source.name for source in index.sources if source.name in _REGISTRIES]
+    registries = [source.name for source in index.sources if source.name in REGISTERS]
     sections = {
         "Database and platform (items 1 and 2)": _database(index),
         "Study registries (item 3)": (
@@ -34,6 +35,7 @@ def report(run: Run, earlier: Sequence[Run]) -> str:
         "Updates and dates (items 12 and 13)": _updates([*earlier, run]),
         "Total records (item 15)": _totals(run, earlier),
         "Deduplication (item 16)": _deduplication(run),
+        **({"Screening (PRISMA 2020, item 8)": screening} if screening else {}),
         "Warnings": bullets([*index.warnings, *run.warnings], "There were none."),
         "For the authors to add": bullets(f"Item {item}" for item in _FOR_THE_AUTHORS),
     }

@@ -1,0 +1,1 @@
+"""Which undecided record is likeliest to be included."""

@@ -1,0 +1,1 @@
+"""What a review publishes: its flow diagram, its table of studies and its methods."""

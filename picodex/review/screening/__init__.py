@@ -1,0 +1,1 @@
+"""Deciding which of a saved search's records belong in the review."""

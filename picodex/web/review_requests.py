@@ -1,0 +1,80 @@
+"""What a request about a review may say."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from picodex.formats.writing import Format
+from picodex.review.screening.standing import Result
+from picodex.review.screening.votes import MAX_REASONS, Decision, Stage
+from picodex.web.requests import Limit, Parameters, QuestionRequest, Strategy, Text
+
+# The library has the real limit on a reviewer's name.
+Reviewer = Annotated[Text, Field(description="Named reviewers screen independently, blind to each other.")]
+
+
+class NewReview(Parameters):
+    name: Text = Field(examples=["asthma"])
+    question: QuestionRequest | None = None
+    strategy: Strategy | None = None
+
+
+class SettingsChange(BaseModel):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    criteria: Text | None = None
+    reasons: list[Text] | None = Field(None, max_length=MAX_REASONS, description="For excluding.")
+    divided: bool | None = Field(None, description="Named reviewers share out the records.")
+
+
+class StatusRequest(Parameters):
+    reviewer: Reviewer = ""
+
+
+class NextRequest(StatusRequest):
+    limit: Limit = 10
+    stage: Stage = Stage.ABSTRACT
+
+
+class VotesRequest(Parameters):
+    reviewer: Text | None = Field(None, description="Left out, everyone's.")
+    limit: Limit = 50
+    before: int | None = Field(None, description="Only votes with a lower number, to get the next page.")
+
+
+class NewVote(StatusRequest):
+    id: Text
+    decision: Decision
+    stage: Stage = Stage.ABSTRACT
+    reason: Text = ""
+    ruling: bool = Field(False, description="Override the earlier votes, to settle a conflict.")
+    request: str = Field(
+        pattern=r"^[\w-]{8,100}$", description="A random key for this decision. Sent again, it adds nothing."
+    )
+
+
+class UndoRequest(Parameters):
+    number: int = Field(ge=1, lt=2**53, description="The vote's number.")
+
+
+class ImportRequest(StatusRequest):
+    file: Text = Field(max_length=255, description="The file's name. Covidence's says which list it is.")
+    text: Text
+    decision: Decision | None = Field(None, description="Give every record this decision.")
+    stage: Stage | None = None
+
+
+class ExportRequest(StatusRequest):
+    only: list[Result] = Field([], max_length=len(Result), description="Left out, all that have a decision.")
+    stage: Stage | None = None
+    format: Format = "ris"
+
+
+class FlowRequest(Parameters):
+    format: Literal["json", "svg", "csv"] = "json"
+
+
+class TableRequest(Parameters):
+    format: Literal["json", "md", "csv"] = "json"
