@@ -90,7 +90,9 @@ def copy(
 
 @app.command()
 def remove(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Ids, former ids or DOIs.")] = None,
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Ids, PMIDs, DOIs or other names of records.")
+    ] = None,
     source: Annotated[list[str] | None, common.source("All that it gave is removed.")] = None,
     model: common.Model = None,
     format: common.ReportFormat = "text",

@@ -26,7 +26,7 @@ _CITES = re.compile(
     re.I,
 )
 _SEVERAL = re.compile(
-    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|both|several|twin|replicate|identical|(?<!phase )\d{1,2})\b"
+    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|both|these|several|twin|replicate|identical|(?<!phase )\d{1,2})\b"
     r"(?:[ ,]+(?!or\b|and\b)[\w/-]+){0,8}? (?:trials|studies|rcts)\b(?! regist)",
     re.I,
 )
@@ -35,6 +35,7 @@ _POOLS = re.compile(
     r"|\b(?:systematic|narrative|literature|scoping) review",
     re.I,
 )
+_TRIAL = re.compile(r"\b(?:randomi[sz]ed|controlled|clinical) trial\b", re.I)  # Outweighs a wrong type, "Review".
 _COMMENTS = re.compile(r"(?:systematic |scoping )?review|meta[- ]?analysis|editorial|comment|news|.*guideline", re.I)
 
 
@@ -50,7 +51,7 @@ def is_overview(entry: Entry) -> bool:
         return False
     if _POOLS.search(record.title) or _SEVERAL.search(record.title):
         return True
-    if any("trial" in name.lower() for name in record.publication_types):
+    if any(map(_TRIAL.search, (record.title.rpartition(":")[2], *record.publication_types))):
         return False
     is_review = entry.annotation is not None and entry.annotation.traits.design is Design.SYSTEMATIC_REVIEW
     return is_review or any(map(_COMMENTS.fullmatch, record.publication_types))
