@@ -35,7 +35,7 @@ _POOLS = re.compile(
     r"|\b(?:systematic|narrative|literature|scoping) review",
     re.I,
 )
-_TRIAL = re.compile(r"\b(?:randomi[sz]ed|controlled|clinical) trial\b", re.I)  # Outweighs a wrong type, "Review".
+_TRIAL = re.compile(r"\b(?:randomi[sz]ed|controlled|clinical) trial\b", re.I)  # Outweighs a wrong "Review".
 _COMMENTS = re.compile(r"(?:systematic |scoping )?review|meta[- ]?analysis|editorial|comment|news|.*guideline", re.I)
 
 
