@@ -8,7 +8,11 @@ from msgspec.structs import replace
 
 from picodex.engine.plan import EVERYTHING
 from picodex.engine.protocol import Contents, Document, Writer
+from picodex.entries import Entry
 from picodex.errors import PicodexError
+from picodex.indexer.duplicates.doubts import flagged
+from picodex.indexer.duplicates.entries import upgraded
+from picodex.indexer.duplicates.overlay import Store
 from picodex.indexer.metadata import Sources, put_metadata, read_metadata
 from picodex.indexer.newest import date_sources
 from picodex.indexer.run import BATCH, start_pool
@@ -25,16 +29,24 @@ def rebuild(source: Contents, target: Writer, choice: Choice, setup: Setup, *, a
     """
     step, records = "Annotating again" if annotate else "Copying", 0
 
-    def done(documents: Sequence[Document]) -> None:
-        nonlocal records
-        records += sum(not document.deleted for document in documents)
-        setup.on_progress(Progress(step, records, min(1, documents[-1].sequence / max(source.sequence(), 1))))
+    written, is_outdated = 0, source.is_outdated()
 
-    with target.next_generation() as fresh, closing(start_pool(choice, setup)) as pool:
+    def done(documents: Sequence[Document]) -> None:
+        nonlocal records, written
+        written = documents[-1].sequence
+        records += sum(not document.deleted for document in documents)
+        setup.on_progress(Progress(step, records, min(1, written / max(source.sequence(), 1))))
+
+    def commit() -> None:
+        fresh.commit()
+        store.committed(written)
+
+    with target.next_generation() as fresh, closing(start_pool(choice, setup)) as pool, closing(Store(fresh)) as store:
         for name in set(source.note_names("")) - {MANIFEST_NOTE, VOCABULARY_NOTE}:
             fresh.put_note(name, source.note(name))
-        pipeline = Pipeline(fresh, fresh.commit)
-        for batch in chunked(map(decode_entry, source.stored()), BATCH):
+        pipeline = Pipeline(fresh, commit)
+        for stored in chunked(map(decode_entry, source.stored()), BATCH):
+            batch = _upgraded(store, stored) if is_outdated else stored
             pipeline.push(pool, [replace(entry, annotation=None) for entry in batch] if annotate else batch, done)
         pipeline.drain()
         put_metadata(fresh, choice.models)
@@ -45,7 +57,15 @@ def rebuild(source: Contents, target: Writer, choice: Choice, setup: Setup, *, a
                 raise PicodexError(
                     f"The new generation has {count:,} of {records:,} records, so it was not used; try again."
                 )
-            if source.is_outdated():
+            if is_outdated:
                 date_sources(built, sources := read_metadata(built, Sources))
                 put_metadata(fresh, sources)
     return records
+
+
+def _upgraded(store: Store, batch: list[Entry]) -> list[Entry]:
+    """With the keys and flags that an earlier format lacked. Of a doubtful pair, the later record gets the flag."""
+    batch = flagged(store, list(map(upgraded, batch)))
+    for entry in batch:
+        store.remember(entry)
+    return batch

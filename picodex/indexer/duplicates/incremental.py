@@ -205,9 +205,7 @@ class _Area:
             if old.id in involved and old.id not in entries and (old.copies or old.id in absorbed):
                 entries[old.id] = tombstone(old, Fate.MERGED if old.id in absorbed else Fate.REMOVED)
         changed = [entry for entry in entries.values() if not self._is_stored(entry)]
-        # Records that could never merge, such as two PMIDs, were not loaded, but may be a pair to review.
-        neighbours = self._store.sharing(dict.fromkeys(Anchor, doubts.keys_of(changed)))
-        return sorted(doubts.flagged(changed, neighbours), key=self._loses_reports), clusters
+        return sorted(doubts.flagged(self._store, changed), key=self._loses_reports), clusters
 
     def _former_ids(self) -> dict[str, set[str]]:
         """By the report that inherits them: ids whose own copies were removed while the record lived on."""

@@ -56,10 +56,10 @@ class Store:
         """Number an entry that is about to be written."""
         self.sequence += 1
         entry = replace(entry, sequence=self.sequence)
-        self._remember(entry)
+        self.remember(entry)
         return entry
 
-    def _remember(self, entry: Entry) -> None:
+    def remember(self, entry: Entry) -> None:
         self._pending[entry.id] = entry
         self._anchors.update(anchor for anchor in Anchor if anchor in entry.flags)
         for key in (*entry.aliases, *entry.duplicate_keys):
@@ -74,7 +74,7 @@ class Store:
         self._pending.clear()
         self._pending_with.clear()
         for entry in waiting:
-            self._remember(entry)
+            self.remember(entry)
 
     def holding(self, ids: Collection[str]) -> list[Entry]:
         """The entries that have, or have taken in, any of these ids. Tombstones are among them."""

@@ -35,7 +35,7 @@ _POOLS = re.compile(
     r"|\b(?:systematic|narrative|literature|scoping) review",
     re.I,
 )
-_TRIAL = re.compile(r"\b(?:randomi[sz]ed|controlled|clinical) trial\b", re.I)  # Outweighs a wrong "Review".
+_TRIAL = re.compile(r"\b(?:randomi[sz]ed|controlled|clinical) trial\b", re.I)
 _COMMENTS = re.compile(r"(?:systematic |scoping )?review|meta[- ]?analysis|editorial|comment|news|.*guideline", re.I)
 
 
@@ -51,6 +51,7 @@ def is_overview(entry: Entry) -> bool:
         return False
     if _POOLS.search(record.title) or _SEVERAL.search(record.title):
         return True
+    # Publishers sometimes give a trial's report the type "Review".
     if any(map(_TRIAL.search, (record.title.rpartition(":")[2], *record.publication_types))):
         return False
     is_review = entry.annotation is not None and entry.annotation.traits.design is Design.SYSTEMATIC_REVIEW
