@@ -26,8 +26,8 @@ _CITES = re.compile(
     re.I,
 )
 _SEVERAL = re.compile(
-    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|both|these|several|twin|replicate|identical|(?<!phase )\d{1,2})\b"
-    r"(?:[ ,]+(?!or\b|and\b)[\w/-]+){0,8}? (?:trials|studies|rcts)\b(?! regist)",
+    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|both|these|several|twin|replicate|identical"
+    r"|(?<!phase )\d{1,2})\b(?:[ ,]+(?!or\b|and\b)[\w/-]+){0,8}? (?:trials|studies|rcts)\b(?! regist)",
     re.I,
 )
 _POOLS = re.compile(
