@@ -8,8 +8,8 @@ from .annotations import Facet as Facet
 from .annotations import Fact as Fact
 from .annotations import Facts as Facts
 from .annotations import Sex as Sex
-from .api.converting import convert as convert
-from .api.converting import read_records as read_records
+from .api.answers import Answer as Answer
+from .api.answers import Results as Results
 from .api.duplicates import doubtful_pairs as doubtful_pairs
 from .api.duplicates import left_out as left_out
 from .api.duplicates import merge_records as merge_records
@@ -18,7 +18,8 @@ from .api.duplicates import source_counts as source_counts
 from .api.duplicates import split_record as split_record
 from .api.evaluation import Evaluation as Evaluation
 from .api.evaluation import evaluate as evaluate
-from .api.freshness import check_freshness as check_freshness
+from .api.export import convert as convert
+from .api.export import read_records as read_records
 from .api.indexing import IncompleteError as IncompleteError
 from .api.indexing import Progress as Progress
 from .api.indexing import Setup as Setup
@@ -33,10 +34,10 @@ from .api.models import train as train
 from .api.saved import SavedSearches as SavedSearches
 from .api.screening import Screening as Screening
 from .api.search import Index as Index
-from .api.search import Results as Results
 from .api.search import View as View
 from .api.search import open_index as open_index
 from .api.status import Coverage as Coverage
+from .api.status import check_freshness as check_freshness
 from .api.status import status as status
 from .api.strategies import StrategyResult as StrategyResult
 from .api.strategies import StrategyReview as StrategyReview
@@ -78,7 +79,13 @@ from .review.screening.votes import Decision as Decision
 from .review.screening.votes import Stage as Stage
 from .review.screening.votes import Vote as Vote
 from .selector import Annotator as Annotator
+from .selector.settings import ConceptVectors as ConceptVectors
+from .selector.settings import Coupling as Coupling
+from .selector.settings import Selection as Selection
+from .selector.settings import TrainingPlan as TrainingPlan
+from .strategy.advice.draft import Suggestion as Suggestion
 from .strategy.notices import Notice as Notice
+from .strategy.notices import Place as Place
 from .strategy.notices import StrategyError as StrategyError
 from .strategy.tree import Syntax as Syntax
 from .strategy.tree import TargetSyntax as TargetSyntax

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from picodex.commands import (
-    browse,
     convert,
     duplicates,
     index,
@@ -33,7 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_SEARCHING = search, browse, serve, strategy, saved, screen
+_SEARCHING = search, serve, strategy, saved, screen
 _KEEPING = index, sync, status, duplicates, studies, convert, models, vocabulary
 for _commands in (*_SEARCHING, *_KEEPING):
     app.add_typer(_commands.app)

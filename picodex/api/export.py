@@ -1,20 +1,97 @@
-"""Records and hits as rows for the writers."""
+"""Writing records: where they go, in which format and with which columns. Nothing here needs an index."""
 
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
 
 from msgspec import Struct, json
 
 from picodex.annotations import Facet, Traits
-from picodex.api.studies import with_studies
-from picodex.engine.fields import Key
-from picodex.engine.plan import Terms
-from picodex.engine.protocol import Snapshot
+from picodex.atomic_files import replacing
 from picodex.entries import Entry
-from picodex.formats import Row
-from picodex.query.explain.reasons import reasons
+from picodex.errors import PicodexError, UsageError
+from picodex.formats import Format, Row, Written, encode, input_files, read, write
 from picodex.query.hits import Hit
-from picodex.query.search import Search
-from picodex.records import Record
+from picodex.records import Found, Record, Rejection
+
+__all__ = [
+    "RECORD_FORMATS",
+    "Destination",
+    "Format",
+    "Row",
+    "Written",
+    "convert",
+    "destination",
+    "encode",
+    "hit_row",
+    "read_records",
+    "row",
+    "stored_row",
+]
+
+RECORD_FORMATS: tuple[str, ...] = get_args(Format)
+
+
+@dataclass(frozen=True)
+class Destination:
+    format: str
+    output: Path | None = None  # None is standard output.
+    split: bool = False
+
+    @property
+    def holds_records(self) -> bool:
+        return self.format in RECORD_FORMATS
+
+    @property
+    def is_screen(self) -> bool:
+        """Someone is looking, and no file or program gets the result."""
+        return self.output is None and (self.format == "table" or sys.stdout.isatty())
+
+    def write_rows(self, rows: Iterable[Row]) -> Written:
+        return write(rows, self.format, self.output, self.split)
+
+    def write_bytes(self, parts: Iterable[bytes]) -> None:
+        with replacing(self.output) if self.output else nullcontext(sys.stdout.buffer) as file:
+            file.writelines(parts)
+            file.flush()
+
+
+def destination(
+    format: str | None,
+    output: Path | str | None,
+    split: bool = False,
+    *,
+    default: str,
+    offered: Sequence[str] = RECORD_FORMATS,
+    inputs: Iterable[Path | None] = (),
+) -> Destination:
+    """Left out, the format is the one of those `offered` that the file's ending names, or with no file the `default`.
+
+    Only "text" suits a file of any name, and a "table" is for the screen. No input is ever written over.
+    """
+    file = None if output is None else Path(output)
+    if file is None:
+        chosen = format or default
+    else:
+        ending = file.suffix[1:].lower()
+        chosen = format or (ending if ending in offered else default if default == "text" else "")
+        if chosen in ("", "table"):
+            raise UsageError(f"Say what to write to {file}: --format {', '.join(offered[:-1])} or {offered[-1]}.")
+        if file.is_file() and any(source and _is_same(source, file) for source in inputs):
+            raise UsageError(f"{file} is also an input; write to another file.")
+    if split and chosen not in RECORD_FORMATS:
+        raise UsageError(f"--split is for files of records: {', '.join(RECORD_FORMATS)}.")
+    return Destination(chosen, file, split)
+
+
+def _is_same(source: Path, file: Path) -> bool:
+    try:
+        return source.samefile(file)
+    except OSError:  # Standard input, or a list of seeds, is no file.
+        return False
 
 
 class _Named(Struct, gc=False):
@@ -55,36 +132,44 @@ def row(entry: Entry | _Exported, **columns: object) -> Row:
     return Row(entry.record, tuple(keywords), columns | traits)
 
 
-def whole_entry(snapshot: Snapshot, entry: Entry) -> dict[str, object]:
-    """The record's JSON, with the text that was annotated, the annotation and the sources."""
-    whole = row(entry, text=entry.record.text, annotation=entry.annotation, sources=entry.sources)
-    return next(with_studies(snapshot, [whole])).as_json()
-
-
 def hit_row(hit: Hit, **columns: object) -> Row:
     return row(hit.entry, **columns, score=hit.score, match=hit.match)
 
 
-def search_rows(
-    search: Search, limit: int | None = None, *, explain: bool = False, by_study: bool = False, **columns: object
-) -> Iterator[Row]:
-    """A search's hits in order, or with each study's together; with no limit, the whole result."""
-    if explain:
-        hits = search.hits(limit)
-        rows = (hit_row(hit, **columns, explanation=reasons(search, hit.record, hit.annotation)) for hit in hits)
-    else:
-        stored = search.stored_hits(limit)
-        rows = (stored_row(entry, **columns, score=score, match=kind) for entry, score, kind in stored)
-    return with_studies(search.snapshot, rows, by_study=by_study)
+def read_records(
+    paths: Iterable[Path | str] | Path | str,
+    on_rejection: Callable[[Rejection], None] | None = None,
+    *,
+    encoding: str | None = None,
+) -> Iterator[Record]:
+    """The records of files and folders, in order and unmerged.
 
-
-def trec_run(snapshot: Snapshot, rankings: Iterable[tuple[str, Iterable[str]]]) -> Iterator[bytes]:
-    """Each topic's ranked ids as TREC lines.
-
-    Scoring tools sort by score, so that is made from the rank. They ignore the second column, so it marks retractions.
+    A bad record goes to `on_rejection`. Without that it raises PicodexError, so that none is lost unnoticed.
     """
-    retracted = set(snapshot.ids(Terms(Key.HAS, ("retraction",))))
-    for topic, ids in rankings:
-        for rank, record in enumerate(ids, 1):
-            mark = "RETRACTED" if record in retracted else "Q0"
-            yield f"{topic} {mark} {'_'.join(record.split())} {rank} {-rank} picodex\n".encode()
+    for path in input_files(paths):
+        for reading in read(path, encoding=encoding):
+            if isinstance(reading, Found):
+                yield reading.record
+            elif isinstance(reading, Rejection):
+                if on_rejection is None:
+                    raise PicodexError(f"{reading}.")
+                on_rejection(reading)
+
+
+def convert(
+    paths: Iterable[Path | str] | Path | str,
+    format: str | None = None,
+    output: Path | str | None = None,
+    *,
+    split: bool = False,
+    encoding: str | None = None,
+    on_rejection: Callable[[Rejection], None] | None = None,
+) -> Written:
+    """Write one record for each in the files, as jsonl, ris, csv or nbib, to `output` or standard output.
+
+    Left out, the format is that of the file's ending, or jsonl. Bad records are treated as in `read_records`. A bad
+    file raises PicodexError and leaves `output` as it was.
+    """
+    files = input_files(paths)
+    to = destination(format, output, split, default="jsonl", inputs=files)
+    return to.write_rows(map(Row, read_records(files, on_rejection, encoding=encoding)))

@@ -17,9 +17,20 @@ from picodex.indexer.rebuild import rebuild
 from picodex.indexer.run import catch_up, running, writing
 from picodex.indexer.setup import Choice, Progress, Setup, choose
 from picodex.indexer.summary import IncompleteError, Summary
+from picodex.indexer.workers.pool import default_workers
 from picodex.schema.catalogue import own_vocabulary, read_manifest
 
-__all__ = ["IncompleteError", "Progress", "Setup", "Summary", "copy_index", "index", "refresh", "remove"]
+__all__ = [
+    "IncompleteError",
+    "Progress",
+    "Setup",
+    "Summary",
+    "copy_index",
+    "default_workers",
+    "index",
+    "refresh",
+    "remove",
+]
 
 
 def index(

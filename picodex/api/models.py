@@ -22,6 +22,13 @@ def folder_unless_bundled(given: Path | str | None) -> Path | None:
     return None if given is None or given == BUNDLED else Path(given)
 
 
+def check_model(folder: Path) -> None:
+    """Raises PicodexError if the folder holds no model. The model is not loaded."""
+    from picodex.selector.storage import model_folder
+
+    model_folder(folder)
+
+
 def open_vocabulary(given: Path | str | None) -> Vocabulary:
     folder = folder_unless_bundled(given)
     return Vocabulary.bundled() if folder is None else Vocabulary.open(folder)

@@ -10,8 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from platformdirs import user_data_path
 
-from picodex.api.destinations import Destination, destination
-from picodex.api.export import row
+from picodex.api.export import Destination, destination, row
 from picodex.api.screening import Screening
 from picodex.api.search import Index, View
 from picodex.api.strategies import read_strategy
@@ -21,7 +20,9 @@ from picodex.formats import Row
 from picodex.indexer.metadata import now
 from picodex.indexer.names import current
 from picodex.query.question import Question
-from picodex.review.history import Comparison, Run, SavedSearch, compare
+from picodex.review.history import Comparison, compare
+from picodex.review.history import Run as Run
+from picodex.review.history import SavedSearch as SavedSearch
 from picodex.review.outputs.methods import screening_method
 from picodex.review.outputs.report import report
 from picodex.review.runs import make_run

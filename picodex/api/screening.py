@@ -33,9 +33,36 @@ from picodex.review.screening.placing import Places
 from picodex.review.screening.review import Review
 from picodex.review.screening.scope import Scope, scope_of
 from picodex.review.screening.standing import Result
-from picodex.review.screening.status import ScreeningStatus, awaiting_full_text, status_of
-from picodex.review.screening.votes import MAX_REASON, Decision, Settings, Stage, Vote, limited, one_of, reviewer_name
+from picodex.review.screening.status import ScreeningStatus, StageCounts, awaiting_full_text, status_of
+from picodex.review.screening.votes import (
+    MAX_REASON,
+    MAX_REASONS,
+    NOT_RETRIEVED,
+    Decision,
+    Settings,
+    Stage,
+    Vote,
+    limited,
+    one_of,
+    reviewer_name,
+)
 from picodex.review.store import Store
+
+__all__ = [
+    "MAX_REASONS",
+    "NOT_RETRIEVED",
+    "Decision",
+    "Flow",
+    "Imported",
+    "Result",
+    "Screening",
+    "ScreeningStatus",
+    "Settings",
+    "Stage",
+    "StageCounts",
+    "StudiesTable",
+    "Vote",
+]
 
 Value = TypeVar("Value")
 

@@ -1,23 +1,26 @@
 """Searching an index. Nothing here writes to it or takes its lock."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, cast
 
 from picodex.annotations import Annotation
+from picodex.api.answers import Answer, Results, Verdict
+from picodex.api.export import Row, hit_row, row
+from picodex.api.studies import with_studies
 from picodex.engine import open_engine
+from picodex.engine.fields import Key
+from picodex.engine.plan import Terms
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry
 from picodex.errors import PicodexError, UsageError
 from picodex.indexer.names import find_record
 from picodex.query.context import SearchContext
-from picodex.query.explain import reasons as explanation
 from picodex.query.explain import summary
-from picodex.query.explain.summary import Account, Verdict
-from picodex.query.hits import Hit, Reason
+from picodex.query.hits import Hit
 from picodex.query.lookup.completion import Completion
 from picodex.query.lookup.concepts import Neighbourhood, neighbourhoods
 from picodex.query.parse.linker import Linker
@@ -27,14 +30,7 @@ from picodex.query.similar import similar
 from picodex.schema.catalogue import Manifest, own_vocabulary, read_manifest
 from picodex.vocabulary import Vocabulary
 
-
-@dataclass(frozen=True)
-class Results:
-    """One page of a ranked list. `account.total` counts the full and possible matches, which are not capped."""
-
-    account: Account
-    hits: list[Hit]
-    reasons: dict[str, list[Reason]]  # By record id, when an explanation was asked for.
+__all__ = ["Completion", "Index", "Neighbourhood", "View", "open_index"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +47,19 @@ class View:
 
     def search(self, question: Question) -> Search:
         return Search(self.snapshot, self.context, question)
+
+    def answer(self, question: Question) -> Answer:
+        return Answer(self.search(question))
+
+    def answers(self, questions: Mapping[str, Question]) -> dict[str, Answer]:
+        """Every question is read before any is run, so that a bad one stops the run before anything is written."""
+        answers = {}
+        for topic, question in questions.items():
+            try:
+                answers[topic] = self.answer(question)
+            except UsageError as error:
+                raise UsageError(f"Topic {topic}: {error}") if topic else error from None
+        return answers
 
     def show(self, name: str) -> Entry:
         """The record with this id, former id, PMID, PubMed link, PMCID, registry number or DOI."""
@@ -70,6 +79,26 @@ class View:
         if not (known := list({entry.id: entry for entry in map(self.show, names)}.values())):
             raise UsageError("Give the id of at least one record.")
         return similar(self.snapshot, self.context, known, limit)
+
+    def whole_entry(self, entry: Entry) -> dict[str, object]:
+        """The record's JSON, with the text that was annotated, the annotation and the sources."""
+        whole = row(entry, text=entry.record.text, annotation=entry.annotation, sources=entry.sources)
+        return next(with_studies(self.snapshot, [whole])).as_json()
+
+    def rows(self, hits: Iterable[Hit]) -> Iterator[Row]:
+        return with_studies(self.snapshot, map(hit_row, hits))
+
+    def trec_run(self, rankings: Iterable[tuple[str, Iterable[str]]]) -> Iterator[bytes]:
+        """Each topic's ranked ids as TREC lines.
+
+        Scoring tools sort by score, so that is made from the rank. They ignore the second column, so it marks
+        retractions.
+        """
+        retracted = set(self.snapshot.ids(Terms(Key.HAS, ("retraction",))))
+        for topic, ids in rankings:
+            for rank, record in enumerate(ids, 1):
+                mark = "RETRACTED" if record in retracted else "Q0"
+                yield f"{topic} {mark} {'_'.join(record.split())} {rank} {-rank} picodex\n".encode()
 
 
 class Index:
@@ -103,20 +132,17 @@ class Index:
                 context = self._context[1]
             yield View(snapshot, manifest, context)
 
-    def search(self, question: Question, limit: int = 20, offset: int = 0, *, explain: bool = False) -> Results:
-        """The best hits. When too few match fully or possibly, partial matches fill the page."""
-        if limit < 1 or offset < 0:
-            raise UsageError("The limit must be 1 or more, and the offset 0 or more.")
+    def search(
+        self, question: Question, limit: int = 20, offset: int = 0, *, explain: bool = False, facets: int = 0
+    ) -> Results:
+        """The best hits, partial matches among them. `facets` is the number of concepts to count in each role."""
         with self.view() as view:
-            search = view.search(question)
-            hits = list(search.hits(limit, offset))
-            reasons = {hit.id: explanation.reasons(search, hit.record, hit.annotation) for hit in hits if explain}
-            return Results(summary.account(search), hits, reasons)
+            return view.answer(question).page(limit, offset, explain=explain, facets=facets)
 
     def search_all(self, question: Question) -> Iterator[Hit]:
-        """Every full and possible match, streamed from one snapshot."""
+        """Every full, possible and likely match, streamed from one snapshot."""
         with self.view() as view:
-            yield from view.search(question).hits()
+            yield from view.answer(question).hits()
 
     def why_not(self, question: Question, name: str) -> Verdict:
         """Whether `search_all` finds a known record and, if not, what lost it."""

@@ -16,14 +16,17 @@ from picodex.formats import Row
 from picodex.indexer.names import find_records, split_names
 from picodex.query.question import Question
 from picodex.strategy import filters, run
-from picodex.strategy.advice.seeds import Recall, recall
+from picodex.strategy.advice.seeds import Recall as Recall
+from picodex.strategy.advice.seeds import recall
 from picodex.strategy.compile import Planner
 from picodex.strategy.notices import Notice, in_order
+from picodex.strategy.notices import Topic as Topic
 from picodex.strategy.parse.files import seed_ids as seed_ids
 from picodex.strategy.parse.files import strategy_text as strategy_text
 from picodex.strategy.parse.parser import parse
 from picodex.strategy.renamings import READ_BY_CHECK
-from picodex.strategy.run import LineCount, StrategyRun
+from picodex.strategy.run import LineCount as LineCount
+from picodex.strategy.run import StrategyRun
 from picodex.strategy.translate.translator import Remark, translate
 from picodex.strategy.translate.translator import Translation as Translation
 from picodex.strategy.tree import Strategy, Syntax, TargetSyntax

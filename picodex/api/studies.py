@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from more_itertools import chunked, map_reduce
 from msgspec import Struct
 from msgspec.structs import replace
 
-from picodex.api.search import open_index
 from picodex.engine.fields import Key
 from picodex.engine.plan import EVERYTHING, Terms
 from picodex.engine.protocol import Snapshot
@@ -24,6 +24,9 @@ from picodex.indexer.studies.proposals import Proposal, proposals
 from picodex.query.hits import Hit
 from picodex.schema.documents import decode_entry
 
+if TYPE_CHECKING:
+    from picodex.api.search import View
+
 _BATCH = 1000
 
 
@@ -38,7 +41,7 @@ class StudyRecords(Struct, frozen=True):
 def list_studies(location: str | Path, names: Iterable[str] | str = ()) -> Iterator[StudyRecords]:
     """The studies of these records or registry numbers. With none, each study that has a registry number or a link."""
     names = [names] if isinstance(names, str) else list(names)
-    with open_index(location) as index, index.view() as view:
+    with _viewing(location) as view:
         studies = Studies(view.snapshot)
         found = dict.fromkeys(studies.of(_ids(view.snapshot, names)).values()) if names else studies.all()
         yield from _described(view.snapshot, found)
@@ -54,7 +57,7 @@ def propose_links(
     names = [names] if isinstance(names, str) else list(names)
     if names and source:
         raise UsageError("Give either the ids of records or --source, not both.")
-    with open_index(location) as index, index.view() as view:
+    with _viewing(location) as view:
         plan = Terms(Key.SOURCE, (source,)) if source else EVERYTHING
         if source and not view.snapshot.count(plan):
             raise NotFoundError(f"The index has no source {source}; `picodex status` lists its sources.")
@@ -158,6 +161,14 @@ def _described(snapshot: Snapshot, studies: Iterable[Study]) -> Iterator[StudyRe
         entries = current(snapshot, (name for study in batch for name in study.records))
         records = {name: cited(entry.record, entry.sources) for name, entry in entries if entry}
         yield from (StudyRecords(s.name, s.registry_ids, [records[name] for name in s.records]) for s in batch)
+
+
+@contextmanager
+def _viewing(location: str | Path) -> Iterator["View"]:
+    from picodex.api.search import open_index  # That module imports this one.
+
+    with open_index(location) as index, index.view() as view:
+        yield view
 
 
 @contextmanager

@@ -24,7 +24,7 @@ def convert(
     Example:
       picodex convert embase.csv pubmed.nbib --output all.ris
     """
-    from picodex.api.converting import convert
+    from picodex.api.export import convert
 
     with telling_rejections() as reject:
         tell_written(convert(files, format, output, split=split, encoding=encoding, on_rejection=reject))

@@ -31,7 +31,7 @@ def duplicates() -> None:
 def list_merges(
     source: Source = None, format: common.ListFormat = "text", index: common.Index = common.DEFAULT_INDEX
 ) -> None:
-    """List each record that was merged or repeated, with its copies and the reasons.
+    """List the records that were merged or repeated, and why.
 
     \b
     Example:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import asdict
 
+from picodex import ConceptVectors, Coupling, Selection, TrainingPlan
 from picodex.commands.options import common
 from picodex.commands.render.terminal import console, print_json, telling_rejections, warn
-from picodex.selector.settings import ConceptVectors, Coupling, Selection, TrainingPlan
 
 if TYPE_CHECKING:
     from picodex.api.evaluation import Evaluation
@@ -31,10 +31,10 @@ def annotate(
     Example:
       picodex annotate pubmed.nbib --format jsonl > annotations.jsonl
     """
-    from picodex.api import converting, models
+    from picodex.api import export, models
 
     with telling_rejections() as reject:
-        records = converting.read_records(files, reject, encoding=encoding)
+        records = export.read_records(files, reject, encoding=encoding)
         for record, annotation in models.annotate(records, model, vocabulary=vocabulary, device=device):
             if format == "jsonl":
                 print_json({"id": record.id, "text": record.text, **asdict(annotation)})

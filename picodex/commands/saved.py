@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from picodex import Question
 from picodex.commands.options import common, question
 from picodex.commands.render import line_counts
 from picodex.commands.render.terminal import print_json, say, tell_written, warn, warn_of
 from picodex.errors import UsageError
-from picodex.query.question import Question
 
 if TYPE_CHECKING:
-    from picodex.api.destinations import Destination
-    from picodex.api.saved import SavedSearches
-    from picodex.review.history import Run
+    from picodex.api.export import Destination
+    from picodex.api.saved import Run, SavedSearches
 
 app = typer.Typer(name="saved", no_args_is_help=True)
 
@@ -206,7 +205,7 @@ def report(
     Example:
       picodex saved report asthma --output search-report.md
     """
-    from picodex.api.destinations import Destination
+    from picodex.api.export import Destination
     from picodex.api.search import open_index
 
     searches = opened(folder)

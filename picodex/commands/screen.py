@@ -100,8 +100,7 @@ def next_records(
     Example:
       picodex screen next asthma --limit 5
     """
-    from picodex.api.destinations import destination
-    from picodex.api.export import hit_row
+    from picodex.api.export import destination, hit_row
 
     to = destination(format, output, default="table")
     with _screening(name, folder, index) as screening:
@@ -301,7 +300,7 @@ def export(
       picodex screen export asthma --output decisions.csv
       picodex screen export asthma --only included --only unsure --stage abstract --output full-texts.ris
     """
-    from picodex.api.destinations import destination
+    from picodex.api.export import destination
 
     to = destination(format, output, split, default="jsonl")
     with _screening(name, folder, index) as screening:
@@ -327,7 +326,7 @@ def flow(
     Example:
       picodex screen flow asthma --output flow.svg
     """
-    from picodex.api.destinations import destination
+    from picodex.api.export import destination
 
     to = destination(format, output, default="svg", offered=("svg", "json", "csv"))
     with _screening(name, folder, index) as screening:
@@ -351,7 +350,7 @@ def table(
     Example:
       picodex screen table asthma --output studies.csv
     """
-    from picodex.api.destinations import destination
+    from picodex.api.export import destination
 
     to = destination(format, output, default="md", offered=("md", "csv", "json"))
     with _screening(name, folder, index) as screening:

@@ -1,4 +1,4 @@
-"""`picodex search` and `picodex similar`."""
+"""Finding records and looking at them: `picodex search`, `similar`, `show` and `concepts`."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,37 +8,41 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import replace
 
+from picodex.api.questions import Question, Sort, read_topics
 from picodex.commands.options import common, question
 from picodex.commands.render.terminal import console, print_json, tell_written, warn
 from picodex.errors import UsageError
-from picodex.query.question import Question, Sort
 
 if TYPE_CHECKING:
-    from picodex.api.destinations import Destination
+    from picodex.api.answers import Answer
+    from picodex.api.export import Destination, Row
     from picodex.api.search import View
-    from picodex.formats import Row
-    from picodex.query.search import Search
 
 app = typer.Typer()
 
 _DEFAULT_LIMIT = 20
+_NAMES = "id, PMID, PubMed link, PMCID, registry number or DOI"
 
-Limit = Annotated[
-    int | None, typer.Option("--limit", min=1, max=10**9, metavar="N", help=f"The best N. Default: {_DEFAULT_LIMIT}.")
-]
+Limit = Annotated[int | None, typer.Option("--limit", min=1, max=10**9, metavar="N", help="Give only the best N.")]
 
 
 @app.command()
 @common.with_options(asked=question.filtered)
 def search(
     asked: Question,
-    topics: Annotated[Path | None, typer.Option(metavar="FILE", help="Many searches, one to a JSON line.")] = None,
-    sort: Annotated[Sort, typer.Option(case_sensitive=False, help="Best, newest or strongest first.")] = Sort.RELEVANCE,
+    topics: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Run many searches, one from each line of a JSON Lines file.")
+    ] = None,
+    sort: Annotated[
+        Sort, typer.Option(case_sensitive=False, help="Put the best match, the newest or the strongest design first.")
+    ] = Sort.RELEVANCE,
     limit: Limit = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every full and possible match, with no cap.")] = False,
-    explain: Annotated[bool, typer.Option("--explain", help="Say how each hit meets each term.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Give every full, possible and likely match.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Say how each record meets each term.")] = False,
     by_study: common.ByStudy = False,
-    why_not: Annotated[str | None, typer.Option(metavar="ID", help="Say what lost a known trial.")] = None,
+    why_not: Annotated[
+        str | None, typer.Option(metavar="ID", help="Say whether a known trial is found and, if not, why not.")
+    ] = None,
     format: common.HitFormat = None,
     output: common.Output = None,
     split: common.Split = False,
@@ -46,8 +50,11 @@ def search(
 ) -> None:
     """Find trials by a PICO question.
 
-    Population and intervention filter; comparator and outcome only rank, unless required. A filter such as --since
-    keeps the records whose value is unknown, and says how many they are.
+    A record must have the population's condition and the intervention. The comparator and the outcome only move
+    records up the list, unless you require them.
+
+    You see the best 20 unless you give --limit or --all. A file that --output names gets every match, unless you give
+    --limit. Filters such as --since and --design keep the records whose value is unknown, and say how many they are.
 
     \b
     Examples:
@@ -55,59 +62,57 @@ def search(
       picodex search "Inhaled steroids for asthma in children" --output asthma.ris
     """
     from picodex.api.search import open_index
-    from picodex.api.topics import search_topics
-    from picodex.query.topics import read_topics
 
     if everything and limit:
         raise UsageError("Give --limit or --all, not both.")
     if why_not and (output or format not in (None, "table", "jsonl")):
-        raise UsageError("--why-not prints a table or jsonl; leave out --output and other formats.")
+        raise UsageError("--why-not prints a table or jsonl. Leave out --output and other formats.")
     if topics and any((asked.question, asked.population, asked.intervention, asked.comparator, asked.outcome, why_not)):
-        raise UsageError("--topics takes its questions from the file; leave out the question, its parts and --why-not.")
+        raise UsageError("--topics takes its questions from the file. Leave out the question, its parts and --why-not.")
     asked = replace(asked, sort=sort)
     all_asked = read_topics(topics, asked) if topics else {"": asked.checked()}
     to = _destination(format, output, split, topics)
     most = limit or (None if everything or output else _DEFAULT_LIMIT)
     if by_study and to.format == "trec":
-        raise UsageError("A TREC run is in order of rank; leave out --by-study.")
+        raise UsageError("A TREC run is in order of rank, so leave out --by-study.")
     with open_index(index) as opened, opened.view() as view:
         if why_not:
             _print_verdict(view, asked, why_not, to)
         elif to.format == "table":
-            for topic, found in search_topics(view, all_asked).items():
-                _print_table(topic, found, most, explain, by_study)
+            for topic, answer in view.answers(all_asked).items():
+                _print_table(view, topic, answer, most, explain, by_study)
         elif to.format == "trec":
-            _write_trec(view, search_topics(view, all_asked), most, to)
+            _write_trec(view, view.answers(all_asked), most, to)
         else:
-            tell_written(to.write_rows(_rows(search_topics(view, all_asked), most, explain, by_study)))
+            tell_written(to.write_rows(_rows(view.answers(all_asked), most, explain, by_study)))
 
 
 @app.command()
 def similar(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, former ids or DOIs of known trials.")],
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help=f"The {_NAMES} of each known trial.")],
     limit: Limit = None,
     format: common.HitFormat = None,
     output: common.Output = None,
     split: common.Split = False,
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """Find trials like these.
+    """Find trials like the ones that you name.
+
+    You get the 20 that are most alike, unless you give --limit.
 
     \b
     Example:
       picodex similar 29768149 --limit 10
     """
-    from picodex.api.export import hit_row, trec_run
     from picodex.api.search import open_index
-    from picodex.api.studies import with_studies
 
     to = _destination(format, output, split)
     with open_index(index) as opened, opened.view() as view:
         hits = view.similar(ids, limit or _DEFAULT_LIMIT)
         if to.format == "trec":
-            to.write_bytes(trec_run(view.snapshot, [("1", (hit.id for hit in hits))]))
+            to.write_bytes(view.trec_run([("1", (hit.id for hit in hits))]))
         elif to.holds_records:
-            tell_written(to.write_rows(with_studies(view.snapshot, map(hit_row, hits))))
+            tell_written(to.write_rows(view.rows(hits)))
         else:
             from picodex.commands.render import hits as hit_list
 
@@ -117,8 +122,60 @@ def similar(
         warn("No other record is like these.")
 
 
+@app.command()
+def show(
+    id: Annotated[str, typer.Argument(metavar="ID", help=f"The record's {_NAMES}.")],
+    format: common.ReportFormat = "text",
+    index: common.Index = common.DEFAULT_INDEX,
+) -> None:
+    """Show one record with its key sentences and concepts.
+
+    \b
+    Example:
+      picodex show 29768149
+    """
+    from picodex.api.search import open_index
+    from picodex.commands.render import hits as hit_list
+
+    with open_index(index) as opened, opened.view() as view:
+        entry, annotation = view.annotated(id)
+        whole = view.whole_entry(entry)
+    if format == "json":
+        print_json(whole)
+    else:
+        console().print(hit_list.annotated(entry.record, annotation, hit_list.provenance(entry, str(whole["study"]))))
+
+
+@app.command()
+def concepts(
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A term, or the id of a concept.")],
+    format: common.ReportFormat = "text",
+    index: common.Index = common.DEFAULT_INDEX,
+) -> None:
+    """Show what the vocabulary knows about a term.
+
+    You see its synonyms, the broader and narrower concepts, and a drug's classes or the members of a class.
+
+    \b
+    Example:
+      picodex concepts "beta blockers"
+    """
+    from picodex.api.answers import How
+    from picodex.api.search import open_index
+    from picodex.commands.render import hits as hit_list
+
+    with open_index(index) as opened:
+        found = opened.concepts(" ".join(text))
+    if not any(concept.how is How.NAME for concept in found):
+        warn("No concept has that name. These are the nearest.")
+    if format == "json":
+        print_json(found)
+    else:
+        console().print(*map(hit_list.neighbourhood, found))
+
+
 def _destination(format: str | None, output: Path | None, split: bool, topics: Path | None = None) -> "Destination":
-    from picodex.api.destinations import RECORD_FORMATS, destination
+    from picodex.api.export import RECORD_FORMATS, destination
 
     return destination(format, output, split, default="table", offered=(*RECORD_FORMATS, "trec"), inputs=[topics])
 
@@ -130,61 +187,53 @@ def _print_verdict(view: "View", asked: Question, name: str, to: "Destination") 
     if to.format == "jsonl":
         print_json(verdict)
     else:
-        console().print(hit_list.understood(view.search(asked).understanding.terms, ()), hit_list.verdict(verdict))
+        console().print(hit_list.understood(view.answer(asked).terms, ()), hit_list.verdict(verdict))
 
 
-def _print_table(topic: str, found: "Search", limit: int | None, explain: bool, by_study: bool) -> None:
+def _print_table(view: "View", topic: str, answer: "Answer", limit: int | None, explain: bool, by_study: bool) -> None:
     from picodex.api.studies import hits_by_study
     from picodex.commands.render import hits as hit_list
     from picodex.commands.render import interpretation
-    from picodex.query.explain.reasons import reasons
-    from picodex.query.explain.summary import account
 
-    told, kinds = account(found), Counter[object]()
+    account, kinds = answer.account, Counter[object]()
     if topic:
         console().rule(hit_list.plain(topic))
-    console().print(hit_list.understood(told.terms, told.reach))
-    for note in told.notes:
+    console().print(hit_list.understood(account.terms, account.reach))
+    for note in account.notes:
         console().print(hit_list.plain(note, "yellow"))
-    console().print(hit_list.plain(interpretation.tally(told, limit) + "\n", "bold"))
-    groups = hits_by_study(found.snapshot, found.hits(limit)).items() if by_study else [(None, found.hits(limit))]
+    console().print(hit_list.plain(interpretation.tally(account, limit) + "\n", "bold"))
+    groups = hits_by_study(view.snapshot, answer.hits(limit)).items() if by_study else [(None, answer.hits(limit))]
     for study, hits in groups:
         if study:
-            console().print(
-                hit_list.plain(f"Study {study.name} (records in the index: {len(study.records):,})", "bold")
-            )
+            heading = f"Study {study.name} (records in the index: {len(study.records):,})"
+            console().print(hit_list.plain(heading, "bold"))
         for hit in hits:
             kinds[hit.match] += 1
-            console().print(hit_list.hit(kinds.total(), hit, reasons(found, hit.record, hit.annotation), explain))
-    if note := interpretation.partial_note(told, kinds):
+            console().print(hit_list.hit(kinds.total(), hit, answer.reasons(hit), explain))
+    if note := interpretation.partial_note(account, kinds):
         console().print(hit_list.plain(note, "yellow"))
 
 
-def _rows(searches: dict[str, "Search"], limit: int | None, explain: bool, by_study: bool) -> Iterator["Row"]:
+def _rows(answers: dict[str, "Answer"], limit: int | None, explain: bool, by_study: bool) -> Iterator["Row"]:
     """Standard output is for a program, so the account of each search goes to standard error."""
-    from picodex.api.export import search_rows
     from picodex.commands.render import interpretation
-    from picodex.query.explain.summary import account
 
-    for topic, found in searches.items():
-        told, kinds = account(found), Counter[object]()
-        warn("\n".join([interpretation.in_one_line(topic, told.terms), *told.notes, interpretation.tally(told, limit)]))
-        for row in search_rows(found, limit, explain=explain, by_study=by_study, **({"topic": topic} if topic else {})):
+    for topic, answer in answers.items():
+        account, kinds = answer.account, Counter[object]()
+        understood = interpretation.in_one_line(topic, account.terms)
+        warn("\n".join([understood, *account.notes, interpretation.tally(account, limit)]))
+        for row in answer.rows(limit, explain=explain, by_study=by_study, **({"topic": topic} if topic else {})):
             kinds[row.columns["match"]] += 1
             yield row
-        if note := interpretation.partial_note(told, kinds):
+        if note := interpretation.partial_note(account, kinds):
             warn(note)
 
 
-def _write_trec(view: "View", searches: dict[str, "Search"], limit: int | None, to: "Destination") -> None:
-    from picodex.api.export import trec_run
+def _write_trec(view: "View", answers: dict[str, "Answer"], limit: int | None, to: "Destination") -> None:
     from picodex.commands.render import interpretation
-    from picodex.query.explain.summary import account
 
-    for topic, found in searches.items():
-        warn(interpretation.in_one_line(topic, found.understanding.terms))
+    for topic, answer in answers.items():
+        warn(interpretation.in_one_line(topic, answer.terms))
         if not topic:  # A run of topics is scored, not screened.
-            told = account(found)
-            warn("\n".join([*told.notes, interpretation.tally(told, limit)]))
-    rankings = ((topic or "1", (match.id for match in found.ranked(limit))) for topic, found in searches.items())
-    to.write_bytes(trec_run(view.snapshot, rankings))
+            warn("\n".join([*answer.account.notes, interpretation.tally(answer.account, limit)]))
+    to.write_bytes(view.trec_run((topic or "1", answer.ids(limit)) for topic, answer in answers.items()))

@@ -33,8 +33,7 @@ def status(
       picodex status --verify
       picodex status --max-age 3 || echo "the nightly job has stalled"
     """
-    from picodex.api.freshness import check_freshness
-    from picodex.api.status import status
+    from picodex.api.status import check_freshness, status
 
     if source and max_age is None:
         raise UsageError("--source says which sources --max-age judges; give that too.")

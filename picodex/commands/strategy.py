@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from picodex import Question
 from picodex.commands.options import common, question
 from picodex.commands.render import line_counts
 from picodex.commands.render.terminal import print_json, say, tell_written, warn, warn_of
-from picodex.query.question import Question
 
 if TYPE_CHECKING:
-    from picodex.api.destinations import Destination
-    from picodex.api.strategies import StrategyReview
-    from picodex.strategy.advice.seeds import Recall
-    from picodex.strategy.notices import Notice
+    from picodex import Notice
+    from picodex.api.export import Destination
+    from picodex.api.strategies import Recall, StrategyReview
 
 app = typer.Typer(name="strategy", no_args_is_help=True)
 
@@ -206,7 +205,7 @@ def filters(syntax: common.Syntax = None) -> None:
 
 
 def _text_destination(format: str | None, output: Path | None, inputs: Iterable[Path]) -> "Destination":
-    from picodex.api.destinations import destination
+    from picodex.api.export import destination
 
     return destination(format, output, default="text", offered=("text", "json"), inputs=inputs)
 
@@ -218,7 +217,7 @@ def _offer_predicted(notices: Iterable["Notice"], predicted: bool) -> None:
 
 
 def _review_text(review: "StrategyReview") -> Iterable[str]:
-    from picodex.strategy.notices import Topic
+    from picodex.api.strategies import Topic
 
     titles = {
         Topic.OPERATORS: "Boolean and proximity operators",

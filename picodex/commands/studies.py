@@ -63,7 +63,9 @@ def review(
     format: common.ListFormat = "text",
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """List the records that probably report one trial, but share no registry number.
+    """Suggest records that probably report one trial.
+
+    These are the records that no registry number joins.
 
     It searches once for each record, so on a large index name the records or their source.
 

@@ -4,8 +4,8 @@ import asyncio
 from functools import partial
 from pathlib import Path
 
-from picodex.indexer.workers.pool import default_workers
-from picodex.query.question import Question
+from picodex.api.indexing import default_workers
+from picodex.api.questions import Question
 from picodex.records import Record
 from picodex.web import jobs
 from picodex.web.cursors import Cursors

@@ -9,7 +9,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from http import HTTPStatus
 
-from picodex.query.question import Question
+from picodex.api.questions import Question
 from picodex.web.errors import Refusal
 
 _IDS_KEPT = 2_000_000

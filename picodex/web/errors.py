@@ -4,8 +4,8 @@ from http import HTTPStatus
 
 from msgspec import Struct
 
+from picodex import Place, StrategyError
 from picodex.errors import NotFoundError, PicodexError, UsageError
-from picodex.strategy.notices import Place, StrategyError
 
 
 class Problem(Struct, frozen=True, omit_defaults=True):

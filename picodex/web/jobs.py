@@ -8,24 +8,19 @@ from typing import TYPE_CHECKING, Any
 from msgspec import json, structs
 
 from picodex.api import strategies
-from picodex.api.export import hit_row, search_rows, whole_entry
+from picodex.api.answers import Results
+from picodex.api.export import Row, encode, hit_row
 from picodex.api.models import load_annotator
+from picodex.api.questions import Question
 from picodex.api.search import Index
 from picodex.api.status import coverage
 from picodex.api.studies import with_studies
 from picodex.errors import UsageError
-from picodex.formats import Row, encode
-from picodex.query import facets as overview
-from picodex.query.explain import reasons as explanation
-from picodex.query.explain import summary
-from picodex.query.hits import Hit
-from picodex.query.question import Question
-from picodex.query.search import Search
 from picodex.records import MAX_RECORD_BYTES, Record
 from picodex.web import schemas
 
 if TYPE_CHECKING:
-    from picodex.selector import Annotator
+    from picodex import Annotator
 
 
 def encoded(index: Index, operation: Callable[..., object], /, *arguments: object, **options: object) -> bytes:
@@ -38,32 +33,31 @@ def search(
 ) -> tuple[bytes, list[str]]:
     """A page and, if another follows it, its ids."""
     with index.view() as view:
-        found = view.search(question)
-        hits = list(found.hits(limit + 1, skip=set(delivered)))
-        page, has_more = hits[:limit], len(hits) > limit
-        rows = [_explained(found, hit) if explain else hit_row(hit) for hit in page]
+        page = view.answer(question).page(limit, skip=set(delivered), explain=explain, facets=facets)
+        rows = with_studies(view.snapshot, _explained(page) if explain else map(hit_row, page.hits))
         results = schemas.Results(
-            **structs.asdict(summary.account(found)),
-            hits=[row.as_json() for row in with_studies(view.snapshot, rows)],
-            next=cursor if has_more else None,
-            facets=overview.facet_counts(found, facets) if facets else {},
+            **structs.asdict(page.account),
+            hits=[row.as_json() for row in rows],
+            next=cursor if page.has_more else None,
+            facets=page.facets,
         )
-    return json.encode(results), [hit.id for hit in page if has_more]
+    return json.encode(results), [hit.id for hit in page.hits if page.has_more]
 
 
-def _explained(found: Search, hit: Hit) -> Row:
-    reasons = explanation.reasons(found, hit.record, hit.annotation)
-    return hit_row(hit, text=hit.record.text, annotation=hit.annotation, explanation=reasons)
+def _explained(page: Results) -> Iterator[Row]:
+    for hit in page.hits:
+        reasons, reports = page.reasons[hit.id], page.studies[hit.id].records
+        yield hit_row(hit, text=hit.record.text, annotation=hit.annotation, explanation=reasons, reports=reports)
 
 
 def evidence_map(index: Index, question: Question, rows: int, columns: int) -> bytes:
     with index.view() as view:
-        return json.encode(overview.evidence_map(view.search(question), rows, columns))
+        return json.encode(view.answer(question).evidence_map(rows, columns))
 
 
-def export(index: Index, question: Question, format: str) -> Iterator[bytes]:
+def export(index: Index, question: Question, format: str, by_study: bool) -> Iterator[bytes]:
     with index.view() as view:
-        yield from encode(search_rows(view.search(question)), format)
+        yield from encode(view.answer(question).rows(by_study=by_study), format)
 
 
 def translate_strategy(index: Index, /, **strategy: Any) -> bytes:
@@ -76,12 +70,12 @@ def export_strategy(index: Index, /, format: str, **strategy: Any) -> Iterator[b
 
 def record(index: Index, name: str) -> bytes:
     with index.view() as view:
-        return json.encode(whole_entry(view.snapshot, view.show(name)))
+        return json.encode(view.whole_entry(view.show(name)))
 
 
 def similar(index: Index, names: list[str], limit: int) -> bytes:
     with index.view() as view:
-        rows = with_studies(view.snapshot, map(hit_row, view.similar(names, limit)))
+        rows = view.rows(view.similar(names, limit))
         return json.encode(schemas.Hits([row.as_json() for row in rows]))
 
 

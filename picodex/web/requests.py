@@ -6,12 +6,11 @@ from typing import Annotated, Any, TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from picodex.annotations import Design, Facet, Sex
+from picodex import Design, Sex, Syntax, TargetSyntax
+from picodex.api.export import Format
+from picodex.api.questions import AgeGroup, Question, Slot, Sort, question_from
 from picodex.api.strategies import MAX_SEEDS
 from picodex.errors import UsageError
-from picodex.formats.writing import Format
-from picodex.query.question import AgeGroup, Question, Slot, Sort, corrected
-from picodex.strategy.tree import Syntax, TargetSyntax
 
 MAX_PAGE = 1000
 MAX_REPEATS = 200
@@ -51,6 +50,7 @@ class QuestionRequest(Parameters):
     hops: int = Field(0, description="Add concepts within this many links in the vocabulary.")
     require: Several[Slot] = Field([], description="Make this part filter.")
     strict: bool = Field(False, description="Only records with each term in its role.")
+    likely: bool = Field(True, description="Also find records that seem to say the same in other words.")
     since: int | None = Field(None, description="Published in or after this year.")
     until: int | None = Field(None, description="Published in or before this year.")
     design: Several[Design] = []
@@ -58,36 +58,13 @@ class QuestionRequest(Parameters):
     age: Several[AgeGroup] = []
     min_sample_size: int | None = None
     max_sample_size: int | None = None
-    annotated: Several[Annotated[str, Field(pattern=f"^({'|'.join(Facet)}):.+$")]] = Field(
+    annotated: Several[str] = Field(
         [], description="FACET:ID keeps the records annotated with that very concept: a facet's value or a map's cell."
     )
     sort: Sort = Sort.RELEVANCE
 
     def as_question(self, *, partial: bool = False) -> Question:
-        annotated: dict[Facet, tuple[str, ...]] = {}
-        for facet, _, concept in (value.partition(":") for value in self.annotated):
-            annotated[Facet(facet)] = (*annotated.get(Facet(facet), ()), concept)
-        asked = Question(
-            question=self.question,
-            population=tuple(self.population),
-            intervention=tuple(self.intervention),
-            comparator=tuple(self.comparator),
-            outcome=tuple(self.outcome),
-            hops=self.hops,
-            require=tuple(self.require),
-            strict=self.strict,
-            partial=partial,
-            sort=self.sort,
-            since=self.since,
-            until=self.until,
-            designs=tuple(self.design),
-            sex=self.sex,
-            ages=tuple(self.age),
-            min_sample_size=self.min_sample_size,
-            max_sample_size=self.max_sample_size,
-            annotated=annotated,
-        )
-        return corrected(asked, self.read, self.replace, self.move, self.drop).checked()
+        return question_from(**self.model_dump(include=set(QuestionRequest.model_fields)), partial=partial).checked()
 
 
 class Page(QuestionRequest):
@@ -113,6 +90,7 @@ class WhyNotRequest(QuestionRequest, Identified):
 
 class Exported(QuestionRequest):
     format: Format = "ris"
+    by_study: bool = Field(False, description="Put the reports of each study together.")
 
 
 class SimilarRequest(Parameters):

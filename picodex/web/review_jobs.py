@@ -7,13 +7,11 @@ from typing import Any
 
 from msgspec import Struct, json
 
-from picodex.api.export import hit_row
+from picodex import Question
+from picodex.api.export import encode, hit_row
 from picodex.api.saved import Listed, SavedSearches
-from picodex.api.screening import Screening
+from picodex.api.screening import Screening, Vote
 from picodex.api.search import Index
-from picodex.formats import encode
-from picodex.query.question import Question
-from picodex.review.screening.votes import Vote
 from picodex.web import schemas
 
 _REVIEWS_KEPT = 8

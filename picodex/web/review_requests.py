@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from picodex.formats.writing import Format
-from picodex.review.screening.standing import Result
-from picodex.review.screening.votes import MAX_REASONS, Decision, Stage
+from picodex.api.export import Format
+from picodex.api.screening import MAX_REASONS, Decision, Result, Stage
 from picodex.web.requests import Limit, Parameters, QuestionRequest, Strategy, Text
 
 # The library has the real limit on a reviewer's name.

@@ -5,14 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
-from picodex.api.screening import Screening
+from picodex.api.saved import SavedSearch
+from picodex.api.screening import Flow, Imported, Screening, ScreeningStatus, Settings, StudiesTable, Vote
 from picodex.errors import UsageError
-from picodex.review.history import SavedSearch
-from picodex.review.outputs.flow import Flow
-from picodex.review.outputs.studies_table import StudiesTable
-from picodex.review.screening.imports import Imported
-from picodex.review.screening.status import ScreeningStatus
-from picodex.review.screening.votes import Settings, Vote
 from picodex.web import review_jobs as jobs
 from picodex.web import review_requests as requests
 from picodex.web import schemas

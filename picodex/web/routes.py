@@ -4,16 +4,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from picodex import Suggestion
 from picodex.api import strategies
-from picodex.api.search import Index
+from picodex.api.answers import EvidenceMap, Verdict
+from picodex.api.search import Completion, Index, Neighbourhood
 from picodex.api.status import Coverage
 from picodex.api.strategies import StrategyResult, StrategyReview, Translation
-from picodex.query.explain.summary import Verdict
-from picodex.query.facets import EvidenceMap
-from picodex.query.lookup.completion import Completion
-from picodex.query.lookup.concepts import Neighbourhood
 from picodex.records import Record
-from picodex.strategy.advice.draft import Suggestion
 from picodex.web import jobs, requests, schemas
 from picodex.web.backend import Backend
 from picodex.web.openapi import Description
@@ -59,8 +56,9 @@ async def why_not(asked: Annotated[requests.WhyNotRequest, Query()], backend: Se
 
 @router.get("/export", responses=description.downloads(), response_class=Response)
 async def export(asked: Annotated[requests.Exported, Query()], backend: Served) -> Download:
-    """Every full and possible match, streamed from one snapshot of the index."""
-    return Download(backend.exports.stream(jobs.export, asked.as_question(), asked.format), "search", asked.format)
+    """Every full, possible and likely match, streamed from one snapshot of the index."""
+    chunks = backend.exports.stream(jobs.export, asked.as_question(), asked.format, asked.by_study)
+    return Download(chunks, "search", asked.format)
 
 
 @router.get("/record", responses=description.answers(schemas.EntryJson))

@@ -4,11 +4,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from picodex.annotations import Annotation
-from picodex.query.explain.summary import Account
-from picodex.query.facets import Count
-from picodex.query.hits import MatchKind, Reason
-from picodex.records import Record
+from picodex import Annotation, MatchKind, Record
+from picodex.api.answers import Account, Count, Reason
 
 SCHEMA_REFERENCE = "#/components/schemas/{name}"
 
@@ -33,6 +30,7 @@ HitJson = Annotated[
         match=_reference(MatchKind),
         annotation=_reference(Annotation),
         explanation={"type": "array", "items": _reference(Reason)},
+        reports={"type": "array", "items": {"type": "string"}},
     ),
 ]
 EntryJson = Annotated[
@@ -50,7 +48,7 @@ class Hits(Struct, frozen=True):
 
 
 class Results(Account, frozen=True, kw_only=True):
-    """`total` counts the full and possible matches. `next` is the cursor of the next page, if there is one."""
+    """`total` counts the full, possible and likely matches. `next` is the cursor of the next page, if there is one."""
 
     hits: list[HitJson]
     next: str | None

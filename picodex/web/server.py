@@ -6,11 +6,11 @@ from pathlib import Path
 
 import uvicorn
 
+from picodex.api.models import check_model
+from picodex.api.questions import MAX_QUESTION_CHARACTERS
 from picodex.api.saved import SavedSearches
 from picodex.api.search import open_index
 from picodex.errors import PicodexError
-from picodex.query.question import MAX_QUESTION_CHARACTERS
-from picodex.selector.storage import model_folder
 from picodex.web.app import create_app
 from picodex.web.security import Access
 
@@ -50,7 +50,7 @@ def serve(
     """
     access = Access(host, token, allowed_hosts)
     if model:
-        model_folder(model)
+        check_model(model)
     with open_index(location) as index, index.view():
         pass  # A mistyped location fails now, and not at the first search.
     config = uvicorn.Config(

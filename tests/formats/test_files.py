@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from picodex.api.converting import read_records
+from picodex.api.export import read_records
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import NoRecordsError, input_files, read
 from picodex.formats.decoding import decode

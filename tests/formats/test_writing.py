@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from picodex.api.converting import convert, read_records
+from picodex.api.export import convert, read_records
 from picodex.authors import medline_name
 from picodex.errors import PicodexError, UsageError
 from picodex.formats import Row, encode, write

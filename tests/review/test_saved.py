@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from picodex.api.destinations import Destination
+from picodex.api.export import Destination
 from picodex.api.saved import SavedSearches
 from picodex.api.search import open_index
 from picodex.cli import app

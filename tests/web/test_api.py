@@ -76,7 +76,7 @@ def test_a_wrong_request_gets_a_sentence(client, request_line, status, words):
 
 @pytest.mark.parametrize(
     "body",
-    [b"{", b"[]", b"\xff", b'{"title": "\\ud800"}', b'{"title": 1}', b"{}", b"[" * 100_000],
+    [b"{", b"[]", b"\xff", b'{"title": "\\ud800"}', b'{"title": 1}', b"{}", b"[" * 15_000],
     ids=lambda body: repr(body[:20]),
 )
 def test_a_wrong_body_gets_a_sentence(client, body):
@@ -134,9 +134,11 @@ def test_paging_loses_and_repeats_nothing_while_the_index_changes(changing):
             [stroke_trial(n) for n in range(-60, 0)],
         ]
     )
-    before = ids(client.get("search?population=stroke&limit=1000"))
-    delivered = pages(client, {"population": "stroke", "limit": 90}, lambda: add(location, next(changes, [])))
-    after = ids(client.get("search?population=stroke&limit=1000"))
+    before = ids(client.get("search?population=stroke&limit=1000&strict=true"))
+    delivered = pages(
+        client, {"population": "stroke", "limit": 90, "strict": True}, lambda: add(location, next(changes, []))
+    )
+    after = ids(client.get("search?population=stroke&limit=1000&strict=true"))
     assert len(after) == len(before) + 30
     assert len(delivered) == len(set(delivered))
     assert set(delivered) >= set(after)

@@ -26,14 +26,14 @@ def setup(
     workers: common.Workers = None,
 ) -> "Setup":
     """For `with_options`."""
-    from picodex.indexer.setup import Setup
+    from picodex.api.indexing import Setup
 
     return Setup(rejects=rejects, model=model, vocabulary=vocabulary, device=device, workers=workers)
 
 
 def summarise(work: Callable[["Setup"], "Summary"], setup: "Setup", format: str, quiet: bool) -> None:
     """Run with progress, print the one summary line, and exit as the run deserves."""
-    from picodex.indexer.summary import IncompleteError
+    from picodex.api.indexing import IncompleteError
 
     try:
         with showing_progress(quiet) as (on_progress, on_warning):

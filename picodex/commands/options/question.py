@@ -3,84 +3,98 @@
 from typing import Annotated, Any
 
 import typer
-from msgspec import structs
 
 from picodex.annotations import Design, Sex
+from picodex.api.questions import AgeGroup, Question, Slot, question_from
 from picodex.commands.options import common
 from picodex.errors import UsageError
-from picodex.query.question import AgeGroup, Question, Slot, corrected
 
 _FILE_ENDINGS = (".ris", ".nbib", ".csv", ".jsonl", ".json", ".txt", ".trec")
 
+Texts = list[str] | None
+
 
 def _part(*names: str, what: str) -> Any:
-    return typer.Option(*names, metavar="TEXT", help=f"{what} Repeat it for alternatives.")
+    return typer.Option(*names, metavar="TEXT", help=f"{what} Repeat the option to give alternatives.")
 
 
-def worded(
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, case_sensitive=False, help=help)
+
+
+def _words(
     question: Annotated[
-        list[str] | None, typer.Argument(metavar="[QUESTION]", help="A whole question or a review's title.")
+        Texts, typer.Argument(metavar="[QUESTION]", help="A whole question, or the title of a review.")
     ] = None,
-    population: Annotated[list[str] | None, _part("--population", "-p", what="Who was studied.")] = None,
-    intervention: Annotated[list[str] | None, _part("--intervention", "-i", what="What they were given.")] = None,
-    comparator: Annotated[list[str] | None, _part("--comparator", "-c", what="The other arm.")] = None,
-    outcome: Annotated[list[str] | None, _part("--outcome", "-o", what="What was measured.")] = None,
+    population: Annotated[Texts, _part("--population", "-p", what="The people who were studied.")] = None,
+    intervention: Annotated[Texts, _part("--intervention", "-i", what="What they were given.")] = None,
+    comparator: Annotated[Texts, _part("--comparator", "-c", what="What the other group was given.")] = None,
+    outcome: Annotated[Texts, _part("--outcome", "-o", what="What was measured.")] = None,
     read: Annotated[
-        list[str] | None, typer.Option(metavar="TERM=ID", help="Read a term as this concept; TERM= for words alone.")
+        Texts, _option("TERM=ID", "Take a term to mean this concept. With no ID, only its words are searched.")
     ] = None,
-    replace_term: Annotated[
-        list[str] | None, typer.Option(metavar="TERM=ID", help="Search for this concept in place of a term's words.")
-    ] = None,
-    move: Annotated[
-        list[str] | None, typer.Option(metavar="TERM=PART", help='Move a term to another part, as in "pain=outcome".')
-    ] = None,
-    drop: Annotated[list[str] | None, typer.Option(metavar="TERM", help="Leave a term out of the search.")] = None,
-) -> Question:
+    replace_term: Annotated[Texts, _option("TERM=ID", "Search for this concept in place of a term's words.")] = None,
+    move: Annotated[Texts, _option("TERM=PART", 'Move a term to another part, as in "pain=outcome".')] = None,
+    drop: Annotated[Texts, _option("TERM", "Leave a term out of the search.")] = None,
+) -> dict[str, object]:
     for text in outcome or ():
         if text.lower().endswith(_FILE_ENDINGS):  # In most programs -o names a file.
-            raise UsageError(f"-o gives the outcome; to write a file, use --output {text}.")
+            raise UsageError(f"-o gives the outcome. To write a file, use --output {text}.")
     if (whole := " ".join(question or ())).lower().endswith(_FILE_ENDINGS):
         raise UsageError(
-            f"{whole} is a file's name, not a question; give a strategy to `strategy run` or `saved add --strategy`."
+            f"{whole} is a file's name, not a question. Give a strategy to `strategy run` or `saved add --strategy`."
         )
-    asked = Question(
-        question=whole,
-        population=tuple(population or ()),
-        intervention=tuple(intervention or ()),
-        comparator=tuple(comparator or ()),
-        outcome=tuple(outcome or ()),
-    )
-    return corrected(asked, read or (), replace_term or (), move or (), drop or ())
+    parts = {"population": population, "intervention": intervention, "comparator": comparator, "outcome": outcome}
+    return {"question": whole, **parts, "read": read, "replace": replace_term, "move": move, "drop": drop}
 
 
-@common.with_options(asked=worded)
+def _question(**options: Any) -> Question:
+    return question_from(**{name: value for name, value in options.items() if value is not None})
+
+
+@common.with_options(words=_words)
+def worded(words: dict[str, object]) -> Question:
+    return _question(**words)
+
+
+@common.with_options(words=_words)
 def filtered(
-    asked: Question,
+    words: dict[str, object],
     hops: common.Hops = 0,
-    require: Annotated[list[Slot] | None, typer.Option(case_sensitive=False, help="Make this part filter.")] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Only records with each term in its role.")] = False,
-    likely: Annotated[bool, typer.Option(help="Also give records that seem to say the same in other words.")] = True,
-    since: Annotated[int | None, typer.Option(metavar="YEAR", help="Published in or after this year.")] = None,
-    until: Annotated[int | None, typer.Option(metavar="YEAR", help="Published in or before this year.")] = None,
-    design: Annotated[
-        list[Design] | None, typer.Option(case_sensitive=False, metavar="NAME", help=f"Any of: {', '.join(Design)}.")
+    require: Annotated[
+        list[Slot] | None, _option("PART", "Find only records that have this part: comparator or outcome.")
     ] = None,
-    sex: Annotated[Sex | None, typer.Option(case_sensitive=False, help="Studies that included this sex.")] = None,
-    age: Annotated[list[AgeGroup] | None, typer.Option(case_sensitive=False, help="Any of these ages.")] = None,
-    min_sample_size: Annotated[int | None, typer.Option(metavar="N", help="At least N participants.")] = None,
-    max_sample_size: Annotated[int | None, typer.Option(metavar="N", help="At most N participants.")] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Find only full matches, which have each term in the role asked for.")
+    ] = False,
+    likely: Annotated[bool, typer.Option(help="Also find records that seem to say the same in other words.")] = True,
+    since: Annotated[int | None, _option("YEAR", "Leave out records published before this year.")] = None,
+    until: Annotated[int | None, _option("YEAR", "Leave out records published after this year.")] = None,
+    design: Annotated[
+        list[Design] | None, _option("NAME", f"Leave out other designs. The designs are {', '.join(Design)}.")
+    ] = None,
+    sex: Annotated[Sex | None, _option("SEX", "Leave out studies with no female, or no male, participants.")] = None,
+    age: Annotated[
+        list[AgeGroup] | None, _option("GROUP", f"Leave out studies of other ages. Groups: {', '.join(AgeGroup)}.")
+    ] = None,
+    min_sample_size: Annotated[int | None, _option("N", "Leave out studies with fewer than N participants.")] = None,
+    max_sample_size: Annotated[int | None, _option("N", "Leave out studies with more than N participants.")] = None,
+    annotated: Annotated[
+        Texts, _option("ROLE:ID", "Keep only the matches that have this very concept in this role.")
+    ] = None,
 ) -> Question:
-    return structs.replace(
-        asked,
+    return _question(
+        **words,
         hops=hops,
-        require=tuple(require or ()),
+        require=require,
         strict=strict,
         likely=likely,
         since=since,
         until=until,
-        designs=tuple(design or ()),
+        design=design,
         sex=sex,
-        ages=tuple(age or ()),
+        age=age,
         min_sample_size=min_sample_size,
         max_sample_size=max_sample_size,
+        annotated=annotated,
     )

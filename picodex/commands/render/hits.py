@@ -6,14 +6,14 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from picodex import Hit, Slot
 from picodex.annotations import Annotation
+from picodex.api.answers import Reach, Reason, Term, Use, Verdict
+from picodex.api.search import Neighbourhood
 from picodex.commands.render import interpretation
 from picodex.commands.render.highlights import marked
 from picodex.commands.render.terminal import printable
-from picodex.query.explain.summary import Reach, Verdict
-from picodex.query.hits import Hit, Reason
-from picodex.query.question import Slot
-from picodex.query.terms import Term, Use
+from picodex.entries import Entry
 from picodex.records import Record
 
 _STYLES = {
@@ -23,6 +23,7 @@ _STYLES = {
     Slot.OUTCOME: "bold underline magenta",
 }
 _NAMES_SHOWN = 8
+_LINKS_SHOWN = 40
 _EXCERPT_CHARACTERS = 320
 
 
@@ -102,6 +103,31 @@ def annotated(record: Record, annotation: Annotation, further: Mapping[str, str]
     return Group(heading, marked(record.text, annotation), labelled({**rows, **further}))
 
 
+def provenance(entry: Entry, study: str) -> dict[str, str]:
+    record = entry.record
+    return {
+        "Authors": "; ".join(record.authors),
+        "Identifiers": " ".join(filter(None, (record.pmid, record.doi, record.pmcid, *record.registry_ids))),
+        "Study": study,
+        "Types": "; ".join(record.publication_types),
+        "Headings": "; ".join("*" * heading.major + heading.name for heading in record.headings),
+        "Sources": "; ".join(entry.sources),
+        "Merged": "; ".join(f"{merge.id} with {merge.other} ({merge.reason})" for merge in entry.merges),
+    }
+
+
+def neighbourhood(concept: Neighbourhood) -> RenderableType:
+    links = {
+        "Broader": concept.broader,
+        "Narrower": concept.narrower,
+        "Classes": concept.classes,
+        "Members": concept.members,
+    }
+    rows = {"  Synonyms": "; ".join(concept.synonyms), "  Trees": " ".join(concept.tree_numbers)}
+    rows |= {f"  {label}": interpretation.some_names(linked, _LINKS_SHOWN) for label, linked in links.items()}
+    return Group(plain(f"{concept.name} ({concept.id})", "bold"), labelled(rows, "dim"))
+
+
 def hit(rank: int, found: Hit, reasons: Sequence[Reason] | None, explain: bool) -> RenderableType:
     """With no reasons, no question was asked, and so no kind of match is named."""
     record = found.record
@@ -150,6 +176,6 @@ def explanation(reasons: Sequence[Reason]) -> RenderableType:
 
 
 def verdict(given: Verdict) -> RenderableType:
-    answer = f"It is in the --all set, as a {given.match} match." if given.found else "It is not in the --all set."
+    answer = f"It is in the result, as a {given.match} match." if given.found else "It is not in the result."
     lines = plain(f"\n{given.id}  {given.title}", "bold"), plain(" ".join([answer, *given.lost_by]))
     return Group(*lines, explanation(given.reasons))

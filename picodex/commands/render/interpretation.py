@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from picodex.query.explain.summary import Account
-from picodex.query.hits import MatchKind
-from picodex.query.question import Slot
-from picodex.query.terms import How, Link, Term, Use
+from picodex import MatchKind, Slot
+from picodex.api.answers import Account, How, Link, Term, Use
 
 USES = {Use.RANK: "ranks", Use.DEMOTE: "demotes", Use.NONE: "constrains nothing"}
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from picodex.api.destinations import Destination
-    from picodex.strategy.run import LineCount
+    from picodex.api.export import Destination
+    from picodex.api.strategies import LineCount
 
 
 def destination(format: str | None, output: Path | None, split: bool, strategy: Path | None = None) -> "Destination":
-    from picodex.api.destinations import RECORD_FORMATS, destination
+    from picodex.api.export import RECORD_FORMATS, destination
 
     return destination(format, output, split, default="table", offered=(*RECORD_FORMATS, "json"), inputs=[strategy])
 

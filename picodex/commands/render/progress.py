@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from picodex.commands.render.terminal import console, printable, warn
 
 if TYPE_CHECKING:
-    from picodex.indexer.setup import Progress
+    from picodex.api.indexing import Progress
 
 _SECONDS_BETWEEN_LINES = 30
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import typer
 from rich.text import Text
 
-from picodex.api.screening import Screening
+from picodex import Hit
+from picodex.api.answers import Reason
+from picodex.api.screening import NOT_RETRIEVED, Decision, Screening, Settings, Stage, Vote
 from picodex.commands.render import hits as listing
 from picodex.commands.render.highlights import marked
 from picodex.commands.render.terminal import console, printable, say
 from picodex.commands.render.votes import status_lines, vote_line
-from picodex.query.hits import Hit, Reason
-from picodex.review.screening.votes import NOT_RETRIEVED, Decision, Settings, Stage, Vote
 
 _DECISIONS = {"i": Decision.INCLUDE, "e": Decision.EXCLUDE, "u": Decision.UNSURE}
 _REASON_KEYS = "123456789"

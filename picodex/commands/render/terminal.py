@@ -11,8 +11,7 @@ import typer
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from picodex.api.destinations import Destination
-    from picodex.formats import Written
+    from picodex.api.export import Destination, Written
     from picodex.records import Rejection
 
 SOME_REJECTED = 3

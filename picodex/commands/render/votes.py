@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from picodex.review.screening.status import ScreeningStatus, StageCounts
-from picodex.review.screening.votes import Settings, Vote
+from picodex.api.screening import ScreeningStatus, Settings, StageCounts, Vote
 
 _CURVE_STEPS, _CURVE_WIDTH = 10, 40
 
