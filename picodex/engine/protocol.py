@@ -1,4 +1,4 @@
-"""What every engine offers. It stores documents and notes, and knows nothing of what they mean."""
+"""What every engine offers. It stores documents and metadata, and knows nothing of what they mean."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -38,14 +38,14 @@ class Match(Struct, frozen=True):
     entry: bytes = b""
 
 
-class Notes(Protocol):
-    def note(self, name: str) -> bytes | None:
+class HasMetadata(Protocol):
+    def metadata(self, name: str) -> bytes | None:
         """A named value of any size: the manifest, the ledger, the vocabulary."""
 
-    def note_names(self, prefix: str) -> list[str]: ...
+    def metadata_keys(self, prefix: str) -> list[str]: ...
 
 
-class Contents(Notes, Protocol):
+class Contents(HasMetadata, Protocol):
     """All that an index stores at one moment, whatever its format. It cannot be searched."""
 
     def is_outdated(self) -> bool: ...
@@ -56,7 +56,7 @@ class Contents(Notes, Protocol):
     def sequence(self) -> int: ...
 
 
-class Snapshot(Notes, Protocol):
+class Snapshot(HasMetadata, Protocol):
     """The index at one moment, whatever is written meanwhile. No plan matches a tombstone."""
 
     def counts(self, plans: Sequence[Plan]) -> list[int]:
@@ -114,8 +114,8 @@ class Writer(Protocol):
     def put(self, documents: Iterable[Document]) -> None:
         """Add each document, or replace the one with its id."""
 
-    def put_note(self, name: str, value: bytes | None) -> None:
-        """Set or remove a note. It is never durable before the documents that were put before it."""
+    def put_metadata(self, name: str, value: bytes | None) -> None:
+        """Set or remove a value of metadata. It is never durable before the documents that were put before it."""
 
     def commit(self) -> None:
         """Make all that was put durable, and visible to new snapshots."""

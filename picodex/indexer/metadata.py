@@ -7,7 +7,7 @@ from typing import ClassVar, TypeVar
 import msgspec
 from msgspec import Struct
 
-from picodex.engine.protocol import Notes, Writer
+from picodex.engine.protocol import HasMetadata, Writer
 from picodex.errors import PicodexError
 from picodex.records import Rejection
 
@@ -133,15 +133,15 @@ class Sources(Metadata):
 SomeMetadata = TypeVar("SomeMetadata", bound=Metadata)
 
 
-def read_metadata(snapshot: Notes, kind: type[SomeMetadata]) -> SomeMetadata:
+def read_metadata(snapshot: HasMetadata, kind: type[SomeMetadata]) -> SomeMetadata:
     try:
-        return msgspec.json.decode(snapshot.note(kind.NAME) or b"{}", type=kind)
+        return msgspec.json.decode(snapshot.metadata(kind.NAME) or b"{}", type=kind)
     except msgspec.DecodeError as error:
         raise PicodexError(f"The index's metadata {kind.NAME} is damaged ({error}); restore a backup.") from error
 
 
 def put_metadata(writer: Writer, metadata: Metadata) -> None:
-    writer.put_note(metadata.NAME, msgspec.json.encode(metadata))
+    writer.put_metadata(metadata.NAME, msgspec.json.encode(metadata))
 
 
 def now() -> str:

@@ -18,12 +18,12 @@ from picodex.indexer.newest import date_sources
 from picodex.indexer.run import BATCH, start_pool
 from picodex.indexer.setup import Choice, Progress, Setup
 from picodex.indexer.workers.pipeline import Pipeline
-from picodex.schema.catalogue import MANIFEST_NOTE, VOCABULARY_NOTE, describe
+from picodex.schema.catalogue import MANIFEST_KEY, VOCABULARY_KEY, describe
 from picodex.schema.documents import decode_entry
 
 
 def rebuild(source: Contents, target: Writer, choice: Choice, setup: Setup, *, annotate: bool) -> int:
-    """Replace the target with the source's entries, tombstones and notes. Returns the number of records.
+    """Replace the target with the source's entries, tombstones and metadata. Returns the number of records.
 
     Sequence numbers are kept. Until the switch at the end, the target answers as it did.
     """
@@ -42,8 +42,8 @@ def rebuild(source: Contents, target: Writer, choice: Choice, setup: Setup, *, a
         store.committed(written)
 
     with target.next_generation() as fresh, closing(start_pool(choice, setup)) as pool, closing(Store(fresh)) as store:
-        for name in set(source.note_names("")) - {MANIFEST_NOTE, VOCABULARY_NOTE}:
-            fresh.put_note(name, source.note(name))
+        for name in set(source.metadata_keys("")) - {MANIFEST_KEY, VOCABULARY_KEY}:
+            fresh.put_metadata(name, source.metadata(name))
         pipeline = Pipeline(fresh, commit)
         for stored in chunked(map(decode_entry, source.stored()), BATCH):
             batch = _upgraded(store, stored) if is_outdated else stored

@@ -164,7 +164,7 @@ class Run:
         if not self._is_described:
             self._begin_writing()
         for name, value in changed.items():
-            self.writer.put_note(name, value)
+            self.writer.put_metadata(name, value)
         self.writer.commit()
         self._saved, self._other_metadata, self._committed = encoded, {}, self._written
         self.store.committed(self._written)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 import msgspec
 
 from picodex.annotations import Annotation
-from picodex.engine.protocol import Engine, Notes
+from picodex.engine.protocol import Engine, HasMetadata
 from picodex.errors import UsageError
 from picodex.formats.decoding import check_encoding
 from picodex.indexer.metadata import Models, read_metadata
@@ -63,7 +63,7 @@ class Choice:
     models: Models
 
 
-def choose(engine: Engine, snapshot: Notes, setup: Setup, *, afresh: bool = False) -> Choice:
+def choose(engine: Engine, snapshot: HasMetadata, setup: Setup, *, afresh: bool = False) -> Choice:
     """Only a new index or a refresh (`afresh`) may change the model or the vocabulary."""
     from picodex.vocabulary import Vocabulary
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from picodex.engine.protocol import FORMAT, Engine, Notes, Writer
+from picodex.engine.protocol import FORMAT, Engine, HasMetadata, Writer
 from picodex.errors import PicodexError
 
 if TYPE_CHECKING:  # `status` reads the manifest, and must not wait for NumPy.
     from picodex.vocabulary import Vocabulary
 
-MANIFEST_NOTE = "manifest"
-VOCABULARY_NOTE = "vocabulary"
+MANIFEST_KEY = "manifest"
+VOCABULARY_KEY = "vocabulary"
 
-# These become folder names, and a shared server's notes are not ours to trust.
+# These become folder names, and a shared server's metadata is not ours to trust.
 _Token = Annotated[str, msgspec.Meta(pattern=r"^[\w-]+$")]
 
 
@@ -41,24 +41,24 @@ def describe(writer: Writer, vocabulary: "Vocabulary", annotator_fingerprint: st
         for file in sorted(filter(Path.is_file, vocabulary.folder.rglob("*"))):
             archive.writestr(file.relative_to(vocabulary.folder).as_posix(), file.read_bytes())
     manifest = Manifest(FORMAT, vocabulary.name, vocabulary.fingerprint, annotator_fingerprint, uuid.uuid4().hex)
-    writer.put_note(VOCABULARY_NOTE, packed.getvalue())
-    writer.put_note(MANIFEST_NOTE, msgspec.json.encode(manifest))
+    writer.put_metadata(VOCABULARY_KEY, packed.getvalue())
+    writer.put_metadata(MANIFEST_KEY, msgspec.json.encode(manifest))
     return manifest
 
 
-def read_manifest(snapshot: Notes) -> Manifest | None:
+def read_manifest(snapshot: HasMetadata) -> Manifest | None:
     """None until the first commit."""
-    if (note := snapshot.note(MANIFEST_NOTE)) is None:
+    if (stored := snapshot.metadata(MANIFEST_KEY)) is None:
         return None
     try:
-        if (version := msgspec.json.decode(note, type=_Versioned).format) > FORMAT:
+        if (version := msgspec.json.decode(stored, type=_Versioned).format) > FORMAT:
             raise PicodexError(f"The index has format {version}, and this picodex reads {FORMAT}; upgrade picodex.")
-        return msgspec.json.decode(note, type=Manifest)
+        return msgspec.json.decode(stored, type=Manifest)
     except msgspec.DecodeError as error:
         raise PicodexError(f"The index's manifest is damaged ({error}); restore a backup or index again.") from error
 
 
-def own_vocabulary(engine: Engine, snapshot: Notes) -> "Vocabulary":
+def own_vocabulary(engine: Engine, snapshot: HasMetadata) -> "Vocabulary":
     """The vocabulary that the index was annotated with, unpacked from it unless it is the bundled one."""
     from picodex.vocabulary import Vocabulary
 
@@ -68,18 +68,18 @@ def own_vocabulary(engine: Engine, snapshot: Notes) -> "Vocabulary":
     folder = _unpacked_folder(engine, manifest)
     if not folder.is_dir():
         try:
-            _unpack(snapshot.note(VOCABULARY_NOTE) or b"", folder)
+            _unpack(snapshot.metadata(VOCABULARY_KEY) or b"", folder)
         except (OSError, zipfile.BadZipFile) as error:
             raise PicodexError(f"The vocabulary of {engine.location} cannot be unpacked: {error}.") from error
     return Vocabulary.open(folder)
 
 
-def mend_unpacked_vocabulary(engine: Engine, snapshot: Notes) -> None:
+def mend_unpacked_vocabulary(engine: Engine, snapshot: HasMetadata) -> None:
     """Remove the unpacked copy of the index's vocabulary if it is damaged, so that it is unpacked again."""
     manifest = read_manifest(snapshot)
     if manifest is None or not (folder := _unpacked_folder(engine, manifest)).is_dir():
         return
-    with zipfile.ZipFile(io.BytesIO(snapshot.note(VOCABULARY_NOTE) or b"")) as archive:
+    with zipfile.ZipFile(io.BytesIO(snapshot.metadata(VOCABULARY_KEY) or b"")) as archive:
         files = {folder / name: name for name in archive.namelist()}
         if not all(file.is_file() and file.read_bytes() == archive.read(name) for file, name in files.items()):
             shutil.rmtree(folder)

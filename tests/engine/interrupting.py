@@ -26,13 +26,13 @@ _CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.ut
 def begin(folder):
     with open_engine(folder).writer() as writer:
         writer.put([document(f"r{n}", n + 1, f"word{n}") for n in range(30)])
-        writer.put_note("ledger", b"before")
+        writer.put_metadata("ledger", b"before")
         writer.commit()
 
 
 def change(writer):
     writer.put([document("r1", 31, deleted=True), *(document(f"n{n}", 32 + n, f"new{n}") for n in range(60))])
-    writer.put_note("ledger", b"after")
+    writer.put_metadata("ledger", b"after")
     writer.commit()
 
 

@@ -48,8 +48,8 @@ def test_an_empty_index_answers_everything(engine):
     with engine.snapshot() as snapshot:
         assert snapshot.counts([EVERYTHING, phrase("a* b")]) == [0, 0]
         assert snapshot.sequence() == 0
-        assert snapshot.note("none") is None
-        assert snapshot.note_names("") == snapshot.get(["1"]) == list(snapshot.stored()) == []
+        assert snapshot.metadata("none") is None
+        assert snapshot.metadata_keys("") == snapshot.get(["1"]) == list(snapshot.stored()) == []
         assert snapshot.tally(EVERYTHING, Key.SOURCE, 5) == snapshot.expansions(Text.TITLE, Wildcard("a*"), 5) == {}
         assert list(snapshot.search(EVERYTHING, limit=5, sort=Number.YEAR)) == []
 
@@ -187,31 +187,31 @@ def test_proximity_nested_a_hundred_deep(engine):
     assert ids(engine, near) == ["a"]
 
 
-def test_notes_of_any_size(engine):
+def test_metadata_of_any_size(engine):
     large = random.Random(0).randbytes(20_000_000)
     with engine.writer() as writer:
         for name, value in {"file/b": b"old", "file/a": b"", "file/gone": b"x", "words": large}.items():
-            writer.put_note(name, value)
+            writer.put_metadata(name, value)
         writer.commit()
         with engine.snapshot() as before:
             for name, value in {"file/b": b"new", "file/gone": None, "words": large[1:], "never": None}.items():
-                writer.put_note(name, value)
+                writer.put_metadata(name, value)
             writer.commit()
-            assert before.note("words") == large
+            assert before.metadata("words") == large
     with engine.snapshot() as snapshot:
-        assert snapshot.note_names("file/") == ["file/a", "file/b"]
-        assert [snapshot.note(f"file/{name}") for name in ("a", "b", "gone")] == [b"", b"new", None]
-        assert snapshot.note("words") == large[1:]
+        assert snapshot.metadata_keys("file/") == ["file/a", "file/b"]
+        assert [snapshot.metadata(f"file/{name}") for name in ("a", "b", "gone")] == [b"", b"new", None]
+        assert snapshot.metadata("words") == large[1:]
         assert snapshot.count(EVERYTHING) == 0
 
 
-def test_a_note_is_lost_with_a_run_that_fails(engine):
+def test_metadata_is_lost_with_a_run_that_fails(engine):
     with pytest.raises(ZeroDivisionError), engine.writer() as writer:
         writer.put([document("a")])
-        writer.put_note("ledger", b"read a")
+        writer.put_metadata("ledger", b"read a")
         raise ZeroDivisionError
     with engine.writer() as writer, writer.snapshot() as snapshot:
-        assert snapshot.note("ledger") is None
+        assert snapshot.metadata("ledger") is None
 
 
 def test_an_export_of_more_than_ten_thousand_is_whole_during_writes(engine):
@@ -246,7 +246,7 @@ def test_a_new_generation_replaces_the_old_only_when_complete(engine, location):
     reader = open_engine(location)
     with engine.writer() as writer:
         writer.put([document("old")])
-        writer.put_note("old", b"")
+        writer.put_metadata("old", b"")
         writer.commit()
         with pytest.raises(ZeroDivisionError), writer.next_generation() as failing:
             failing.put([document("lost")])
@@ -257,13 +257,13 @@ def test_a_new_generation_replaces_the_old_only_when_complete(engine, location):
                 new.put([document("new")])
                 new.commit()
                 assert ids(reader) == ["old"]
-                new.put_note("new", b"")
+                new.put_metadata("new", b"")
             assert ids(reader) == ["new"]
             assert under_way.get(["old"]) == [document("old").entry]
         writer.put([document("later", 2)])
         writer.commit()
     with reader.snapshot() as snapshot:
-        assert (sorted(snapshot.ids(EVERYTHING)), snapshot.note_names("")) == (["later", "new"], ["new"])
+        assert (sorted(snapshot.ids(EVERYTHING)), snapshot.metadata_keys("")) == (["later", "new"], ["new"])
     reader.close()
 
 

@@ -23,8 +23,8 @@ def fill(location, count):
         for n in range(count):
             text = " ".join(["trial", *rng.choices(words, k=20)])
             writer.put([document(f"r{n}", n + 1, text, keys={Key.SOURCE: words[n : n + 2]}, numbers={Number.YEAR: n})])
-        writer.put_note("large", rng.randbytes(1_100_000))
-        writer.put_note("small", b"a ruling")
+        writer.put_metadata("large", rng.randbytes(1_100_000))
+        writer.put_metadata("small", b"a ruling")
         writer.commit()
         writer.put([document("r0", count + 1, deleted=True)])
         writer.commit()
@@ -55,14 +55,14 @@ def read_in_every_way(location):
         list(snapshot.search(EVERYTHING, (Relevance(Text.ABSTRACT, "trial"),), sort=Number.YEAR, entries=True))
         snapshot.tally(EVERYTHING, Key.SOURCE, 5), snapshot.expansions(Text.ABSTRACT, Wildcard("*a"), 5)
         snapshot.get(["r0", "r7"]), list(snapshot.ids(EVERYTHING)), list(snapshot.stored())
-        list(map(snapshot.note, snapshot.note_names("")))
+        list(map(snapshot.metadata, snapshot.metadata_keys("")))
 
 
 def test_one_changed_bit_or_a_missing_file_fails_verification(folder):
     rng = random.Random(0)
     open_engine(folder).verify()
     files = checked_files(folder)
-    assert {file.suffix for file in files} >= {".term", ".store", ".del", ".note", ".dictionary"}
+    assert {file.suffix for file in files} >= {".term", ".store", ".del", ".metadata", ".dictionary"}
     for file in files:
         whole = file.read_bytes()
         changed = bytearray(whole)
@@ -102,14 +102,14 @@ def test_a_zeroed_page_never_gives_a_traceback(folder):
 
 def test_the_records_can_be_read_when_only_the_postings_are_damaged(folder):
     with open_engine(folder).contents() as contents:
-        before = list(contents.stored()), contents.note_names(""), contents.note("small")
+        before = list(contents.stored()), contents.metadata_keys(""), contents.metadata("small")
     file = max(folder.glob("generation-1/*.idx"), key=lambda path: path.stat().st_size)
     whole = file.read_bytes()
     file.write_bytes(whole[:4096] + bytes(4096) + whole[8192:])
     with pytest.raises(PicodexError, match="index --refresh"):
         open_engine(folder).verify()
     with open_engine(folder).contents() as contents:
-        assert (list(contents.stored()), contents.note_names(""), contents.note("small")) == before
+        assert (list(contents.stored()), contents.metadata_keys(""), contents.metadata("small")) == before
 
 
 def assert_refused_and_unchanged(folder, message):
@@ -170,8 +170,8 @@ def test_an_older_marker_never_costs_the_newer_generation(filled, folder, with_i
     [
         ({"term": {"id": "r3"}}, None, "has 4 of the 5 entries"),
         ({"term": {"id": "r3"}}, "ctx._source.entry += ' '", "record r3 does not match"),
-        ({"exists": {"field": "note_piece_of"}}, None, "part of its note large is missing"),
-        ({"term": {"note": "small"}}, f"ctx._source.note_value = '{b64encode(b'another').decode()}'", "note small"),
+        ({"exists": {"field": "note_piece_of"}}, None, "part of its metadata large is missing"),
+        ({"term": {"note": "small"}}, f"ctx._source.note_value = '{b64encode(b'another').decode()}'", "metadata small"),
     ],
 )
 def test_what_was_lost_or_changed_on_a_server_fails_verification(server_location, which, script, message):

@@ -45,7 +45,7 @@ def use_every_operation(location):
     with engine.writer() as writer, writer.next_generation() as new:
         for n, text in enumerate(["mild asthma in adults", "asthma that is mild", "severe asthmatics", "none"]):
             new.put([document(str(n), n + 1, text, keys={Key.DESIGN: ["cohort"]}, numbers={Number.YEAR: 2000 + n})])
-        new.put_note("note", b"value")
+        new.put_metadata("note", b"value")
     near = Near((phrase("mild"), phrase("very sever?")), (phrase("asthma*"),), 2)
     plans = [near, Near((near,), (phrase("adult#"),), 1), And((Not(Range(Number.YEAR, 2001)), Exists(Key.DESIGN)))]
     with engine.snapshot() as snapshot:
@@ -61,7 +61,7 @@ def use_every_operation(location):
             snapshot.tally(EVERYTHING, Key.DESIGN, 5),
             snapshot.expansions(Text.ABSTRACT, Wildcard("a*"), 5),
             list(snapshot.stored()),
-            (snapshot.sequence(), snapshot.note("note"), snapshot.note_names("n")),
+            (snapshot.sequence(), snapshot.metadata("note"), snapshot.metadata_keys("n")),
         ]
     engine.close()
     return answers, [match.score for match in scored]

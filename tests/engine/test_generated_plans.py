@@ -50,7 +50,7 @@ def engine(request, tmp_path_factory):
         with engine.writer() as writer:
             for batch in (DOCUMENTS[:300], DOCUMENTS[250:500], DOCUMENTS[500:]):
                 writer.put(batch)
-                writer.put_note("a note", b"is no record")
+                writer.put_metadata("a note", b"is no record")
                 writer.commit()
         yield engine
         engine.close()

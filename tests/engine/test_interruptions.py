@@ -26,7 +26,7 @@ def state(location):
         return [], [], None
     engine.verify()
     with engine.snapshot() as snapshot:
-        return ids(engine), labels(snapshot.stored()), snapshot.note("ledger")
+        return ids(engine), labels(snapshot.stored()), snapshot.metadata("ledger")
 
 
 def kinds_of_file(folder):

@@ -79,19 +79,19 @@ def test_writes_are_retried_and_nothing_is_lost_or_doubled(server, server_locati
 
 
 @pytest.mark.parametrize(("status", "message"), [(400, "failed a request"), (429, "overloaded")])
-def test_a_lasting_failure_ends_the_run_without_its_notes(server_location, monkeypatch, status, message):
+def test_a_lasting_failure_ends_the_run_without_its_metadata(server_location, monkeypatch, status, message):
     monkeypatch.setenv("PICODEX_RETRY_SECONDS", "0")
     with standing_in() as server:
         spoil(server, "/_bulk", [rejecting_the_first_item(status)])
         engine = open_engine(server.address_of(server_location))
         with engine.writer() as writer:
             writer.put(DOCUMENTS)
-            writer.put_note("ledger", b"all read")
+            writer.put_metadata("ledger", b"all read")
             for _ in range(2):
                 with pytest.raises(PicodexError, match=f"{message}.*the queue is full"):
                     writer.commit()
         with engine.snapshot() as snapshot:
-            assert (snapshot.note("ledger"), snapshot.sequence()) == (None, 0)
+            assert (snapshot.metadata("ledger"), snapshot.sequence()) == (None, 0)
         with engine.writer() as writer, writer.snapshot() as snapshot:
             assert snapshot.sequence() == 4  # What did arrive keeps its numbers.
         write(engine, DOCUMENTS)
@@ -209,7 +209,7 @@ def test_the_alias_shows_live_records_and_old_generations_are_removed(server_loc
     engine = open_engine(server_location)
     with engine.writer() as writer, writer.next_generation() as new:
         new.put([*DOCUMENTS, document("gone", 9, deleted=True)])
-        new.put_note("note", b"")
+        new.put_metadata("note", b"")
     assert httpx.get(f"{server_location}/_count").json()["count"] == len(DOCUMENTS)
     (generation,) = httpx.get(f"{server_location}.picodex-*/_alias").json()
     httpx.delete(f"{server_address()}/{generation}", timeout=60)

@@ -64,7 +64,7 @@ def assert_all_is_kept(location, old):
     assert {entry.fate for entry in stored(location).values()} == {None, *Fate}
     with open_engine(location).snapshot() as snapshot:
         for name in old["notes"].keys() - {"indexer/sources"}:
-            assert snapshot.note(name).decode() == old["notes"][name], name
+            assert snapshot.metadata(name).decode() == old["notes"][name], name
     covered = picodex.status(location, verify=True)
     assert (covered.vocabulary, [query.text for query in covered.queries]) == ("Our own", ["asthma"])
     assert {source.name: source.newest for source in covered.sources}["PubMed"] == "2020"

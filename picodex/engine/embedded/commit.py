@@ -8,7 +8,7 @@ from tantivy import DocAddress, Document, Query
 from picodex.engine.embedded import files, queries, schema
 from picodex.engine.embedded.compression import Compression
 
-_NOTES_KEPT = 16
+_METADATA_KEPT = 16
 
 
 class Commit:
@@ -19,12 +19,12 @@ class Commit:
         self.schema, searcher = files.open_index(generation)
         self.searcher = searcher
 
-        @lru_cache(maxsize=_NOTES_KEPT)
-        def stored_note(name: str) -> Document | None:
-            hits = searcher.search(queries.terms(schema.NOTE, [name]), 1, count=False).hits
+        @lru_cache(maxsize=_METADATA_KEPT)
+        def stored_metadata(name: str) -> Document | None:
+            hits = searcher.search(queries.terms(schema.METADATA_KEY, [name]), 1, count=False).hits
             return searcher.doc(hits[0][1]) if hits else None
 
-        self.stored_note = stored_note
+        self.stored_metadata = stored_metadata
 
     @cached_property
     def sequence(self) -> int:
@@ -37,11 +37,13 @@ class Commit:
     def entry_in(self, stored: Document) -> bytes:
         return self.compression.entry(stored[schema.ENTRY][0])
 
-    def note_in(self, stored: Document | None) -> bytes | None:
+    def metadata_in(self, stored: Document | None) -> bytes | None:
         if stored is None:
             return None
-        file = stored.get_first(schema.NOTE_FILE)
-        return self.compression.note(files.read_named(self.generation / file) if file else stored[schema.NOTE_VALUE][0])
+        file = stored.get_first(schema.METADATA_FILE)
+        return self.compression.metadata(
+            files.read_named(self.generation / file) if file else stored[schema.METADATA_VALUE][0]
+        )
 
     def live_terms(self, field: str, prefix: str = "") -> list[str]:
         # Without a filter, the dictionary also lists the terms of deleted documents.

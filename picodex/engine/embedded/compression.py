@@ -5,7 +5,7 @@ from functools import cached_property
 
 import zstandard
 
-_ENTRY_LEVEL, _NOTE_LEVEL = 9, 1  # A note may be tens of megabytes.
+_ENTRY_LEVEL, _METADATA_LEVEL = 9, 1  # Metadata may be tens of megabytes.
 
 
 class Compression(threading.local):
@@ -25,8 +25,8 @@ class Compression(threading.local):
     def entry(self, packed: bytes) -> bytes:
         return self._decompressor.decompress(packed)
 
-    def packed_note(self, note: bytes) -> bytes:
-        return zstandard.ZstdCompressor(_NOTE_LEVEL, write_checksum=True).compress(note)
+    def packed_metadata(self, value: bytes) -> bytes:
+        return zstandard.ZstdCompressor(_METADATA_LEVEL, write_checksum=True).compress(value)
 
-    def note(self, packed: bytes) -> bytes:
+    def metadata(self, packed: bytes) -> bytes:
         return zstandard.decompress(packed)

@@ -26,7 +26,7 @@ class _Format1(Compression):
         entry: bytes = lz4.block.decompress(packed)
         return entry
 
-    def note(self, packed: bytes) -> bytes:
+    def metadata(self, packed: bytes) -> bytes:
         return packed
 
 
@@ -39,9 +39,10 @@ class EmbeddedContents(Contents):
         self._outdated = fields != schema.FIELDS
         self._commit = commit = Commit(generation, description, _Format1(b"") if _ONLY_IN_FORMAT_1 in fields else None)
         self._entries = queries.between(schema.CHANGE, None, None, commit.schema)
-        notes = queries.intersection([Query.all_query()], [self._entries])
-        found = commit.searcher.search(notes, count_hits(commit, notes) + 1).hits
-        self._notes = {note[schema.NOTE][0]: note for note in (commit.searcher.doc(address) for _, address in found)}
+        others = queries.intersection([Query.all_query()], [self._entries])
+        found = commit.searcher.search(others, count_hits(commit, others) + 1).hits
+        documents = (commit.searcher.doc(address) for _, address in found)
+        self._metadata = {document[schema.METADATA_KEY][0]: document for document in documents}
 
     def is_outdated(self) -> bool:
         return self._outdated
@@ -53,23 +54,23 @@ class EmbeddedContents(Contents):
     def sequence(self) -> int:
         return self._commit.sequence
 
-    def note(self, name: str) -> bytes | None:
+    def metadata(self, name: str) -> bytes | None:
         with reporting(self._folder, "read"):
-            return self._commit.note_in(self._notes.get(name))
+            return self._commit.metadata_in(self._metadata.get(name))
 
-    def note_names(self, prefix: str) -> list[str]:
-        return sorted(name for name in self._notes if name.startswith(prefix))
+    def metadata_keys(self, prefix: str) -> list[str]:
+        return sorted(name for name in self._metadata if name.startswith(prefix))
 
 
 def verify(generation: Path) -> None:
     _check_files(generation)
     try:
         commit = Commit(generation, (generation / files.COMMIT).read_bytes())
-        notes = commit.live_terms(schema.NOTE)
-        for name in notes:
-            commit.note_in(commit.stored_note(name))
+        keys = commit.live_terms(schema.METADATA_KEY)
+        for name in keys:
+            commit.metadata_in(commit.stored_metadata(name))
         # The description of a commit has no checksum, so its counts are compared with what the files hold.
-        counts = {len(notes) + count_hits(commit, queries.between(schema.CHANGE, None, None))}
+        counts = {len(keys) + count_hits(commit, queries.between(schema.CHANGE, None, None))}
         counts |= {commit.searcher.num_docs, count_hits(commit, Query.all_query())}
     except (FileNotFoundError, ValueError) as error:
         raise damaged(generation.parent, f"it cannot be opened ({' '.join(str(error).split())[:200]})") from error

@@ -20,7 +20,7 @@ from picodex.engine.embedded import schema
 from picodex.engine.embedded.failures import damaged
 
 COMMIT = "meta.json"
-NOTE, _DICTIONARY = ".note", ".dictionary"  # Such a file is named by its SHA-256.
+METADATA, _DICTIONARY = ".metadata", ".dictionary"  # Such a file is named by its SHA-256.
 SEARCH_PARTS = (".term", ".idx", ".pos", ".fieldnorm")  # These can be made again from a segment's other parts.
 
 _BUNDLED_DICTIONARY = Path(__file__).parents[2] / "data" / "entries.dictionary"

@@ -2,7 +2,7 @@
 
 picodex-index.json   the marker: the index's format and its current generation; replaced in one step
 picodex-index.lock   held by the writer
-generation-N/        a tantivy index, its zstd dictionary, and the notes that are too large for tantivy
+generation-N/        a tantivy index, its zstd dictionary, and the metadata that is too large for tantivy
 cache/               whatever can be made again
 """
 

@@ -1,4 +1,4 @@
-"""What a document and a note look like in tantivy."""
+"""What a document and a value of metadata look like in tantivy."""
 
 import tantivy
 
@@ -6,7 +6,7 @@ from picodex.engine.fields import TALLIED, Key, Number, Text
 from picodex.engine.protocol import Document
 from picodex.engine.tokens import VALUE_GAPS, indexed_keys, indexed_texts, term
 
-# Only a live record has the searchable fields, so only a negation needs to leave out tombstones and notes.
+# Only a live record has the searchable fields, so only a negation needs to leave out tombstones and metadata.
 PRESENT = "_present"  # The names of a live record's keys and numbers.
 REPLACES = "_replaces"  # The id, of a tombstone too.
 BURIED = "_buried"  # A tombstone's keys.
@@ -14,7 +14,8 @@ CHANGE = "_change"  # The sequence number, of a tombstone too.
 FULL_ID = "_id"  # Only for an id that is too long for the two numbers.
 ID_HEAD, ID_TAIL = "_id_head", "_id_tail"  # Numbers are read a hundred times faster than stored text.
 ENTRY, FEATURES = "_entry", "_features"
-NOTE, NOTE_VALUE, NOTE_FILE = "_note", "_note_value", "_note_file"
+# Format 1 called a value of metadata a note. The names stay, so that the same code can read it for an upgrade.
+METADATA_KEY, METADATA_VALUE, METADATA_FILE = "_note", "_note_value", "_note_file"
 
 _ANALYZER = "picodex_words"
 _FILLER = "_"  # The analyzer drops it but keeps its position, so it adds nothing to the field's length.
@@ -24,8 +25,8 @@ _LONG_ID = 0xFF  # Never a byte of UTF-8.
 
 
 _COLUMNS = (*Number, CHANGE, ID_HEAD, ID_TAIL)
-_OWN_KEYS = (PRESENT, REPLACES, BURIED, NOTE, NOTE_FILE)
-_STORED_BYTES = (FULL_ID, ENTRY, FEATURES, NOTE_VALUE)
+_OWN_KEYS = (PRESENT, REPLACES, BURIED, METADATA_KEY, METADATA_FILE)
+_STORED_BYTES = (FULL_ID, ENTRY, FEATURES, METADATA_VALUE)
 FIELDS = (*Text, *Key, *_COLUMNS, *_OWN_KEYS, *_STORED_BYTES)
 
 
@@ -39,7 +40,7 @@ def _schema() -> tantivy.Schema:
         elif name in _STORED_BYTES:
             builder.add_bytes_field(name, stored=True)
         else:
-            stored = name in (NOTE, NOTE_FILE)
+            stored = name in (METADATA_KEY, METADATA_FILE)
             builder.add_text_field(name, stored, fast=name in TALLIED, tokenizer_name="raw", index_option="basic")
     return builder.build()
 

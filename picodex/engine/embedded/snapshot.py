@@ -147,10 +147,10 @@ class EmbeddedSnapshot(Snapshot):
         with self._reading():
             return self.commit.sequence
 
-    def note(self, name: str) -> bytes | None:
+    def metadata(self, name: str) -> bytes | None:
         with self._reading():
-            return self.commit.note_in(self.commit.stored_note(name))
+            return self.commit.metadata_in(self.commit.stored_metadata(name))
 
-    def note_names(self, prefix: str) -> list[str]:
+    def metadata_keys(self, prefix: str) -> list[str]:
         with self._reading():
-            return self.commit.live_terms(schema.NOTE, prefix)
+            return self.commit.live_terms(schema.METADATA_KEY, prefix)

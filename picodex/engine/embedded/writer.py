@@ -1,4 +1,4 @@
-"""Writing a tantivy index. A note rides in the same commit as the documents before it."""
+"""Writing a tantivy index. Metadata rides in the same commit as the documents before it."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -15,8 +15,8 @@ from picodex.engine.protocol import Document
 from picodex.engine.tokens import term
 
 _HEAP_BYTES = 64_000_000
-_LARGE_NOTE_BYTES = 1 << 18  # A larger one gets its own file, or every merge of segments would copy it.
-_KEEP_REPLACED_NOTE_SECONDS = 3600  # An open snapshot may still ask for it.
+_LARGE_METADATA_BYTES = 1 << 18  # A larger one gets its own file, or every merge of segments would copy it.
+_KEEP_REPLACED_METADATA_SECONDS = 3600  # An open snapshot may still ask for it.
 
 
 class EmbeddedWriter:
@@ -26,7 +26,7 @@ class EmbeddedWriter:
         self._folder = path
         self._snapshot_of = snapshot_of
         self._writer: tantivy.IndexWriter | None = None
-        self._pending: set[str] = set()  # Files of notes that await the commit.
+        self._pending: set[str] = set()  # Files of metadata that await the commit.
         if generation:
             self._enter(generation)
 
@@ -48,17 +48,17 @@ class EmbeddedWriter:
             packed = self._compression.packed_entry(document.entry)
             self._replace(schema.REPLACES, document.id, schema.to_tantivy(document, packed))
 
-    def put_note(self, name: str, value: bytes | None) -> None:
-        note = None
+    def put_metadata(self, name: str, value: bytes | None) -> None:
+        document = None
         if value is not None:
-            note, packed = tantivy.Document(), self._compression.packed_note(value)
-            note.add_text(schema.NOTE, term(name))
-            if len(packed) < _LARGE_NOTE_BYTES:
-                note.add_bytes(schema.NOTE_VALUE, packed)
+            document, packed = tantivy.Document(), self._compression.packed_metadata(value)
+            document.add_text(schema.METADATA_KEY, term(name))
+            if len(packed) < _LARGE_METADATA_BYTES:
+                document.add_bytes(schema.METADATA_VALUE, packed)
             else:
-                self._pending.add(file := files.write_named(self._generation, packed, files.NOTE))
-                note.add_text(schema.NOTE_FILE, file)
-        self._replace(schema.NOTE, name, note)
+                self._pending.add(file := files.write_named(self._generation, packed, files.METADATA))
+                document.add_text(schema.METADATA_FILE, file)
+        self._replace(schema.METADATA_KEY, name, document)
 
     def _replace(self, field: str, key: str, document: tantivy.Document | None) -> None:
         with reporting(self._folder, "write"):
@@ -73,17 +73,19 @@ class EmbeddedWriter:
 
     def commit(self) -> None:
         with reporting(self._folder, "write"):
-            self._sweep_notes()
+            self._sweep_metadata()
             self._opened().commit()
             files.share_commit(self._generation)
 
-    def _sweep_notes(self) -> None:
-        """Remove the files of notes that were replaced long ago. A file's time is when it was last in use."""
-        in_use = self._snapshot_of(self._generation).commit.live_terms(schema.NOTE_FILE)
-        for file in self._generation.glob(f"*{files.NOTE}"):
+    def _sweep_metadata(self) -> None:
+        """Remove the files of metadata that was replaced long ago. A file's time is when it was last in use."""
+        in_use = self._snapshot_of(self._generation).commit.live_terms(schema.METADATA_FILE)
+        for file in self._generation.glob(f"*{files.METADATA}"):
             if file.name in in_use:
                 file.touch()
-            elif file.name not in self._pending and time.time() - file.stat().st_mtime > _KEEP_REPLACED_NOTE_SECONDS:
+            elif (
+                file.name not in self._pending and time.time() - file.stat().st_mtime > _KEEP_REPLACED_METADATA_SECONDS
+            ):
                 file.unlink()
         self._pending.clear()
 

@@ -1,7 +1,7 @@
 """All that a server stores of an index, for copying, upgrading and verifying it.
 
 The server checks its own files. What picodex can check is that all is still there, as it was written.
-Format 1 stored entries and notes in the same fields, but with no checksums and no count.
+Format 1 stored entries and metadata in the same fields, but with no checksums and no count.
 """
 
 import zlib
@@ -11,7 +11,7 @@ from more_itertools import consume
 
 from picodex.engine.fields import Number
 from picodex.engine.protocol import Contents
-from picodex.engine.server import mapping, notes
+from picodex.engine.server import mapping, metadata
 from picodex.engine.server.compiler import BY_ID, RECORDS_IN_A_PAGE
 from picodex.engine.server.control import State
 from picodex.engine.server.point_in_time import PointInTime
@@ -43,12 +43,12 @@ class ServerContents(Contents):
     def sequence(self) -> int:
         return self._state.sequence
 
-    def note(self, name: str) -> bytes | None:
-        return notes.note(self._moment, name)
+    def metadata(self, name: str) -> bytes | None:
+        return metadata.metadata(self._moment, name)
 
-    def note_names(self, prefix: str) -> list[str]:
-        return notes.note_names(self._moment, prefix)
+    def metadata_keys(self, prefix: str) -> list[str]:
+        return metadata.metadata_keys(self._moment, prefix)
 
     def verify(self) -> None:
         consume(self.stored())
-        consume(map(self.note, self.note_names("")))
+        consume(map(self.metadata, self.metadata_keys("")))

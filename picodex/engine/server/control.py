@@ -1,7 +1,7 @@
 """The one document that says which generation is current, what is committed, and who may write.
 
 NAME.picodex           a small index that holds this document
-NAME.picodex-XXXXXXXX  a generation: records and notes
+NAME.picodex-XXXXXXXX  a generation: records and metadata
 NAME                   an alias of the current generation, for Kibana; picodex does not read through it
 """
 

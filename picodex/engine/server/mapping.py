@@ -8,20 +8,21 @@ from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.settings import Settings
 from picodex.engine.tokens import VALUE_GAPS, indexed_keys, indexed_texts, term
 
-STATE = "state"  # LIVE or DELETED. A note has none.
+STATE = "state"  # LIVE or DELETED. Metadata has none.
 LIVE, DELETED = "live", "deleted"
 ENTRY, FEATURES = "entry", "features"
-CHECKSUM = "checksum"  # The CRC-32 of an entry, or of a whole note.
+CHECKSUM = "checksum"  # The CRC-32 of an entry, or of a whole value of metadata.
 LONG_ID = "long_id"  # Only for an id that is too long to be a term.
-NOTE, PIECE_OF, PIECES, VALUE = "note", "note_piece_of", "note_pieces", "note_value"
+# Format 1 called a value of metadata a note. The names stay, so that the same code can read it for an upgrade.
+METADATA_KEY, PIECE_OF, PIECES, VALUE = "note", "note_piece_of", "note_pieces", "note_value"
 # A server can count the values of a keyword field, but not the words of a text field.
 DISTINCT_WORDS = {field: f"{field}_distinct" for field in LISTED}
 
 # These follow from the entry, and are not worth reading in Kibana.
 _SEARCHED_ONLY = [field for field in (*Text, *Key) if field.endswith(("_words", "stems", "_under"))]
 
-# Notes share one shard, so that a point in time never holds a note without its pieces.
-NOTES_ROUTING = "notes"
+# All metadata is in one shard, so that a point in time never holds a value without its pieces.
+METADATA_ROUTING = "notes"
 
 _LONGEST_ID = 120  # Characters, of up to 4 bytes. A server takes 512 bytes.
 
@@ -60,7 +61,7 @@ def generation_body(settings: Settings, product: Product) -> Json:
             "properties": {
                 **{field.value: words | {"position_increment_gap": gap} for field, gap in VALUE_GAPS.items()},
                 **{key.value: {"type": "keyword", "doc_values": key in TALLIED or key is Key.ID} for key in Key},
-                **{field: {"type": "keyword"} for field in (STATE, NOTE, PIECE_OF)},
+                **{field: {"type": "keyword"} for field in (STATE, METADATA_KEY, PIECE_OF)},
                 **{field: {"type": "keyword", "index": False} for field in DISTINCT_WORDS.values()},
                 **{field.value: {"type": "long"} for field in Number},
                 # Doc values are read without unpacking the stored document.

@@ -9,7 +9,7 @@ from more_itertools import spy
 from picodex.engine.fields import Key, Number, Text
 from picodex.engine.plan import Boost, Phrase, Plan, Relevance, Scoring, Wildcard
 from picodex.engine.protocol import MOST_TALLIED, Match, Snapshot, StoredWords
-from picodex.engine.server import mapping, notes, queries
+from picodex.engine.server import mapping, metadata, queries
 from picodex.engine.server.clients import Json, Product
 from picodex.engine.server.compiler import (
     BY_ID,
@@ -130,11 +130,11 @@ class ServerSnapshot(Snapshot):
         """Shards show a commit one by one. This is the last that they all showed, so no earlier change is missing."""
         return self._sequence
 
-    def note(self, name: str) -> bytes | None:
-        return notes.note(self._moment, name)
+    def metadata(self, name: str) -> bytes | None:
+        return metadata.metadata(self._moment, name)
 
-    def note_names(self, prefix: str) -> list[str]:
-        return notes.note_names(self._moment, prefix)
+    def metadata_keys(self, prefix: str) -> list[str]:
+        return metadata.metadata_keys(self._moment, prefix)
 
 
 def _binary(hit: Json, field: str) -> bytes:

@@ -1,4 +1,4 @@
-"""Writing a server index. A commit shows the documents first, then the notes, and then moves the state on."""
+"""Writing a server index. A commit shows the documents first, then the metadata, and then moves the state on."""
 
 import hashlib
 import uuid
@@ -32,7 +32,7 @@ class ServerWriter:
     def _enter(self, generation: str, sequence: int) -> None:
         self._generation = generation
         self._bulk = Bulk(self._connection, generation, self._lock.change)
-        self._notes: dict[str, bytes | None] = {}
+        self._metadata: dict[str, bytes | None] = {}
         self._put_sequence = self._committed_sequence = sequence
         self._commit = ""
 
@@ -53,32 +53,36 @@ class ServerWriter:
             self._bulk.add("index", target, mapping.to_source(document))
             self._put_sequence = max(self._put_sequence, document.sequence)
 
-    def put_note(self, name: str, value: bytes | None) -> None:
-        self._notes[name] = value
+    def put_metadata(self, name: str, value: bytes | None) -> None:
+        self._metadata[name] = value
 
     def commit(self) -> None:
         self._bulk.flush()
         self._connection.retried(self._refresh)
-        if self._notes:
-            self._write_notes()
+        if self._metadata:
+            self._write_metadata()
         self._publish()
 
-    def _write_notes(self) -> None:
-        """New pieces, then the notes that name them, then old pieces out: every moment between is consistent."""
+    def _write_metadata(self) -> None:
+        """New pieces, then the heads that name them, then old pieces out: every moment between is consistent."""
         with self._moment() as moment:
-            body = {"query": queries.terms(mapping.PIECE_OF, self._notes).body, "size": _MOST_PIECES, "_source": False}
+            body = {
+                "query": queries.terms(mapping.PIECE_OF, self._metadata).body,
+                "size": _MOST_PIECES,
+                "_source": False,
+            }
             old_pieces = {hit["_id"] for hit in moment.search(body)["hits"]["hits"]}
-        notes = {name: self._with_pieces_written(name, value) for name, value in self._notes.items()}
+        heads = {name: self._with_pieces_written(name, value) for name, value in self._metadata.items()}
         self._bulk.flush()
-        for name, note in notes.items():
-            self._write_note(mapping.server_id("note", name), note)
-            old_pieces -= set(note[mapping.PIECES] if note else ())
+        for name, head in heads.items():
+            self._write_part(mapping.server_id("note", name), head)
+            old_pieces -= set(head[mapping.PIECES] if head else ())
         self._bulk.flush()
         for piece in old_pieces:
-            self._write_note(piece, None)
+            self._write_part(piece, None)
         self._bulk.flush()
         self._connection.retried(self._refresh)
-        self._notes.clear()
+        self._metadata.clear()
 
     def _with_pieces_written(self, name: str, value: bytes | None) -> Json | None:
         if value is None:
@@ -87,12 +91,12 @@ class ServerWriter:
         for start in range(_PIECE_BYTES, len(value), _PIECE_BYTES):
             piece = value[start : start + _PIECE_BYTES]
             pieces.append(mapping.server_id("piece", hashlib.sha256(name.encode() + piece).hexdigest()))
-            self._write_note(pieces[-1], {mapping.PIECE_OF: term(name), mapping.VALUE: piece})
-        note = {mapping.NOTE: term(name), mapping.VALUE: value[:_PIECE_BYTES], mapping.PIECES: pieces}
-        return note | {mapping.CHECKSUM: zlib.crc32(value)}
+            self._write_part(pieces[-1], {mapping.PIECE_OF: term(name), mapping.VALUE: piece})
+        head = {mapping.METADATA_KEY: term(name), mapping.VALUE: value[:_PIECE_BYTES], mapping.PIECES: pieces}
+        return head | {mapping.CHECKSUM: zlib.crc32(value)}
 
-    def _write_note(self, id_: str, source: Json | None) -> None:
-        routing = {} if self._connection.product.is_serverless else {"routing": mapping.NOTES_ROUTING}
+    def _write_part(self, id_: str, source: Json | None) -> None:
+        routing = {} if self._connection.product.is_serverless else {"routing": mapping.METADATA_ROUTING}
         self._bulk.add("delete" if source is None else "index", {"_id": id_, **routing}, source)
 
     def _refresh(self) -> None:

@@ -36,8 +36,8 @@ def sync_query(run: Run, service: Service, query: Query, *, reread: bool = False
     query.translation = found.querytranslation
     query.trials_only |= run.setup.trials_only
 
-    note = query.fetched_key
-    fetched = set() if reread else set((run.store.snapshot.note(note) or b"").decode().split())
+    key = query.fetched_key
+    fetched = set() if reread else set((run.store.snapshot.metadata(key) or b"").decode().split())
     matching = set(found.idlist)
     if fetched and not matching:
         raise _implausible(f'found nothing for "{query.text}", which had {len(fetched):,} records')
@@ -51,7 +51,7 @@ def sync_query(run: Run, service: Service, query: Query, *, reread: bool = False
         fetched.update(received & matching)
 
     def save() -> None:
-        run.keep_metadata(note, lambda: " ".join(sorted(fetched)).encode())
+        run.keep_metadata(key, lambda: " ".join(sorted(fetched)).encode())
 
     missing, fetches_between_saves = 0, 1 + len(wanted) // (_IDS_IN_A_FETCH * _MOST_SAVES)
     deleted: set[str] = set()

@@ -1,4 +1,4 @@
-"""Reading the notes of a server index. A large one is kept in pieces."""
+"""Reading the metadata of a server index. A large value is kept in pieces."""
 
 import zlib
 from base64 import b64decode
@@ -12,8 +12,8 @@ from picodex.engine.server.point_in_time import PointInTime
 _PIECES_IN_A_PAGE = 4
 
 
-def note(moment: PointInTime, name: str) -> bytes | None:
-    hits = moment.search({"query": queries.terms(mapping.NOTE, [name]).body, "size": 1})["hits"]["hits"]
+def metadata(moment: PointInTime, name: str) -> bytes | None:
+    hits = moment.search({"query": queries.terms(mapping.METADATA_KEY, [name]).body, "size": 1})["hits"]["hits"]
     if not hits:
         return None
     stored = hits[0]["_source"]
@@ -23,14 +23,14 @@ def note(moment: PointInTime, name: str) -> bytes | None:
         for hit in moment.search({"query": {"ids": {"values": some}}, "size": _PIECES_IN_A_PAGE})["hits"]["hits"]:
             found[hit["_id"]] = b64decode(hit["_source"][mapping.VALUE])
     if found.keys() != set(pieces):
-        raise moment.damaged(f"a part of its note {name} is missing")
+        raise moment.damaged(f"a part of its metadata {name} is missing")
     value = b"".join([b64decode(stored[mapping.VALUE]), *(found[piece] for piece in pieces)])
     if stored.get(mapping.CHECKSUM) not in (None, zlib.crc32(value)):
-        raise moment.damaged(f"its note {name} does not match its checksum")
+        raise moment.damaged(f"its metadata {name} does not match its checksum")
     return value
 
 
-def note_names(moment: PointInTime, prefix: str) -> list[str]:
-    named = {"prefix": {mapping.NOTE: prefix}} if prefix else {"exists": {"field": mapping.NOTE}}
-    body = {"query": named, "sort": [{mapping.NOTE: "asc"}], **NOTHING_STORED}
+def metadata_keys(moment: PointInTime, prefix: str) -> list[str]:
+    named = {"prefix": {mapping.METADATA_KEY: prefix}} if prefix else {"exists": {"field": mapping.METADATA_KEY}}
+    body = {"query": named, "sort": [{mapping.METADATA_KEY: "asc"}], **NOTHING_STORED}
     return [hit["sort"][0] for hit in moment.hits(body, IDS_IN_A_PAGE)]
