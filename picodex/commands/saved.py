@@ -197,7 +197,7 @@ def report(
     folder: Folder = None,
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """Report a search as PRISMA-S asks, and how it was screened, in Markdown.
+    """Write the PRISMA-S report of a search and its screening.
 
     The index is needed only if records have been screened.
 

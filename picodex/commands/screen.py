@@ -363,7 +363,9 @@ def table(
 
 @app.command()
 def update(name: Name, folder: Folder = None, index: common.Index = common.DEFAULT_INDEX) -> None:
-    """Begin an update: what is decided so far becomes the previous version.
+    """Begin an update of the review.
+
+    What has been decided so far becomes the previous version.
 
     The flow diagram then shows the previous version's studies apart from the new ones.
 

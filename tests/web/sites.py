@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from picodex.annotations import Design, Traits
+from picodex.annotations import Arm, ArmRole, Design, Fact, Facts, Sex, Traits
 from picodex.engine import open_engine
 from picodex.records import Heading
 from picodex.schema.catalogue import describe
@@ -23,6 +23,7 @@ TOKEN = "an-invented-token-for-tests"
 SCRIPT = "<script>document.title = 'run'</script>"
 PICTURE = "<img src=x onerror=\"document.title = 'run'\">"
 STRATEGY = "1 Hypertension/\n2 atenolol.ti.\n3 1 and 2"
+STUDY = "NCT09900001"
 HYPERTENSION, ATENOLOL = "D006973", "D001262"
 STROKE_TRIALS = 250  # More than are reranked, and more than one chunk of an export.
 
@@ -46,6 +47,38 @@ def stroke_trial(number):
     )
 
 
+def asthma_trial(number, traits, **fields):
+    title = f"Budesonide for asthma, invented trial {number}"
+    return entry(f"asthma-{number}", title, "asthma", "Budesonide", traits=traits, **fields)
+
+
+def trial_report(number, year):
+    """One of a study's reports, with arms, a finding and the fields that PubMed gives."""
+    finding = "Budesonide halved the number of attacks."
+    made = asthma_trial(
+        number,
+        Traits(Design.RANDOMISED_TRIAL, Sex.BOTH, 6, 12, 240),
+        abstract=f"We gave children budesonide or placebo. {'We followed them for a year. ' * 40}{finding}",
+        year=year,
+        pmid=f"9910000{number}",
+        registry_ids=(STUDY,),
+        authors=("Invented, Ada", "Example, Bo"),
+        journal="Journal of Invented Trials",
+        volume="12",
+        issue="3",
+        pages="101-9",
+        publication_types=("Randomized Controlled Trial",),
+        headings=(Heading("Asthma"), Heading("Budesonide")),
+    )
+
+    def place(words):
+        return (start := made.record.text.index(words)), start + len(words)
+
+    arms = Arm(ArmRole.INTERVENTION, *place("budesonide")), Arm(ArmRole.COMPARATOR, *place("placebo"))
+    annotation = replace(made.annotation, arms=arms, facts=Facts(finding=Fact(*place(finding))))
+    return replace(made, annotation=annotation, study_ids=(STUDY,))
+
+
 def entries():
     return [
         pressure_trial("atenolol-1", "Atenolol", "heart rate", Design.RANDOMISED_TRIAL, 2001, doi="10.1000/a/1"),
@@ -54,6 +87,12 @@ def entries():
         pressure_trial("captopril", "Captopril", "heart rate", Design.RANDOMISED_TRIAL, 1990),
         entry("markup", f"{SCRIPT} gout", "gout", abstract=PICTURE, journal=PICTURE, url="javascript:alert(1)"),
         entry("astral", "𝛃𝛃 😀 Sumatriptan for migraine", "migraine", "Sumatriptan"),
+        trial_report(1, 2004),
+        asthma_trial(2, Traits(Design.SYSTEMATIC_REVIEW, None, 18, None, 3000), year=2010),
+        asthma_trial(3, Traits(Design.COHORT, Sex.FEMALE, 70, 90, 30), year=2010),
+        asthma_trial(4, Traits(), year=2015),
+        asthma_trial(5, Traits()),
+        trial_report(6, 2020),
         *map(stroke_trial, range(STROKE_TRIALS)),
     ]
 

@@ -1,59 +1,15 @@
 """The page in headless Chromium, used as a reviewer uses it."""
 
-import os
 import re
-import shutil
-from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
-import rispy
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.web.browsing import expect_hits, exported
 from tests.web.sites import ATENOLOL, PICTURE, SCRIPT, STRATEGY, STROKE_TRIALS, TOKEN
 
 PRESSURE = "?population=high+blood+pressure&intervention=beta+blockers"
-OFFLINE = """--disable-gpu --disable-quic --no-first-run
-    --disable-background-networking --disable-component-update --disable-sync"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("install Chromium to test the page")
-    expect.set_options(timeout=60_000)
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=OFFLINE.split()) as browser,
-    ):
-        yield browser
-
-
-@pytest.fixture
-def page(browser, site):
-    """Every test also shows that the page breaks no policy, throws nothing and calls no other host."""
-    faults = []
-    with browser.new_context(base_url=site, reduced_motion="reduce") as context:
-        page = context.new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: re.search("Content Security|Trusted", said.text) and faults.append(said.text))
-        page.on("request", lambda request: "://127.0.0.1:" in request.url or faults.append(request.url))
-        yield page
-    assert not faults
-
-
-def expect_hits(page, *titles):
-    expect(page.locator(".hit h3")).to_contain_text(titles)
-    expect(page.locator(".hit")).to_have_count(len(titles))
-
-
-def exported(page):
-    page.locator("summary", has_text="Export").locator("visible=true").click()
-    with page.expect_download() as saving:
-        page.get_by_role("button", name="RIS").click()
-    return rispy.loads(Path(saving.value.path()).read_text(encoding="utf-8"))
 
 
 def test_searching_by_keyboard_alone(page):
