@@ -13,7 +13,6 @@ from picodex.schema.features import caught_up_vectors
 from picodex.vectors.record_index import RecordIndex
 from picodex.vocabulary import Vocabulary
 
-_COMMON = 3  # Records. Fewer may all have made the same slip.
 _COUNTS_KEPT = 100_000
 
 
@@ -35,9 +34,6 @@ class SearchContext:
             if self._vectors.position < snapshot.sequence():
                 self._vectors = caught_up_vectors(self._engine, snapshot, self._vectors)
             return self._vectors
-
-    def is_common(self, snapshot: Snapshot, stem: str) -> bool:
-        return self.counts(snapshot, [Terms(Text.STEMS, (stem,))])[0] >= _COMMON
 
     def idf(self, snapshot: Snapshot, stems: Iterable[str], concepts: Iterable[str]) -> dict[str, float]:
         """BM25's idf of each stem, and of each concept with all that lies under it."""

@@ -10,6 +10,8 @@ from picodex.query.question import Slot
 from picodex.query.terms import How, Link, Term
 from picodex.text import stems, words
 
+_CONDITIONS = (Kind.DISEASE, Kind.SYMPTOM)
+
 
 class Neighbour(Struct, frozen=True):
     id: str
@@ -26,8 +28,13 @@ class Expansion(Struct, frozen=True):
 
 def expand(term: Term, hops: int, linker: Linker, idf: Mapping[str, float]) -> Expansion:
     link = term.concept
+    if term.synonyms:  # A listed term has its wordings and its concepts spelt out.
+        heading = term.broader
+        is_condition = heading and term.slot is Slot.POPULATION and linker.kind(heading.id) in _CONDITIONS
+        broader = (heading.id,) if heading and is_condition else ()
+        return Expansion(broader, neighbours=_neighbours(link or heading, hops, linker))
     kind = linker.kind(link.id) if link and link.how is not How.SIMILAR else Kind.UNLINKED
-    is_condition = term.slot is Slot.POPULATION and kind in (Kind.DISEASE, Kind.SYMPTOM)
+    is_condition = term.slot is Slot.POPULATION and kind in _CONDITIONS
     broader = linker.vocabulary.parents(link.id) if link and is_condition else ()
     # Drugs and diseases have settled names. "Epidural analgesia" is as often epidural anaesthesia, or just an epidural.
     settled = kind in (Kind.DISEASE, Kind.DRUG)
@@ -37,23 +44,15 @@ def expand(term: Term, hops: int, linker: Linker, idf: Mapping[str, float]) -> E
         else stems(word for word in words(term.text) if not all_among(QUALIFIERS, [word]))
     )
     key_word = max(telling, key=idf.__getitem__, default=None)
-    return Expansion(broader, settled, key_word, _neighbours(link, hops, linker) if link and hops else ())
+    return Expansion(broader, settled, key_word, _neighbours(link, hops, linker))
 
 
-def _neighbours(link: Link, hops: int, linker: Linker) -> tuple[Neighbour, ...]:
+def _neighbours(link: Link | None, hops: int, linker: Linker) -> tuple[Neighbour, ...]:
     """The graph alone decides what is a neighbour. Vectors only order and weight them."""
+    if not (link and hops):
+        return ()
     distances = linker.vocabulary.within(link.id, hops)
     distances.pop(link.id, None)
-    if not distances:
-        return ()
-
-    import faiss
-
-    ids = list(distances)
-    asked, around = linker.space.vectors([link.id]), linker.space.vectors(ids)
-    similarities, rows = faiss.knn(asked, around, len(ids), faiss.METRIC_INNER_PRODUCT)
-    ordered = [
-        Neighbour(ids[row], distances[ids[row]], similarity)
-        for row, similarity in zip(rows[0].tolist(), similarities[0].tolist(), strict=True)
-    ]
-    return tuple(sorted(ordered, key=lambda neighbour: neighbour.hops))
+    similarities = linker.space.vectors(list(distances)) @ linker.space.vector(link.id)
+    found = map(Neighbour, distances, distances.values(), similarities.tolist())
+    return tuple(sorted(found, key=lambda neighbour: (neighbour.hops, -neighbour.similarity)))

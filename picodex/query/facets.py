@@ -26,7 +26,7 @@ class EvidenceMap(Struct, frozen=True):
 
 
 def _concepts(search: Search, tally: dict[str, int]) -> list[Count]:
-    return [Count(concept, search.context.vocabulary.name_of(concept), count) for concept, count in tally.items()]
+    return [Count(concept, search.context.vocabulary.usual_name(concept), count) for concept, count in tally.items()]
 
 
 def facet_counts(search: Search, limit: int = 10) -> dict[str, list[Count]]:

@@ -1,7 +1,7 @@
 """One question against one snapshot: retrieve, rank, and say how well each record matches."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import compress, islice, pairwise
 
 from more_itertools import constrained_batches
@@ -38,7 +38,7 @@ class Search:
 
     def __init__(self, snapshot: Snapshot, context: SearchContext, question: Question) -> None:
         self.snapshot, self.context, self.question = snapshot, context, question.checked()
-        self.understanding = context.interpreter.understand(self.question, partial(context.is_common, snapshot))
+        self.understanding = context.interpreter.understand(self.question)
         self.terms = [term for term in self.understanding.terms if term.use is not Use.NONE]
         self.groups = self.understanding.groups()
         self.expansions = {

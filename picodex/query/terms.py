@@ -67,6 +67,7 @@ class Term(Struct, frozen=True):
 
 class Understanding(Struct, frozen=True):
     terms: tuple[Term, ...]
+    unused_corrections: tuple[str, ...] = ()  # They name no term.
 
     def used(self, use: Use) -> list[Term]:
         return [term for term in self.terms if term.use is use]

@@ -1,5 +1,6 @@
 """A vocabulary folder, opened for looking up terms and walking the graph."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from itertools import islice
@@ -11,12 +12,13 @@ from picodex.vocabulary import storage
 from picodex.vocabulary.concepts import Concept, Origin, Qualifier, Term, is_descriptor
 from picodex.vocabulary.graph import Graph
 from picodex.vocabulary.keys import abbreviation_key, is_abbreviation, natural_order, term_key
-from picodex.vocabulary.semantic_types import CLINICAL, has_type
+from picodex.vocabulary.semantic_types import CLINICAL, SUBSTANCE, has_type
 
 BUNDLED = Path(__file__).parent.parent / "data" / "vocabulary"
 
 _ORIGINS = {int(origin): origin for origin in Origin}  # Calling the enum is slow.
 _NLM_ORIGINS = (Origin.NAME, Origin.ENTRY, Origin.FORMER)
+_CODE_OR_FORMULA = re.compile(r"\d|[A-Z]{2}|drug combination")
 _COMPLETIONS_READ = 4000
 _LEAST_LIKENESS = 0.75
 
@@ -64,6 +66,16 @@ class Vocabulary(Graph):
     def name_of(self, concept: str) -> str:
         """The preferred name. An id that the vocabulary lacks stands for itself."""
         return self._term(self._terms[self.row(concept)][0]).text if concept in self else concept
+
+    def usual_name(self, concept: str) -> str:
+        """The name to show. NLM names a supplementary record by the drug's first code or formula: "GSK573719"."""
+        name = self.name_of(concept)
+        if is_descriptor(concept) or concept not in self or not _CODE_OR_FORMULA.search(name):
+            return name
+        terms = self.terms(concept)[1:]
+        usual = [term.text for term in terms if term.origin is Origin.WORDING and term.text.islower()]
+        usual += [term.text for term in terms if term.text.isalpha() and term.text.islower() and term.in_text]
+        return usual[0] if usual and has_type(self, concept, SUBSTANCE) else name
 
     def terms(self, concept: str) -> list[Term]:
         """The name, then the synonyms, with their origins. Plurals and permutations are left to the keys."""

@@ -17,7 +17,6 @@ from picodex.query.question import Slot
 from picodex.query.search import Search
 from picodex.query.terms import How, Link, Term, Use
 from picodex.records import Record
-from picodex.text import words
 from picodex.vocabulary.semantic_types import DRUG_ACTION, has_type
 
 _CLASS_WORDING = re.compile(
@@ -69,11 +68,10 @@ def account(search: Search) -> Account:
     unknowns = dict.fromkeys(names, 0) | dict(zip(compress(names, lacking), unknown, strict=True))
     cores = search.understanding.used(Use.FILTER)
     reach = [_reach(search, [t for t in cores if t.text == text]) for text in dict.fromkeys(t.text for t in cores)]
-    said = {tuple(words(term.text)) for term in search.understanding.terms}
-    unread = [text for text in search.question.readings if tuple(words(text)) not in said]
+    unread = search.understanding.unused_corrections
     notes = [
         *filter(None, map(_linking_note, search.terms)),
-        *(f'The question has no term "{text}", so its reading is not used.' for text in unread),
+        *(f'The question has no term "{text}", so that correction is not used.' for text in unread),
         *(_no_members_note(found) for found in reach if found.proposed is not None),
         *(
             f"Kept although their {name} is unknown: {count:,} of {total:,}."
@@ -122,6 +120,9 @@ def _no_members_note(reach: Reach) -> str:
 
 
 def _linking_note(term: Term) -> str | None:
+    if term.synonyms:
+        heading = term.broader if term.use is Use.FILTER else None
+        return f'"{term.text}" is narrower than {heading.name}; search for that to find more.' if heading else None
     if term.concept is None:
         return f'"{term.text}" links to no concept, so it is searched as words.' if term.use is Use.FILTER else None
     if term.concept.how is How.SPELLING:

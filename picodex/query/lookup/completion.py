@@ -8,10 +8,11 @@ from msgspec import Struct
 from picodex.engine.fields import Key, Number
 from picodex.engine.plan import Range
 from picodex.engine.protocol import Snapshot
-from picodex.text import words
+from picodex.text import located_words, words
 from picodex.vocabulary import Vocabulary
 from picodex.vocabulary.keys import is_abbreviation
 
+_MOST_WORDS = 8
 _COMMONEST = 4000
 _LATEST_COUNTED = 200_000  # Records. Counting all of PubMed would hold up the first key for seconds.
 _GROWTH = 1.25  # What is common changes slowly, so it is counted again only when the index has grown by this much.
@@ -19,11 +20,12 @@ _NAME_WORTH = 10  # A name that starts with the prefix is likelier meant than on
 
 
 class Completion(Struct, frozen=True):
-    """`term` is the name or synonym that starts with what was typed."""
+    """`term` is the name or synonym that starts with what was typed, from the offset `start` on."""
 
     id: str
     name: str
     term: str
+    start: int = 0
 
 
 class Completer:
@@ -35,8 +37,15 @@ class Completer:
         self._terms: list[tuple[str, int, str, str]] = []  # Folded term, worth, concept, term; sorted.
 
     def complete(self, snapshot: Snapshot, prefix: str, limit: int) -> list[Completion]:
-        if not (typed := " ".join(words(prefix))):
-            return []
+        """Completes the longest ending of the text that begins a term: "heart fail" in "severe heart fail"."""
+        for _, start, _ in located_words(prefix)[-_MOST_WORDS:]:
+            if found := self._completing(snapshot, prefix[start:], limit):
+                usual_name = self._vocabulary.usual_name
+                return [Completion(concept, usual_name(concept), term, start) for concept, term in found]
+        return []
+
+    def _completing(self, snapshot: Snapshot, prefix: str, limit: int) -> list[tuple[str, str]]:
+        typed = " ".join(words(prefix))
         if (sequence := snapshot.sequence()) > self._counted_at * _GROWTH:
             self._terms, self._counted_at = self._common_terms(snapshot), sequence
         following = islice(self._terms, bisect_left(self._terms, (typed,)), None)
@@ -50,8 +59,7 @@ class Completer:
         else:
             for concept, term in self._vocabulary.complete(prefix, limit):
                 found.setdefault(concept, term)
-        name_of = self._vocabulary.name_of
-        return [Completion(concept, name_of(concept), term) for concept, term in islice(found.items(), limit)]
+        return list(found.items())[:limit]
 
     def _common_terms(self, snapshot: Snapshot) -> list[tuple[str, int, str, str]]:
         latest = Range(Number.SEQUENCE, snapshot.sequence() - _LATEST_COUNTED)

@@ -1,83 +1,137 @@
-"""Find the core of one part of a question: the few pieces that a trial must have."""
+"""Find the core of a part: the few pieces that a trial must have, as alternatives within requirements.
 
-from picodex.query.parse.chunking import Chunk, Join
+Where the wording allows two readings, this takes the one that loses no trial of either.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise, takewhile
+
 from picodex.query.parse.linker import Kind, Piece
-from picodex.query.parse.stop_words import PEOPLE, all_among
+from picodex.query.parse.phrases import Passage, Phrase
+from picodex.query.parse.stop_words import PEOPLE, QUALIFIERS
+from picodex.query.parse.tagger import Label
 from picodex.query.question import Slot
 from picodex.query.terms import Use
-from picodex.text import words
-
-Tiers = tuple[set[Kind], ...]
+from picodex.text import STOP_WORDS, american, words
 
 # What can be the core of a part, the likeliest first.
-_CORES = {
-    Slot.POPULATION: ({Kind.DISEASE}, {Kind.SYMPTOM, Kind.PROCEDURE}, {Kind.DRUG, Kind.OTHER, Kind.UNLINKED}),
-    Slot.INTERVENTION: ({Kind.DRUG}, {Kind.PROCEDURE, Kind.OTHER, Kind.UNLINKED}, {Kind.DISEASE, Kind.SYMPTOM}),
-}
-_ANY_CORE = (set(Kind) - {Kind.QUALIFIER, Kind.FILLER},)
+_VAGUE = {Kind.OTHER, Kind.UNLINKED}
+_CONDITION_TIERS = ({Kind.DISEASE}, {Kind.SYMPTOM, Kind.PROCEDURE}, {Kind.DRUG, *_VAGUE})
+_TREATMENT_TIERS = ({Kind.DRUG}, {Kind.PROCEDURE, *_VAGUE}, {Kind.DISEASE, Kind.SYMPTOM})
+QUALIFIER_TIER = 3
+
+_EITHER = re.compile(r"(?:(\w+)\W+)?\b(or|nor|versus|vs|such as|e\.?g|i\.e|including|like)\b", re.IGNORECASE)
+_OR = re.compile(r",? (?:and/)?or (?:an? |the )?", re.IGNORECASE)
+_BOTH = re.compile(r"\b(?:AND|(?i:plus|combined|combination|together|with))\b|\+")
+_AND = re.compile(r"\b(?:and|And)\b|&")
+_LISTED = re.compile(r"[,;/(]")
+_WITH = re.compile(r"\b(?:with|both)\b", re.IGNORECASE)
+# A second requirement can only lose trials, so the tagger must be surer of it.
+_SURE_OF_SECOND = 0.7
 
 
-def core_groups(found: list[Chunk], slot: Slot, forced: bool) -> list[list[Piece]]:
-    """The pieces that filter, as alternatives within requirements. Forced, even a qualifier will do.
+class _Join(Enum):
+    OR = auto()
+    AND = auto()
+    ASIDE = auto()  # Only the likelier of the two filters.
 
-    Where the wording allows two readings, this takes the one that loses no trial of either.
-    """
-    wanted = [chunk for chunk in found if chunk.use is Use.RANK and chunk.content()]
-    tiers = _CORES.get(slot, _ANY_CORE)
-    if not (joined := _alternatives(wanted, tiers)):
-        return [[piece for chunk in wanted for piece in chunk.content()]] if forced and wanted else []
 
-    # A population's condition may come late ("pregnant women with diabetes"); an intervention comes first.
-    levels = [min(_tier(piece, tiers) for piece in core) for _, core in joined]
-    first = levels.index(min(levels)) if slot is Slot.POPULATION else 0
-    groups = [joined[first][1]]
-    for (join, core), level in list(zip(joined, levels, strict=True))[first + 1 :]:
+@dataclass(frozen=True)
+class _Core:
+    phrase: Phrase
+    piece: Piece
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        return tier(self.piece, self.phrase), -round(self.phrase.probability, 1)
+
+
+def tier(piece: Piece, phrase: Phrase) -> int:
+    """How likely a piece is to be the core of its part. The lowest is the likeliest."""
+    treats = phrase.slot in (Slot.INTERVENTION, Slot.COMPARATOR) and phrase.label is not Label.AIM
+    tiers = _TREATMENT_TIERS if treats else _CONDITION_TIERS
+    return next((level for level, kinds in enumerate(tiers) if piece.kind in kinds), QUALIFIER_TIER)
+
+
+def head(phrase: Phrase) -> Piece | None:
+    """The one piece of a phrase that may filter. The others say more about it, and rank."""
+    if phrase.use is not Use.RANK or not (content := phrase.content()):
+        return None
+    first = min(content, key=lambda piece: tier(piece, phrase))
+    # An English noun phrase ends with its head, and a preposition ends the phrase.
+    together = takewhile(lambda piece: not _has_preposition(piece), phrase.pieces[phrase.pieces.index(first) :])
+    alike = [piece for piece in together if piece in content and tier(piece, phrase) == tier(first, phrase)]
+    return ([piece for piece in alike if piece.kind is not Kind.UNLINKED] or alike)[-1]
+
+
+def _has_preposition(piece: Piece) -> bool:
+    return piece.kind is Kind.FILLER and not (STOP_WORDS - {"s"}).isdisjoint(words(piece.text))
+
+
+def core_groups(passage: Passage, label: Label) -> list[list[Piece]]:
+    """The heads of the phrases that have a label, joined as the words between them say."""
+    cores = _cores(passage, label)
+    if not cores:
+        return []
+    groups = [run := cores[:1]]
+    gap = ""
+    for before, core in pairwise(cores):
+        follows_comma, gap = "," in gap, passage.text[before.phrase.end : core.phrase.start]
+        join = _join(gap, before, core, passage, follows_comma)
+        if join is _Join.OR:
+            run.append(core)
+            continue
+        run = [core]
         # In "warfarin or aspirin plus clopidogrel", a warfarin trial need not have clopidogrel.
-        is_partner = level <= levels[first] if slot is Slot.POPULATION else len(groups[0]) == 1
-        if not _is_firm(groups[0]):  # "Advice to reduce salt": vague words are not trusted to filter alone.
-            groups[0] += core if join is Join.AND or slot is not Slot.POPULATION else []
-        elif join is Join.AND and {piece.kind for piece in (*groups[-1], *core)} == {Kind.SYMPTOM}:
-            groups[-1] += core  # "nausea and vomiting"
-        elif join is Join.AND and _is_firm(core) and is_partner:
-            groups.append(core)
-        if join is not Join.AND:
-            break
-    return groups
+        is_unclear = label is Label.INTERVENTION and len(groups[0]) > 1 and ")" not in gap
+        is_sure = min(before.phrase.probability, core.phrase.probability) >= _SURE_OF_SECOND
+        if join is _Join.AND and is_sure and not is_unclear:
+            groups.append(run)
+        elif len(groups) == 1 and core.rank < min(other.rank for other in groups[0]):
+            groups[0] = run
+    return [[core.piece for core in group] for group in groups]
 
 
-def _alternatives(wanted: list[Chunk], tiers: Tiers) -> list[tuple[Join, list[Piece]]]:
-    """Runs of cores joined by "or", each with how it is joined to the run before."""
-    joined: list[tuple[Join, list[Piece]]] = []
-    waiting: Join | None = None  # How the words without a core, just passed over, were joined.
-    for chunk in wanted:
-        join, first = chunk.join, chunk.content()[0]
-        if waiting and join is Join.OR:
-            # "With mild or moderate anaemia" lists qualifiers; "in children or COPD" starts an alternative.
-            join = waiting if first.kind is Kind.QUALIFIER and not all_among(PEOPLE, words(first.text)) else join
-        elif waiting in (Join.OR, Join.ASIDE):  # "Asthma or adults with COPD"
-            join = waiting
-        core = _core(chunk, tiers)
-        waiting = None if core else join
-        if core and joined and join is Join.OR:
-            # "Aspirin for stroke or clopidogrel": an alternative pairs with the last core of its own kind.
-            alike = [run for _, run in joined if run[0].kind is core[0].kind]
-            (alike[-1] if alike else joined[-1][1]).extend(core)
-        elif core:
-            joined.append((join, core))
-    return joined
+def _cores(passage: Passage, label: Label) -> list[_Core]:
+    heads = [_Core(p, piece) for p in passage.phrases if (piece := head(p)) and _may_filter(piece, passage, label)]
+    chosen = {core.phrase.start for core in heads if core.phrase.label is label}
+    # To let "clopidogrel" merely rank in "aspirin or clopidogrel" would lose trials, whatever the tagger thinks of it.
+    neighbours = list(pairwise(heads))
+    for left, right in (*neighbours, *reversed(neighbours)):
+        is_alike = left.phrase.slot is right.phrase.slot and left.rank[0] == right.rank[0]
+        pair = {left.phrase.start, right.phrase.start}
+        if is_alike and pair & chosen and _OR.fullmatch(passage.text, left.phrase.end, right.phrase.start):
+            chosen |= pair
+    return [core for core in heads if core.phrase.start in chosen]
 
 
-def _is_firm(core: list[Piece]) -> bool:
-    return any(piece.kind not in (Kind.OTHER, Kind.UNLINKED) for piece in core)
+def _may_filter(piece: Piece, passage: Passage, label: Label) -> bool:
+    """Qualifiers rank, unless they make up a treatment's name: "conservative treatment"."""
+    return piece.kind is not Kind.QUALIFIER or (label is Label.INTERVENTION and not passage.given and bool(piece.links))
 
 
-def _tier(piece: Piece, tiers: Tiers) -> int:
-    return next((level for level, kinds in enumerate(tiers) if piece.kind in kinds), len(tiers))
+def _join(gap: str, before: _Core, core: _Core, passage: Passage, follows_comma: bool) -> _Join:
+    """Only a joining word, or the punctuation of a list, makes alternatives."""
+    if core.phrase.shares_noun or any(map(_joins_cores, _EITHER.finditer(gap))):
+        return _Join.OR
+    kinds, is_population = {before.piece.kind, core.piece.kind}, core.phrase.slot is Slot.POPULATION
+    if _AND.search(gap):
+        # A title's "eczema and psoriasis" lists what a review covers; "people with eczema and psoriasis" have both.
+        is_one_group = passage.given or (is_population and _WITH.search(passage.text, 0, before.phrase.start))
+        are_firm = kinds == {Kind.DRUG} or (Kind.DISEASE in kinds and kinds <= {Kind.DISEASE, Kind.SYMPTOM})
+        starts_another_group = _WITH.search(gap)  # "children with asthma and adults with COPD"
+        return _Join.AND if is_one_group and are_firm and not (follows_comma or starts_another_group) else _Join.OR
+    if passage.given and not _VAGUE.isdisjoint(kinds) and "plus" not in gap:  # Trials word these in many ways.
+        return _Join.OR if _LISTED.search(gap) else _Join.ASIDE
+    if _BOTH.search(gap):
+        return _Join.AND
+    if _LISTED.search(gap):
+        return _Join.OR
+    return _Join.AND if is_population and not passage.given and words(gap) else _Join.ASIDE
 
 
-def _core(chunk: Chunk, tiers: Tiers) -> list[Piece]:
-    """Any of a phrase's best pieces may be the one that matters, so they are alternatives."""
-    for kinds in _CORES[Slot.POPULATION] if chunk.any_role else tiers:
-        if core := [piece for piece in chunk.content() if piece.kind in kinds]:
-            return core
-    return []
+def _joins_cores(either: re.Match[str]) -> bool:
+    """In "asthma with mild or moderate anaemia", the "or" joins the qualifiers."""
+    return either[2].lower() != "or" or american((either[1] or "").lower()) not in QUALIFIERS - PEOPLE

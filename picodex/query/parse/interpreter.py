@@ -1,119 +1,154 @@
 """Decide what each word of a question does. Only the core of the population and the intervention filter."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Iterator
 from itertools import count
 
 from msgspec.structs import replace
 
 from picodex.errors import UsageError
-from picodex.query.parse.chunking import Chunk, chunks
-from picodex.query.parse.cores import core_groups
-from picodex.query.parse.linker import Kind, Linker, Piece
-from picodex.query.parse.splitting import split
+from picodex.query.parse import corrections
+from picodex.query.parse.cores import QUALIFIER_TIER, core_groups, head, tier
+from picodex.query.parse.linker import Kind, Linker, Piece, search_stems
+from picodex.query.parse.phrases import Passage, Phrase, PhraseReader
+from picodex.query.parse.tagger import Label, Tagger
 from picodex.query.question import Question, Slot
 from picodex.query.terms import Term, Understanding, Use
-from picodex.text import STOP_WORDS, stems, words
 from picodex.vocabulary import Vocabulary
 
 _MOST_TERMS = 200
+_TRUNCATED = re.compile(r"(?<![\w*])[^\W\d_]{2,}[a-z][*$](?![\w*])")
+_CORE_LABELS = {Slot.POPULATION: Label.POPULATION, Slot.INTERVENTION: Label.INTERVENTION}
+_NO_HEAD = QUALIFIER_TIER + 1
 
 
 class Interpreter:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    """A reading depends on the question and the vocabulary alone, so it does not change as an index grows."""
+
+    def __init__(self, vocabulary: Vocabulary, tagger: Tagger | None = None) -> None:
         self.linker = Linker(vocabulary)
+        self._reader = PhraseReader(self.linker, tagger or Tagger.bundled())
 
-    def understand(self, question: Question, is_common: Callable[[str], bool] = lambda _: False) -> Understanding:
-        """`is_common` tells whether an index has a stem often enough to rule out a typing slip."""
+    def understand(self, question: Question) -> Understanding:
         question = question.checked()
-        wordings = self._wordings(question)
-        if sum(len(chunk.pieces) for _, texts in wordings for text in texts for chunk in text) > _MOST_TERMS:
-            raise UsageError(f"The question has more than {_MOST_TERMS} terms; use a Boolean strategy for such a list.")
-        for slot, alternatives in wordings:
-            for chunk in (chunk for alternative in alternatives for chunk in alternative):
-                self._mend_slips(chunk, slot, is_common)
+        passages = self._passages(question)
+        groups = _filtering(passages)
+        found = [
+            (term, tier(piece, phrase) if piece is head(phrase) else _NO_HEAD)
+            for passage in passages
+            for phrase in passage.phrases
+            for piece in phrase.pieces
+            for term in _terms(piece, phrase, groups.get(id(piece), 0))
+        ]
+        typed = corrections.with_keys([term for term, _ in found])
+        terms = corrections.corrected(typed, question, self.linker)
+        tiers = [0 if term.corrections else level for term, (_, level) in zip(terms, found, strict=True)]
 
-        # The first of these that leaves something to filter by wins.
-        asked = {Slot.POPULATION, Slot.INTERVENTION, *question.require}
-        for filtering, forced in ((asked, set(question.require)), (asked, asked), (set(Slot), set(Slot))):
-            terms = _terms(wordings, filtering, forced)
-            if any(term.use is Use.FILTER for term in terms):
-                break
-        else:
-            raise UsageError("The question names nothing to search for; add a condition, intervention or outcome.")
         for slot in question.require:
-            if not any(term.use is Use.FILTER and term.slot is slot for term in terms):
+            if not _make_filter(terms, tiers, slot):
                 raise UsageError(f"The {slot} is required, but the question gives none.")
-        return Understanding(tuple(self._finished(term, question.readings) for term in terms))
+        # When nothing has a core, the population and the intervention filter as they are; failing that, the rest.
+        for slots in (_CORE_LABELS, Slot):
+            if all(term.use is not Use.FILTER for term in terms):
+                for slot in slots:
+                    _make_filter(terms, tiers, slot)
+        if all(term.use is not Use.FILTER for term in terms):
+            raise UsageError("The question names nothing to search for; add a condition, intervention or outcome.")
+        return Understanding(tuple(map(self._with_nearest_concept, terms)), corrections.unused(typed, question))
 
-    def _wordings(self, question: Question) -> list[tuple[Slot, list[list[Chunk]]]]:
-        """For each part, its alternative wordings, each cut into chunks."""
-        whole: dict[Slot, list[Chunk]] = {}
-        asked = " ".join(question.question.split())  # A pasted line break must not part a name or a cue.
-        for part in split(asked, self.linker) if asked else ():
-            found = chunks(part.text, part.slot, self.linker, part.any_role, from_title=True)
-            whole.setdefault(part.slot, []).extend(found)
-        given = [(slot, [chunks(text, slot, self.linker) for text in question.texts(slot)]) for slot in Slot]
-        parts = [*((slot, [found]) for slot, found in whole.items()), *given]
-        compared = [[chunk for chunk in text if chunk.compared] for _, texts in parts for text in texts]
-        parts = [(slot, [[chunk for chunk in text if not chunk.compared] for text in texts]) for slot, texts in parts]
-        return [(slot, texts) for slot, texts in (*parts, (Slot.COMPARATOR, [*filter(None, compared)])) if texts]
+    def _passages(self, question: Question) -> list[Passage]:
+        whole = " ".join(question.question.split())  # A pasted line break must not part a name.
+        texts = [(whole, None), *((text, slot) for slot in Slot for text in question.texts(slot))]
+        if truncated := _TRUNCATED.search(" ".join(text for text, _ in texts)):
+            raise UsageError(
+                f'A question cannot use truncation, as in "{truncated[0][-40:]}". Write the word in full: its other '
+                "forms and its synonyms are found too. To truncate words, use `picodex strategy run`."
+            )
+        passages = [self._reader.read(text, given) for text, given in texts if text]
+        phrases = [phrase for passage in passages for phrase in passage.phrases]
+        if sum(len(phrase.pieces) for phrase in phrases) > _MOST_TERMS:
+            raise UsageError(f"The question has more than {_MOST_TERMS} terms; use a Boolean strategy for such a list.")
+        for phrase in phrases:
+            self.linker.mend_typos(phrase.pieces)
+        return passages
 
-    def _mend_slips(self, chunk: Chunk, slot: Slot, is_common: Callable[[str], bool]) -> None:
-        """Try each unlinked run with its neighbours, then alone: "myocardial infraction", "severe astma"."""
-        pieces, at = chunk.pieces, 0
-        while at < len(pieces):
-            stretches = ((at - 1, at + 2), (at - 1, at + 1), (at, at + 2), (at, at + 1))
-            for first, last in stretches if pieces[at].kind is Kind.UNLINKED else ():
-                if first >= 0 and last <= len(pieces):
-                    text = " ".join(piece.text for piece in pieces[first:last])
-                    if mended := self.linker.corrected(text, pieces[first].start, slot, is_common):
-                        pieces[first:last], at = [mended], first
-                        break
-            at += 1
-
-    def _finished(self, term: Term, readings: dict[str, str]) -> Term:
-        chosen = {tuple(words(text)): concept for text, concept in readings.items()}.get(tuple(words(term.text)))
-        if chosen is None:
-            unlinked = term.concept is None and term.use is Use.FILTER
-            return replace(term, concept=self.linker.similar(term.text)) if unlinked else term
-        if chosen and chosen not in self.linker.vocabulary:
-            raise UsageError(f"{chosen} is not a concept of {self.linker.vocabulary.name}; see `picodex concepts`.")
-        concept = self.linker.link(self.linker.vocabulary.current(chosen) or chosen) if chosen else None
-        others = tuple(link for link in (term.concept, *term.other_readings) if link and link.id != chosen)
-        return replace(term, concept=concept, other_readings=others)
+    def _with_nearest_concept(self, term: Term) -> Term:
+        is_unlinked = term.concept is None and not term.synonyms and "read" not in term.corrections
+        return replace(term, concept=self.linker.similar(term.text)) if is_unlinked and term.group else term
 
 
-def _terms(wordings: list[tuple[Slot, list[list[Chunk]]]], filtering: set[Slot], forced: set[Slot]) -> list[Term]:
-    terms, numbers = [], count(1)
-    for slot, alternatives in wordings:
-        shared = next(numbers)
-        for found in alternatives:
-            # Leaving one alternative out of the filter would lose the trials that only it describes.
-            groups = core_groups(found, slot, slot in forced or len(alternatives) > 1) if slot in filtering else []
-            number_of: dict[int, int] = {}
-            for group in groups:
-                number_of |= dict.fromkeys(map(id, group), next(numbers) if len(alternatives) == 1 else shared)
-            terms += [_term(piece, chunk, slot, number_of.get(id(piece))) for chunk in found for piece in chunk.pieces]
-    return terms
+def _filtering(passages: list[Passage]) -> dict[int, int]:
+    """The group of each piece that filters, by the piece's id(). An aim that does not filter becomes an outcome."""
+    numbers, group_of = count(1), {}
+    whole = [passage for passage in passages if passage.given is None]
+    for slot, label in _CORE_LABELS.items():
+        given = [passage for passage in passages if passage.given is slot]
+        found = [_given_groups(passage, label, is_alternative=len(given) > 1) for passage in given]
+        groups = found[0] if len(found) == 1 else [[piece for own in found for group in own for piece in group]]
+        for passage in whole:
+            groups += core_groups(passage, label)
+            if slot is Slot.POPULATION and any(groups):
+                for phrase in passage.phrases:
+                    if phrase.label is Label.AIM:
+                        phrase.label, phrase.slot = Label.OUTCOME, Slot.OUTCOME
+            elif slot is Slot.POPULATION:  # What is prevented is then all that says which trials are wanted.
+                groups.append(_aims(passage))
+        for group in groups:
+            group_of |= dict.fromkeys(map(id, group), next(numbers))
+    return group_of
 
 
-def _term(piece: Piece, chunk: Chunk, slot: Slot, group: int | None) -> Term:
-    said = words(piece.text)
-    use = Use.FILTER if group else Use.NONE if piece.kind is Kind.FILLER else chunk.use
+def _aims(passage: Passage) -> list[Piece]:
+    return [piece for group in core_groups(passage, Label.AIM) for piece in group]
+
+
+def _given_groups(passage: Passage, label: Label, is_alternative: bool) -> list[list[Piece]]:
+    if groups := core_groups(passage, label) or [*filter(None, [_aims(passage)])]:
+        return groups
+    own = (phrase for phrase in passage.phrases if phrase.slot is passage.given)
+    heads = [(tier(piece, phrase), piece) for phrase in own if (piece := head(phrase))]
+    best = min((level for level, _ in heads), default=_NO_HEAD)
+    # A disease given as the population is its core, however unsure the tagger is. And to leave one of several
+    # alternatives out of the filter would lose the trials that only it describes.
+    return [[piece for level, piece in heads if level == best]] if best == 0 or is_alternative else []
+
+
+def _terms(piece: Piece, phrase: Phrase, group: int) -> Iterator[Term]:
+    """One term, or one for each of the concepts that a listed term is made of."""
+    use = Use.FILTER if group else Use.NONE if piece.kind is Kind.FILLER else phrase.use
     if piece.negated:
         use = Use.DEMOTE if use is Use.RANK else Use.NONE
     elif use is Use.DEMOTE and piece.kind is Kind.QUALIFIER:
         use = Use.NONE
-    misplaced = slot is not Slot.POPULATION and slot is not Slot.OUTCOME and piece.kind in (Kind.DISEASE, Kind.SYMPTOM)
-    # Without its stop word, "vitamin A" would be any vitamin. Its concept finds those very words anyway.
-    needs_stop_word = bool(piece.links) and ("a" in said or said[-1] in STOP_WORDS)
-    return Term(
+    is_condition_as_treatment = phrase.slot.facet == "intervention" and piece.kind in (Kind.DISEASE, Kind.SYMPTOM)
+    term = Term(
         piece.text,
-        slot,
-        () if needs_stop_word else tuple(stems(said)),
-        piece.links[0] if piece.links else None,
-        piece.links[1:],
-        use,
-        group or 0,
-        chunk.any_role or misplaced,
+        phrase.slot,
+        search_stems(piece.text, is_name=bool(piece.links)),
+        use=use,
+        group=group,
+        any_role=phrase.label is Label.AIM or is_condition_as_treatment,
+        synonyms=piece.synonyms,
+        broader=piece.broader,
     )
+    if not piece.links:
+        yield term
+    elif piece.synonyms:
+        yield from (replace(term, concept=link) for link in piece.links)
+    else:
+        yield replace(term, concept=piece.links[0], other_readings=piece.links[1:])
+
+
+def _make_filter(terms: list[Term], tiers: list[int], slot: Slot) -> bool:
+    """Make a part filter by the heads of its phrases, if it does not yet. False if it has nothing to filter by."""
+    if any(term.slot is slot and term.use is Use.FILTER for term in terms):
+        return True
+    # Any head that is no mere qualifier will do.
+    ranking = {
+        n: max(tiers[n], QUALIFIER_TIER - 1) for n, t in enumerate(terms) if t.slot is slot and t.use is Use.RANK
+    }
+    best, group = min(ranking.values(), default=0), 1 + max((term.group for term in terms), default=0)
+    for number, level in ranking.items():
+        if level == best:
+            terms[number] = replace(terms[number], use=Use.FILTER, group=group)
+    return bool(ranking)

@@ -1,7 +1,7 @@
 """Link a question's words to concepts: by name first, then by spelling, then by the nearest vector."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property, lru_cache
@@ -9,13 +9,16 @@ from functools import cached_property, lru_cache
 from rapidfuzz.distance import OSA
 
 from picodex.annotations import Facet
-from picodex.query.parse.stop_words import DRUG_GROUPS, FILLERS, OTHER_READINGS, QUALIFIERS, all_among
+from picodex.query.parse.listed_terms import find_listed, listed_terms
+from picodex.query.parse.stop_words import FILLERS, ORDINARY_WORDS, OTHER_READINGS, QUALIFIERS, all_among
 from picodex.query.question import Slot
 from picodex.query.terms import How, Link
 from picodex.text import STOP_WORDS, american, located_words, stems, words
 from picodex.vectors import ConceptSpace
-from picodex.vocabulary import Matcher, Vocabulary
-from picodex.vocabulary.keys import natural_order
+from picodex.vocabulary import Matcher, Vocabulary, semantic_types
+from picodex.vocabulary.concepts import Origin, is_descriptor
+from picodex.vocabulary.keys import natural_order, term_key
+from picodex.vocabulary.semantic_types import under
 
 _CONCEPT_ID = re.compile(r"\b[CD]\d{6,9}\b", re.IGNORECASE)
 _CAPITALS = re.compile(r"\b(?!AND\b|OR\b|NOT\b)[A-Z]{2,3}\b")
@@ -25,7 +28,6 @@ _NON = re.compile(r"\bnon[-‐‑ ](\w+)", re.IGNORECASE)
 _LEAST_SIMILARITY = 0.75
 _SHORTEST_RESPELT = 5
 _MOST_NAME_WORDS = 8  # The matcher still finds a longer name, as it would in running text.
-_MENTAL_SYMPTOMS = ("F01.145.126", "F01.470.132")  # Depression and anxiety are filed under behaviour.
 
 
 class Kind(Enum):
@@ -39,6 +41,13 @@ class Kind(Enum):
     FILLER = auto()
 
 
+# The first that fits counts. In "prostaglandin eye drops", the dosage form is not the drug.
+_KINDS = (
+    (semantic_types.PREPARATION, Kind.OTHER),
+    (semantic_types.SUBSTANCE, Kind.DRUG),
+    (semantic_types.SYMPTOM, Kind.SYMPTOM),
+    (semantic_types.PROCEDURE, Kind.PROCEDURE),
+)
 _EXPECTED = {
     Slot.POPULATION: (Kind.DISEASE, Kind.SYMPTOM),
     Slot.INTERVENTION: (Kind.DRUG, Kind.PROCEDURE),
@@ -56,6 +65,16 @@ class Piece:
     kind: Kind
     links: tuple[Link, ...] = ()  # The best reading first.
     negated: bool = False  # "non-diabetic"
+    # For a listed term. Its links are then the concepts that it is made of, and not rival readings.
+    synonyms: tuple[str, ...] = ()
+    broader: Link | None = None
+
+
+def search_stems(text: str, is_name: bool) -> tuple[str, ...]:
+    """Without its stop word, "vitamin A" would be any vitamin, so such a name is left to its concept."""
+    said = words(text)
+    needs_stop_word = is_name and ("a" in said or said[-1] in STOP_WORDS)
+    return () if needs_stop_word else tuple(stems(said))
 
 
 def blank_out(text: str, places: Iterable[tuple[int, int]], filler: str = " ") -> str:
@@ -72,7 +91,7 @@ class Linker:
         self.matcher = Matcher(vocabulary)
         self._respelt = lru_cache(1 << 12)(self._respell)
         # Questions repeat their words, and these steps are most of the cost of reading one.
-        self._lookup = lru_cache(1 << 14)(vocabulary.lookup)
+        self._lookup = lru_cache(1 << 14)(self._readings)
         self.kind = lru_cache(1 << 14)(self._kind)
         self.link = lru_cache(1 << 14)(self._link)
 
@@ -82,29 +101,45 @@ class Linker:
 
     def _kind(self, concept: str) -> Kind:
         tops = self.vocabulary.categories(concept)
-        if any(top == "F03" or (top[0] == "C" and top != "C23") for top in tops):
+        if under(tops.difference(semantic_types.SYMPTOM), semantic_types.CONDITION):
             return Kind.DISEASE
-        if any(number.startswith(_MENTAL_SYMPTOMS) for number in self.vocabulary.tree_numbers(concept)):
+        if semantic_types.is_mental_symptom(self.vocabulary, concept):
             return Kind.SYMPTOM
-        if "D26" in tops:  # In "prostaglandin eye drops", the dosage form is not the drug.
-            return Kind.OTHER
-        for prefixes, kind in (("D", Kind.DRUG), ("C23", Kind.SYMPTOM), (("E02", "E03", "E04", "F04"), Kind.PROCEDURE)):
-            if any(top.startswith(prefixes) for top in tops):
-                return kind
-        return Kind.OTHER
+        return next((kind for semantic_type, kind in _KINDS if under(tops, semantic_type)), Kind.OTHER)
 
     def _link(self, concept: str, how: How = How.NAME) -> Link:
-        return Link(concept, self.vocabulary.name_of(concept), how)
+        return Link(concept, self.vocabulary.usual_name(concept), how)
 
-    def whole(self, text: str, start: int = 0, slot: Slot | None = None) -> Piece | None:
-        """The piece that `text` is, if all of it is one name."""
-        return self._piece(text, start, self._lookup(text), slot) if text.count(" ") < _MOST_NAME_WORDS else None
+    def _readings(self, text: str) -> tuple[str, ...]:
+        """What a text may mean. "Sham" does not mean the obscure chemical whose abbreviation is SHAM."""
+        key = term_key(text)
 
-    def _piece(self, text: str, start: int, concepts: Iterable[str], slot: Slot | None) -> Piece | None:
-        expected = _EXPECTED.get(slot, ()) if slot else ()
+        def is_obscure(concept: str) -> bool:
+            own = [term for term in self.vocabulary.terms(concept) if term_key(term.text) == key]
+            return bool(own) and not any(term.in_text or term.origin is Origin.WORDING for term in own)
+
         others = OTHER_READINGS.get(text.lower(), ()) if text.isupper() or text not in STOP_WORDS else ()
-        concepts = [*filter(None, map(self.vocabulary.heading, others)), *concepts]
-        readings = sorted(dict.fromkeys(concepts), key=lambda concept: self.kind(concept) not in expected)
+        found = (
+            concept for concept in self.vocabulary.lookup(text) if is_descriptor(concept) or not is_obscure(concept)
+        )
+        return tuple(dict.fromkeys([*filter(None, map(self.vocabulary.heading, others)), *found]))
+
+    def whole(self, text: str, start: int = 0) -> Piece | None:
+        """The piece that `text` is, if all of it is one name."""
+        if text.count(" ") >= _MOST_NAME_WORDS:
+            return None
+        return self._listed(text, start) or self._piece(text, start, self._lookup(text))
+
+    def _listed(self, text: str, start: int) -> Piece | None:
+        if (term := listed_terms().get(term_key(text))) is None:
+            return None
+        links = tuple(self.link(found[0]) for found in map(self._lookup, term.concepts) if found)
+        broader = next(map(self.link, self._lookup(term.heading)), None)
+        kind = self.kind(typical.id) if (typical := broader or next(iter(links), None)) else Kind.UNLINKED
+        return Piece(start, start + len(text), text, kind, links, synonyms=term.synonyms, broader=broader)
+
+    def _piece(self, text: str, start: int, concepts: Iterable[str]) -> Piece | None:
+        readings = list(dict.fromkeys(concepts))
         said = words(text)
         is_abbreviation = text.isupper() and 1 < len(text) <= 3
         if not readings or (all_among(FILLERS, said) and not is_abbreviation):
@@ -114,20 +149,17 @@ class Linker:
             kind = Kind.QUALIFIER
         return Piece(start, start + len(text), text, kind, tuple(map(self.link, readings)))
 
-    def named(self, text: str, slot: Slot | None = None) -> list[Piece]:
-        """The names and ids in a text, in order. Only the classes of one drug group share a place."""
-        groups = [
-            Piece(*match.span(), match[0], Kind.DRUG, (self.link(concept),))
-            for wording, classes in DRUG_GROUPS.items()
-            for match in wording.finditer(text)
-            for concept in filter(None, map(self.vocabulary.heading, classes))
-        ]
-        rest = blank_out(text, [(piece.start, piece.end) for piece in groups], ";")
-        return sorted([*groups, *self._names(rest, slot)], key=lambda piece: piece.start)
+    def in_slot(self, piece: Piece, slot: Slot) -> Piece:
+        """The piece with the reading that suits its part first: "MI" is a disease, or a kind of counselling."""
+        if len(piece.links) < 2 or piece.synonyms or piece.kind is Kind.QUALIFIER:
+            return piece
+        links = sorted(piece.links, key=lambda link: self.kind(link.id) not in _EXPECTED.get(slot, ()))
+        return replace(piece, kind=self.kind(links[0].id), links=tuple(links))
 
-    def _names(self, text: str, slot: Slot | None) -> list[Piece]:
-        if ";" not in text and (whole := self.whole(text.strip(), len(text) - len(text.lstrip()), slot)):
-            return [whole]
+    def named(self, text: str) -> list[Piece]:
+        """The names, listed terms and ids in a text, in order. They do not overlap."""
+        if ";" not in text and (whole := self.whole(" ".join(text.split()), len(text) - len(text.lstrip()))):
+            return [replace(whole, end=len(text.rstrip()))]
         found = {
             match.span(): [concept]
             for match in _CONCEPT_ID.finditer(text)
@@ -136,20 +168,23 @@ class Linker:
         for mention in self.matcher.find(blank_out(text, found, ";")):
             if not mention.nested:
                 found.setdefault((mention.start, mention.end), []).append(mention.concept)
-        for match in () if text.isupper() else _CAPITALS.finditer(text):  # "children with ALL"
-            if not any(start <= match.start() < end for start, end in found):
-                found[match.span()] = []
+        capitals = () if text.isupper() else (match.span() for match in _CAPITALS.finditer(text))  # "with ALL"
+        for place in (*find_listed(text), *capitals):
+            found.setdefault(place, [])
         pieces: list[Piece] = []
-        for (start, end), concepts in sorted(found.items()):
-            if pieces and start < pieces[-1].end:  # "diabetic foot ulcer" has two names that share a word.
-                pieces.append(replace(pieces.pop(), end=start))
-            said = text[start:end]
+        for (start, end), concepts in sorted(found.items(), key=lambda item: (item[0][0], -item[0][1])):
+            if pieces and end <= pieces[-1].end:
+                continue
+            said = " ".join(text[start:end].split())
             others = () if " " in said else self._lookup(said)  # A name of several words has one meaning.
-            if piece := self._piece(said, start, [*concepts, *others], slot):
-                pieces.append(self._with_suffix(piece, text))
+            preferred = others if said.lower() in OTHER_READINGS else ()
+            if piece := self._listed(said, start) or self._piece(said, start, [*preferred, *concepts, *others]):
+                if pieces and start < pieces[-1].end:  # "diabetic foot ulcer" has two names that share a word.
+                    pieces.append(replace(pieces.pop(), end=start))
+                pieces.append(self._with_suffix(replace(piece, end=end), text))
         covered = {at for piece in pieces for at in range(piece.start, piece.end)}
         pieces += [self._negated(match) for match in _NON.finditer(text) if covered.isdisjoint(range(*match.span()))]
-        return pieces
+        return sorted(pieces, key=lambda piece: piece.start)
 
     def _with_suffix(self, piece: Piece, text: str) -> Piece:
         """Neither "HIV-negative" nor "opioid-free" may be searched for as what it names."""
@@ -165,7 +200,19 @@ class Linker:
             return replace(named, start=non.start(), end=non.end(), negated=True)
         return Piece(*non.span(), non[0], Kind.QUALIFIER)
 
-    def unnamed(self, text: str, start: int, end: int, slot: Slot) -> list[Piece]:
+    def pieces(self, text: str, start: int, end: int, names: Sequence[Piece], slot: Slot) -> list[Piece]:
+        """The pieces of a stretch of text, which has these of the text's names."""
+        said = " ".join(text[start:end].split())
+        is_one_name = len(names) == 1 and (names[0].start, names[0].end) == (start, end)
+        if not is_one_name and (whole := self.whole(said, start)):
+            return [self.in_slot(whole, slot)]
+        found = []
+        for name in names:
+            found += [*self._unnamed(text, start, name.start, slot), name]
+            start = name.end
+        return [self.in_slot(piece, slot) for piece in (*found, *self._unnamed(text, start, end, slot))]
+
+    def _unnamed(self, text: str, start: int, end: int, slot: Slot) -> list[Piece]:
         """Pieces of a stretch in which running text shows no name. A lone "copd" may still be one."""
         runs: list[Piece] = []
         for word, first, last in located_words(text[start:end]):
@@ -178,24 +225,44 @@ class Linker:
                 kind = Kind.QUALIFIER if all_among(QUALIFIERS, [word]) else Kind.UNLINKED
             if runs and (runs[-1].kind is kind or first < runs[-1].end):
                 first, kind = runs[-1].start, runs.pop().kind
-            runs.append(Piece(first, last, text[first:last], kind))
+            runs.append(Piece(first, last, " ".join(text[first:last].split()), kind))
         return [self._run(run, slot) if run.kind is Kind.UNLINKED else run for run in runs]
 
     def _run(self, run: Piece, slot: Slot) -> Piece:
         if len(run.text) == 1:  # "stage I"
             return replace(run, kind=Kind.QUALIFIER)
-        said = " ".join(run.text.split())
+        if run.text.lower() in ORDINARY_WORDS and not run.text.isupper():
+            return run
         # MeSH names a drug class "Antifungal Agents"; people say "antifungals".
-        classes = self._lookup(f"{said} agents") if slot.facet is Facet.INTERVENTION else ()
-        return self._piece(said, run.start, self._lookup(said) or classes, slot) or replace(run, text=said)
+        classes = self._lookup(f"{run.text} agents") if slot.facet is Facet.INTERVENTION else ()
+        return self._piece(run.text, run.start, self._lookup(run.text) or classes) or run
 
-    def corrected(self, text: str, start: int, slot: Slot, is_common: Callable[[str], bool]) -> Piece | None:
-        """The name that `text` would be without a typing slip. Words that many records have are no slips."""
-        if all(map(is_common, stems(words(text)))) or not (concept := self._respelt(text.lower())):
+    def mend_typos(self, pieces: list[Piece]) -> None:
+        """Try each run that has an unknown word with its neighbours, then alone: "myocardial infraction"."""
+        at = 0
+        while at < len(pieces):
+            piece = pieces[at]
+            if piece.kind is Kind.UNLINKED and not all(map(self.space.knows, words(piece.text))):
+                for first, last in ((at - 1, at + 2), (at - 1, at + 1), (at, at + 2), (at, at + 1)):
+                    if first >= 0 and last <= len(pieces) and (mended := self._mended(pieces[first:last])):
+                        pieces[first:last], at = [mended], first
+                        break
+            at += 1
+
+    def _mended(self, pieces: list[Piece]) -> Piece | None:
+        text = " ".join(piece.text for piece in pieces)
+        if any(piece.negated for piece in pieces) or not (respelt := self._respelt(text.lower())):
             return None
-        return Piece(start, start + len(text), text, self.kind(concept), (self.link(concept, How.SPELLING),))
+        concept, _ = respelt
+        return Piece(pieces[0].start, pieces[-1].end, text, self.kind(concept), (self.link(concept, How.SPELLING),))
 
-    def _respell(self, text: str) -> str | None:
+    def spelling(self, word: str) -> str | None:
+        """The name that an unknown word would be without its typo."""
+        is_known = self.space.knows(word) or self._lookup(word)
+        return respelt[1] if not is_known and (respelt := self._respelt(word.lower())) else None
+
+    def _respell(self, text: str) -> tuple[str, str] | None:
+        """A concept, and its term that is nearly the text."""
         typed = " ".join(words(text))
         if not _SHORTEST_RESPELT <= len(typed) <= 60:
             return None
@@ -203,7 +270,7 @@ class Linker:
             spelt = [" ".join(words(order)) for order in (term, natural_order(term))]
             slips = min(OSA.distance(typed.removesuffix("s"), known.removesuffix("s")) for known in spelt)
             if slips <= (2 if len(typed) > 9 else 1):
-                return concept
+                return concept, term
         return None
 
     def similar(self, text: str) -> Link | None:

@@ -1,7 +1,5 @@
 """The English of clinical questions: words that constrain nothing, and words that only qualify."""
 
-import re
-
 from picodex.text import STOP_WORDS, american
 
 
@@ -11,20 +9,17 @@ def _word_set(listed: str) -> frozenset[str]:
 
 # Nearly every trial has these, or means them without saying so.
 FILLERS = STOP_WORDS | _word_set(
-    """patient people person individual participant subject population group case those sufferer anyone
+    """patient people person individual participant subject population group case sufferer
     intervention treatment therapy therapies management managing treating treat treated use using used usage
     strategy strategies approach approaches method technique option modality modalities procedure
-    administration administered given giving receiving provision adding addition added role
-    effect effective effectiveness efficacy efficacious impact benefit outcome result
+    administration administered given giving receiving role
+    effect effective effectiveness efficacy impact benefit outcome result
     improvement improve improved improving reduction reduce reduced reducing increase increased increasing
-    decrease decreased decreasing change incidence occurrence likelihood measure measured
-    different various alternative another specific particularly especially related associated based
-    comparison comparing compared comparator mentioned abstract applicable specified none
-    diagnosis diagnosed suffering living having experiencing presenting undergoing requiring
-    trial study studies evidence review systematic randomized rct determine etc alone same kind form
-    best better work help good find know
-    provided delivered incorporating involving targeting aimed seeking undergone underwent followed made taken
-    designed applied performed controlling inhibiting induced achieving maintaining helping like least either"""
+    decrease decreased decreasing change incidence measure
+    different various alternative another specific related associated based induced
+    comparison comparing compared comparator none etc alone
+    diagnosis diagnosed suffering living having undergoing requiring
+    trial study studies evidence review systematic randomized rct"""
 )
 
 PEOPLE = _word_set(
@@ -47,9 +42,8 @@ QUALIFIERS = PEOPLE | _word_set(
     supplementation supplement analogue analog regimen program care clinical therapeutic non
     disease disorder condition illness problem symptom complication history setting general total overall
     health normal optimal initial initiation universal organized structured open modified potential possible
-    preparation formulation implementation guidance guided exposure site time number status
-    year month one two three four five six seven eight nine ten twelve part full necessary fixed involved country
-    countries income conservative supportive safe safety harm cost negative positive free
+    preparation formulation exposure time number status year month one two three four five six seven eight nine ten
+    conservative supportive safe safety harm cost negative positive free
     mg mcg mu g kg ml l iu u unit mmol mmhg minute min session"""
 )
 
@@ -79,34 +73,10 @@ OTHER_READINGS = {
 }
 
 
-# Drug groups that reviews ask about and that MeSH spreads over several classes. Model-labelled.
-_RAS = r"(?:RAA?S|renin.angiotensin(?:.aldosterone)? system)"
-DRUG_GROUPS = {
-    re.compile(rf"\b(?:{wording})\b", re.IGNORECASE): classes
-    for wording, classes in {
-        rf"{_RAS} (?:inhibit|block)\w+|(?:inhibit|block)\w+ (?:of )?(?:the )?{_RAS}": (
-            "Angiotensin-Converting Enzyme Inhibitors",
-            "Angiotensin Receptor Antagonists",
-            "Renin Inhibitors",
-        ),
-        r"biologics?(?! [a-z]+s\b)|biologic(?:al)? (?:agents|drugs|therap\w+|DMARDs)": (
-            "Antibodies, Monoclonal",
-            "Tumor Necrosis Factor Inhibitors",
-            "Abatacept",
-            "Interleukin 1 Receptor Antagonist Protein",
-        ),
-        r"incretin(?:.based)? (?:drugs|therap\w+|agents)": (
-            "Glucagon-Like Peptide-1 Receptor Agonists",
-            "Dipeptidyl-Peptidase IV Inhibitors",
-        ),
-        r"antithrombotics?(?: (?:drugs|therapy|agents))?": (
-            "Anticoagulants",
-            "Platelet Aggregation Inhibitors",
-            "Fibrinolytic Agents",
-        ),
-        r"acid.suppress\w+(?: (?:drugs|therapy|agents))?": ("Proton Pump Inhibitors", "Histamine H2 Antagonists"),
-    }.items()
-}
+# Inside a phrase these are ordinary words, unless they are in capitals: "heat pad" is not about PAD. Model-labelled.
+ORDINARY_WORDS = _word_set(
+    "act aid arc cap cart era gist hard id let mash pace pad pet said sine sit snare stem tan tau ten tip un"
+)
 
 
 def all_among(word_set: frozenset[str], words: list[str]) -> bool:

@@ -1,0 +1,153 @@
+"""Label each word of a question with its part: a bidirectional LSTM, trained by `scripts/train_question_tagger.py`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, lru_cache
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from picodex.query.parse.linker import Kind, Linker, Piece
+from picodex.query.parse.stop_words import FILLERS, PEOPLE, QUALIFIERS
+from picodex.query.question import Slot
+from picodex.text import american, fold, stem
+from picodex.vocabulary.semantic_types import FEATURE_TYPES, has_type
+
+Floats = NDArray[np.float32]
+
+WEIGHTS = Path(__file__).parents[2] / "data" / "questions" / "tagger.npz"
+LAYERS = 2
+SUFFIXES = 512
+# What the tagger reads: a whole question, or a part that was given by itself.
+TAGGED = (None, Slot.POPULATION, Slot.INTERVENTION)
+
+_TOKEN = re.compile(r"(?:[^\W_]|[\u0300-\u036f\xad])+|[^\w\s]")
+_NAME_FEATURES = len(FEATURE_TYPES) + len(Kind)
+
+
+class Label(IntEnum):
+    FRAME = 0  # "To assess the effects of"
+    POPULATION = 1
+    INTERVENTION = 2
+    COMPARATOR = 3
+    OUTCOME = 4
+    AIM = 5  # What is prevented or aimed at.
+    POPULATION_DETAIL = 6  # Age, setting, severity.
+    INTERVENTION_DETAIL = 7  # Dose, route, background treatment.
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Words and punctuation marks, with all that the network is told of each."""
+
+    places: list[tuple[int, int]]
+    keys: list[str]
+    suffixes: list[int]
+    features: Floats
+
+
+class Featuriser:
+    def __init__(self, linker: Linker) -> None:
+        self._linker = linker
+        self._word = lru_cache(1 << 14)(self._read_word)
+        self._types = lru_cache(1 << 12)(self._read_types)
+
+    def tokens(self, text: str, names: Sequence[Piece], given: Slot | None, spellings: Mapping[str, str]) -> Tokens:
+        """`spellings` has the right spelling of mistyped words."""
+        found = list(_TOKEN.finditer(text))
+        keys, suffixes, by_word = zip(*(self._word(spellings.get(token[0], token[0])) for token in found), strict=True)
+        starts = [token.start() for token in found]
+        by_name = np.zeros((len(found), 2 + _NAME_FEATURES + len(TAGGED)), np.float32)
+        for name in names:
+            first, end = np.searchsorted(starts, (name.start, name.end))
+            by_name[first:end, 0], by_name[first + 1 : end, 1] = 1, 1
+            by_name[first:end, 2 : -len(TAGGED)] = self._name_features(name)
+        by_name[:, TAGGED.index(given) - len(TAGGED)] = 1
+        return Tokens([token.span() for token in found], list(keys), list(suffixes), np.hstack([by_word, by_name]))
+
+    def _read_word(self, written: str) -> tuple[str, int, Floats]:
+        key = "0" if written.isdecimal() else american(fold(written).strip())
+        space, alone = self._linker.space, self._linker.whole(written)
+        shape = (
+            written.isupper() and len(written) > 1,
+            written.istitle(),
+            written.isalpha(),
+            written.isalnum(),
+            key in FILLERS,
+            key in QUALIFIERS,
+            key in PEOPLE,
+            space.knows(written),
+        )
+        # Scaled so that a vector's values are about as large as the flags.
+        vector = 4 * space.encode([written])[0]
+        named = self._name_features(alone) if alone else np.zeros(_NAME_FEATURES)
+        return key, crc32(key[-3:].encode(errors="replace")) % SUFFIXES, np.r_[vector, shape, named].astype(np.float32)
+
+    def _name_features(self, name: Piece) -> Floats:
+        link = name.links[0] if name.links else name.broader
+        return self._types(link.id if link else "", name.kind)
+
+    def _read_types(self, concept: str, kind: Kind) -> Floats:
+        types = [has_type(self._linker.vocabulary, concept, semantic_type) for semantic_type in FEATURE_TYPES]
+        return np.array([*types, *(kind is other for other in Kind)], np.float32)
+
+
+class Tagger:
+    """The weights have torch's names and shapes.
+
+    From row 1 on, `words` lists the words that have a vector. Likewise `stems` lists the rows of `role.weight`, which
+    says how often trials use a word for their population, intervention and outcome.
+    """
+
+    def __init__(self, file: Path) -> None:
+        with np.load(file) as stored:
+            self._rows = {word: row for row, word in enumerate(stored["words"].tolist(), 1)}
+            self._role_rows = {word: row for row, word in enumerate(stored["stems"].tolist(), 1)}
+            self._weights = {name: stored[name].astype(np.float32) for name in stored if "." in name}
+        self._layers = [self._both_directions(layer) for layer in range(LAYERS)]
+
+    @staticmethod
+    @cache
+    def bundled() -> "Tagger":
+        return Tagger(WEIGHTS)
+
+    def _both_directions(self, layer: int) -> tuple[Floats, Floats, Floats]:
+        def stacked(name: str) -> Floats:
+            return np.stack([self._weights[f"lstm.{name}_l{layer}{ending}"].T for ending in ("", "_reverse")])
+
+        return stacked("weight_ih"), stacked("weight_hh"), (stacked("bias_ih") + stacked("bias_hh"))[:, None]
+
+    def knows(self, key: str) -> bool:
+        return key in self._rows
+
+    def tag(self, tokens: Tokens) -> Floats:
+        """For each token, the probability of each label."""
+        weights = self._weights
+        roles = weights["role.weight"][[self._role_rows.get(stem(key), 0) for key in tokens.keys]]
+        states = np.hstack([tokens.features, roles]) @ weights["features.weight"].T + weights["features.bias"]
+        states += weights["word.weight"][[self._rows.get(key, 0) for key in tokens.keys]]
+        states += weights["suffix.weight"][tokens.suffixes]
+        for layer in self._layers:
+            states = _lstm(states, *layer)
+        scores = states @ weights["output.weight"].T + weights["output.bias"]
+        odds = np.exp(scores - scores.max(1, keepdims=True))
+        probabilities: Floats = odds / odds.sum(1, keepdims=True)
+        return probabilities
+
+
+def _lstm(inputs: Floats, from_input: Floats, from_state: Floats, bias: Floats) -> Floats:
+    """One layer. Both directions take each step together, which halves the number of NumPy calls."""
+    size = from_state.shape[1]
+    driven = np.stack([inputs, inputs[::-1]]) @ from_input + bias
+    states = np.empty((2, len(inputs), size), np.float32)
+    state = cell = np.zeros((2, 1, size), np.float32)
+    for step in range(len(inputs)):
+        scores = driven[:, step : step + 1] + state @ from_state
+        gates = 0.5 + 0.5 * np.tanh(0.5 * scores)  # The sigmoids: input, forget, (candidate), output.
+        cell = gates[..., size : 2 * size] * cell + gates[..., :size] * np.tanh(scores[..., 2 * size : 3 * size])
+        states[:, step : step + 1] = state = gates[..., 3 * size :] * np.tanh(cell)
+    return np.hstack([states[0], states[1, ::-1]])
