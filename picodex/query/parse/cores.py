@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise, takewhile
 
+from more_itertools import bucket
+
 from picodex.query.parse.linker import Kind, Piece
 from picodex.query.parse.phrases import Passage, Phrase
 from picodex.query.parse.stop_words import PEOPLE, QUALIFIERS
@@ -23,7 +25,7 @@ _TREATMENT_TIERS = ({Kind.DRUG}, {Kind.PROCEDURE, *_VAGUE}, {Kind.DISEASE, Kind.
 QUALIFIER_TIER = 3
 
 _EITHER = re.compile(r"(?:(\w+)\W+)?\b(or|nor|versus|vs|such as|e\.?g|i\.e|including|like)\b", re.IGNORECASE)
-_OR = re.compile(r",? (?:and/)?or (?:an? |the )?", re.IGNORECASE)
+_ENDS_IN_OR = re.compile(r"\bor (?:an? |the )?$", re.IGNORECASE)
 _BOTH = re.compile(r"\b(?:AND|(?i:plus|combined|combination|together|with))\b|\+")
 _AND = re.compile(r"\b(?:and|And)\b|&")
 _LISTED = re.compile(r"[,;/(]")
@@ -98,11 +100,11 @@ def _cores(passage: Passage, label: Label) -> list[_Core]:
     heads = [_Core(p, piece) for p in passage.phrases if (piece := head(p)) and _may_filter(piece, passage, label)]
     chosen = {core.phrase.start for core in heads if core.phrase.label is label}
     # To let "clopidogrel" merely rank in "aspirin or clopidogrel" would lose trials, whatever the tagger thinks of it.
-    neighbours = list(pairwise(heads))
+    alike = bucket(heads, lambda core: (core.phrase.slot, core.rank[0]))
+    neighbours = [pair for key in list(alike) for pair in pairwise(alike[key])]
     for left, right in (*neighbours, *reversed(neighbours)):
-        is_alike = left.phrase.slot is right.phrase.slot and left.rank[0] == right.rank[0]
         pair = {left.phrase.start, right.phrase.start}
-        if is_alike and pair & chosen and _OR.fullmatch(passage.text, left.phrase.end, right.phrase.start):
+        if pair & chosen and _ENDS_IN_OR.search(passage.text, left.phrase.end, right.phrase.start):
             chosen |= pair
     return [core for core in heads if core.phrase.start in chosen]
 
