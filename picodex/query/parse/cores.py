@@ -24,7 +24,7 @@ _CONDITION_TIERS = ({Kind.DISEASE}, {Kind.SYMPTOM, Kind.PROCEDURE}, {Kind.DRUG, 
 _TREATMENT_TIERS = ({Kind.DRUG}, {Kind.PROCEDURE, *_VAGUE}, {Kind.DISEASE, Kind.SYMPTOM})
 QUALIFIER_TIER = 3
 
-_EITHER = re.compile(r"(?:(\w+)\W+)?\b(or|nor|versus|vs|such as|e\.?g|i\.e|including|like)\b", re.IGNORECASE)
+_EITHER = re.compile(r"(?:(\w+)\W+)?\b(or|nor|versus|vs|such as|e\.?g|i\.e|including|like)\b\W*(\w*)", re.IGNORECASE)
 _ENDS_IN_OR = re.compile(r"\bor (?:an? |the )?$", re.IGNORECASE)
 _BOTH = re.compile(r"\b(?:AND|(?i:plus|combined|combination|together|with))\b|\+")
 _AND = re.compile(r"\b(?:and|And)\b|&")
@@ -116,7 +116,8 @@ def _may_filter(piece: Piece, passage: Passage, label: Label) -> bool:
 
 def _join(gap: str, before: _Core, core: _Core, passage: Passage, follows_comma: bool) -> _Join:
     """Only a joining word, or the punctuation of a list, makes alternatives."""
-    if core.phrase.shares_noun or any(map(_joins_cores, _EITHER.finditer(gap))):
+    eithers = _EITHER.finditer(passage.text, before.phrase.end, core.piece.start)
+    if core.phrase.shares_noun or any(map(_joins_cores, eithers)):
         return _Join.OR
     kinds, is_population = {before.piece.kind, core.piece.kind}, core.phrase.slot is Slot.POPULATION
     if _AND.search(gap):
@@ -136,4 +137,5 @@ def _join(gap: str, before: _Core, core: _Core, passage: Passage, follows_comma:
 
 def _joins_cores(either: re.Match[str]) -> bool:
     """In "asthma with mild or moderate anaemia", the "or" joins the qualifiers."""
-    return either[2].lower() != "or" or american((either[1] or "").lower()) not in QUALIFIERS - PEOPLE
+    sides = {american((word or "").lower()) for word in (either[1], either[3])}
+    return either[2].lower() != "or" or not sides <= QUALIFIERS - PEOPLE
