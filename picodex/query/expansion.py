@@ -8,7 +8,7 @@ from picodex.query.parse.linker import Kind, Linker
 from picodex.query.parse.stop_words import QUALIFIERS, all_among
 from picodex.query.question import Slot
 from picodex.query.terms import How, Link, Term
-from picodex.text import stems, words
+from picodex.text import stem, words
 
 _CONDITIONS = (Kind.DISEASE, Kind.SYMPTOM)
 
@@ -38,11 +38,8 @@ def expand(term: Term, hops: int, linker: Linker, idf: Mapping[str, float]) -> E
     broader = linker.vocabulary.parents(link.id) if link and is_condition else ()
     # Drugs and diseases have settled names. "Epidural analgesia" is as often epidural anaesthesia, or just an epidural.
     settled = kind in (Kind.DISEASE, Kind.DRUG)
-    telling = (
-        ()
-        if settled or not term.stems
-        else stems(word for word in words(term.text) if not all_among(QUALIFIERS, [word]))
-    )
+    qualifying = {stem(word) for word in words(term.text) if all_among(QUALIFIERS, [word])}
+    telling = () if settled else [own for own in term.stems if own not in qualifying]
     key_word = max(telling, key=idf.__getitem__, default=None)
     return Expansion(broader, settled, key_word, _neighbours(link, hops, linker))
 
