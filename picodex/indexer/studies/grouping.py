@@ -41,7 +41,7 @@ class Studies:
 
     def of(self, ids: Iterable[str]) -> dict[str, Study]:
         """The study of each id that a live record has."""
-        found = {}
+        found: dict[str, Study] = {}
         for batch in chunked(ids, _BATCH):
             self._load(set(batch))
             found |= {name: self._study(name) for name in batch if name in self._numbers}

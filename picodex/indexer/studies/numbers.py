@@ -32,7 +32,7 @@ _SEVERAL = re.compile(
 )
 _POOLS = re.compile(
     r"\b(?:pooled|integrated|combined) (?:[\w-]+ ){0,2}(?:analys[ie]s|data|results)\b|meta-?analys"
-    r"|\b(?:systematic|narrative|literature|scoping) review",
+    r"|(?:systematic|narrative|literature|scoping|: an?(?: \w+)?) (?:review|overview)",
     re.I,
 )
 _TRIAL = re.compile(r"\b(?:randomi[sz]ed|controlled|clinical) trial\b", re.I)
