@@ -42,7 +42,7 @@ WORKED = {
     ),
     "(gout and knee).tw.": (
         "#1 gout:ti,ab AND knee:ti,ab",
-        "1. (gout and knee).tw.",
+        "1. gout.tw. and knee.tw.",
         "S1 (TI (gout) OR AB (gout)) AND (TI (knee) OR AB (knee))",
         "#1 TITLE-ABS(gout) AND TITLE-ABS(knee)",
         "#1 (TI=(gout) OR AB=(gout)) AND (TI=(knee) OR AB=(knee))",

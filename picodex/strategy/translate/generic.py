@@ -60,9 +60,6 @@ class GenericPrinter(Printer):
     def spelt(self, operator: str) -> str:
         return self.table.but_not if operator == "not" else operator.upper()
 
-    def shares_fields(self, operator: str) -> bool:
-        return operator not in ("and", "not")  # TI (a AND b) OR AB (a AND b) misses a in the title, b in the abstract.
-
     def joined(self, operator: str, parts: Sequence[Piece | None]) -> Piece | None:
         kept = [part for part in parts if part]
         if operator == "or":

@@ -137,9 +137,6 @@ class Printer(ABC):
     def spelt(self, operator: str) -> str:
         return operator.upper()
 
-    def shares_fields(self, operator: str) -> bool:
-        return True
-
     def can_spell_out(self, node: Filter) -> bool:
         return True
 
@@ -228,7 +225,8 @@ class Printer(ABC):
         if len(kept) <= 1:
             return kept[0] if kept else None
         first, is_boolean = kept[0], operator in ("or", "and")
-        shared = self.shares_fields(operator) and len({(part.suffix, part.prefixes) for part in kept}) == 1
+        # Each side of AND or NOT keeps its fields: TI (a AND b) OR AB (a AND b) would need both in one field.
+        shared = operator not in ("and", "not") and len({(part.suffix, part.prefixes) for part in kept}) == 1
         texts: list[str] = []
         for part in kept:
             if part.has_fields and not shared:
