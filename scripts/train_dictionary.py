@@ -7,6 +7,7 @@ made with, so a new one changes no format.
 """
 
 import random
+import re
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -17,13 +18,14 @@ from picodex.engine import open_engine
 
 TARGET = Path(__file__).parents[1] / "picodex" / "data" / "entries.dictionary"
 DICTIONARY_BYTES = 1 << 19  # Twice this saves about 2% more.
-PIECE_BYTES = 64  # Short pieces are common phrases and the JSON's own names, not passages of anyone's abstract.
+PIECE_BYTES = 64  # A few words at most, so that the package holds no passage of anyone's abstract.
 ENTRIES_FROM_EACH = 8000
+EMAIL = re.compile(rb"[\w.+-]+@[\w.-]+")  # Affiliations hold them, and they must not end up in the package.
 
 
 def sample(location: str) -> list[bytes]:
     with closing(open_engine(location)) as engine, engine.contents() as contents:
-        entries = list(contents.stored())
+        entries = [EMAIL.sub(b"", entry) for entry in contents.stored()]
     return random.Random(0).sample(entries, min(len(entries), ENTRIES_FROM_EACH))
 
 
