@@ -167,7 +167,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("output", type=Path, help="the file of weights, ending in .npz")
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--hold-back", action="store_true")
     parser.add_argument("--show-errors", action="store_true", help="print the held-back lines that are misread")
     arguments = parser.parse_args()

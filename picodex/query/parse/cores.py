@@ -62,6 +62,8 @@ def head(phrase: Phrase) -> Piece | None:
     if phrase.use is not Use.RANK or not (content := phrase.content()):
         return None
     first = min(content, key=lambda piece: tier(piece, phrase))
+    if first.kind is Kind.DRUG:  # What follows is a salt or a partner: "fluticasone propionate".
+        return first
     # An English noun phrase ends with its head, and a preposition ends the phrase.
     together = takewhile(lambda piece: not _has_preposition(piece), phrase.pieces[phrase.pieces.index(first) :])
     alike = [piece for piece in together if piece in content and tier(piece, phrase) == tier(first, phrase)]
@@ -78,10 +80,10 @@ def core_groups(passage: Passage, label: Label) -> list[list[Piece]]:
     if not cores:
         return []
     groups = [run := cores[:1]]
-    gap = ""
+    is_list = "," in passage.text[cores[0].phrase.end : cores[-1].phrase.start]
     for before, core in pairwise(cores):
-        follows_comma, gap = "," in gap, passage.text[before.phrase.end : core.phrase.start]
-        join = _join(gap, before, core, passage, follows_comma)
+        gap = passage.text[before.phrase.end : core.phrase.start]
+        join = _join(gap, before, core, passage, is_list)
         if join is _Join.OR:
             run.append(core)
             continue
@@ -114,7 +116,7 @@ def _may_filter(piece: Piece, passage: Passage, label: Label) -> bool:
     return piece.kind is not Kind.QUALIFIER or (label is Label.INTERVENTION and not passage.given and bool(piece.links))
 
 
-def _join(gap: str, before: _Core, core: _Core, passage: Passage, follows_comma: bool) -> _Join:
+def _join(gap: str, before: _Core, core: _Core, passage: Passage, is_list: bool) -> _Join:
     """Only a joining word, or the punctuation of a list, makes alternatives."""
     eithers = _EITHER.finditer(passage.text, before.phrase.end, core.piece.start)
     if core.phrase.shares_noun or any(map(_joins_cores, eithers)):
@@ -125,7 +127,7 @@ def _join(gap: str, before: _Core, core: _Core, passage: Passage, follows_comma:
         is_one_group = passage.given or (is_population and _WITH.search(passage.text, 0, before.phrase.start))
         are_firm = kinds == {Kind.DRUG} or (Kind.DISEASE in kinds and kinds <= {Kind.DISEASE, Kind.SYMPTOM})
         starts_another_group = _WITH.search(gap)  # "children with asthma and adults with COPD"
-        return _Join.AND if is_one_group and are_firm and not (follows_comma or starts_another_group) else _Join.OR
+        return _Join.AND if is_one_group and are_firm and not (is_list or starts_another_group) else _Join.OR
     if passage.given and not _VAGUE.isdisjoint(kinds) and "plus" not in gap:  # Trials word these in many ways.
         return _Join.OR if _LISTED.search(gap) else _Join.ASIDE
     if _BOTH.search(gap):

@@ -19,6 +19,7 @@ from picodex.vocabulary import Vocabulary
 _MOST_TERMS = 200
 _TRUNCATED = re.compile(r"(?<![\w*])[^\W\d_]{2,}[a-z][*$](?![\w*])")
 _CORE_LABELS = {Slot.POPULATION: Label.POPULATION, Slot.INTERVENTION: Label.INTERVENTION}
+_FIRM_TIERS = {Label.POPULATION: 1, Label.INTERVENTION: 0}  # Conditions and procedures; drugs.
 _NO_HEAD = QUALIFIER_TIER + 1
 
 
@@ -103,14 +104,21 @@ def _aims(passage: Passage) -> list[Piece]:
 
 
 def _given_groups(passage: Passage, label: Label, is_alternative: bool) -> list[list[Piece]]:
-    if groups := core_groups(passage, label) or [*filter(None, [_aims(passage)])]:
-        return groups
     own = (phrase for phrase in passage.phrases if phrase.slot is passage.given)
     heads = [(tier(piece, phrase), piece) for phrase in own if (piece := head(phrase))]
+    if groups := core_groups(passage, label):
+        # In "pain due to endometriosis", every trial names the disease, and not every one the symptom.
+        details = (head(phrase) for phrase in passage.phrases if phrase.label is Label.POPULATION_DETAIL)
+        disease = next((piece for piece in details if piece and piece.kind is Kind.DISEASE), None)
+        is_firm = any(piece.kind in (Kind.DISEASE, Kind.PROCEDURE, Kind.DRUG) for group in groups for piece in group)
+        return [[disease]] if disease and label is Label.POPULATION and not is_firm and len(groups[0]) == 1 else groups
+    if aims := _aims(passage):
+        return [aims]
     best = min((level for level, _ in heads), default=_NO_HEAD)
     # A disease given as the population is its core, however unsure the tagger is. And to leave one of several
     # alternatives out of the filter would lose the trials that only it describes.
-    return [[piece for level, piece in heads if level == best]] if best == 0 or is_alternative else []
+    is_core = best <= _FIRM_TIERS[label] or is_alternative
+    return [[piece for level, piece in heads if level == best]] if is_core and heads else []
 
 
 def _terms(piece: Piece, phrase: Phrase, group: int) -> Iterator[Term]:

@@ -43,6 +43,7 @@ QUALIFIERS = PEOPLE | _word_set(
     disease disorder condition illness problem symptom complication history setting general total overall
     health normal optimal initial initiation universal organized structured open modified potential possible
     preparation formulation exposure time number status year month one two three four five six seven eight nine ten
+    solution tablet capsule injection infusion cream gel ointment spray
     conservative supportive safe safety harm cost negative positive free
     mg mcg mu g kg ml l iu u unit mmol mmhg minute min session"""
 )
