@@ -59,7 +59,7 @@ class Description(Struct):
 
     @property
     def files(self) -> list[str]:
-        names = []
+        names: list[str] = []
         for segment in self.segments:
             parts = (*_SEGMENT_PARTS, f".{segment.deletes.opstamp}.del") if segment.deletes else _SEGMENT_PARTS
             names += (segment.segment_id.replace("-", "") + part for part in parts)
