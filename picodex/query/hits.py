@@ -29,6 +29,7 @@ class Basis(StrEnum):
     INDEXED = "NLM's indexing"
     BROADER = "next broader condition"
     NEIGHBOUR = "neighbour in the vocabulary"
+    OTHER_WORDS = "probably in other words"  # Only for a likely match.
     SOME_WORDS = "some of its words"
     MISSING = "not found"
 

@@ -106,11 +106,18 @@ class Search:
         return likely.candidates(fusion, self.retrievers, self.every_group(), self.required)
 
     @cached_property
+    def _nearest(self) -> list[Match]:
+        return likely.near(self.near_misses, self.of_other_drugs(self.near_misses))
+
+    @cached_property
+    def near(self) -> tuple[str, ...]:
+        """The ids of the nearest records that are no exact matches, the best first."""
+        return tuple(match.id for match in self._nearest)
+
+    @cached_property
     def likely(self) -> tuple[str, ...]:
         """The ids of the likely matches, the best first."""
-        if self.question.strict or not self.question.likely:
-            return ()
-        return likely.choose(self.near_misses, self.of_other_drugs(self.near_misses))
+        return likely.choose(self._nearest) if self.question.likely and not self.question.strict else ()
 
     def of_other_drugs(self, found: Candidates) -> set[str]:
         """A drug has no other wording than its names, so a trial that names only other drugs is about those."""

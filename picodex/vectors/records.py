@@ -3,6 +3,7 @@
 Indexes store these codes, so changing the encoder or the coding changes the index format.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain
@@ -13,10 +14,11 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from picodex.text import STOP_WORDS, stem, words
-from picodex.vectors.encoder import StaticEncoder, Vectors, unit_rows
+from picodex.vectors.encoder import SCALES, TOKENIZER, WEIGHTS, Vectors, unit_rows
 
-ENCODER_FOLDER = Path(__file__).parent.parent / "data" / "vocabulary"
-DIMENSIONS = 128
+ENCODER_FOLDER = Path(__file__).parent.parent / "data" / "records"
+DIMENSIONS = 192
+_TITLE_SHARE = 0.6  # As in training.
 
 # A record has four vectors: its title and abstract, then its triplet of population, intervention and outcome.
 FEATURES = np.dtype([("trial_percent", "u1"), ("gives_drug", "?"), ("codes", "u1", (4, DIMENSIONS // 4))])
@@ -50,26 +52,39 @@ class RecordPieces:
         return chain.from_iterable(map(self._of_word, words(text)))
 
 
-@cache
-def _encoder() -> StaticEncoder:
-    return StaticEncoder(ENCODER_FOLDER)
+class _Encoder:
+    """A static embedding: a text's vector is the sum of its pieces' vectors, with repeats counting less and less."""
+
+    def __init__(self) -> None:
+        self._pieces = RecordPieces(Tokenizer.from_file(str(ENCODER_FOLDER / TOKENIZER)))
+        self._weights = np.asarray(np.load(ENCODER_FOLDER / WEIGHTS, mmap_mode="r"))
+        self._scales = np.load(ENCODER_FOLDER / SCALES)
+
+    def add_up(self, text: str) -> Vectors:
+        uses = Counter(self._pieces(text))
+        rows, counts = np.fromiter(uses, np.intp, len(uses)), np.fromiter(uses.values(), np.float32, len(uses))
+        summed: Vectors = (self._scales[rows] * np.sqrt(counts)) @ self._weights.take(rows, 0).astype(np.float32)
+        return summed
+
+
+_encoder = cache(_Encoder)
 
 
 def encode(texts: Sequence[str]) -> Vectors:
     """A unit vector for each text, or zeros if the encoder knows none of its words."""
-    return _encoder().encode(texts)
+    return unit_rows(np.array(list(map(_encoder().add_up, texts)), np.float32).reshape(len(texts), DIMENSIONS))
 
 
 def record_vectors(title: str, abstract: str, roles: Sequence[str]) -> Vectors:
     """`roles` has the words for each facet. Where it has none, the whole record stands in."""
     title_vector, abstract_vector, *role_vectors = encode([title, abstract, *roles])
-    whole = title_vector + abstract_vector
+    whole = _TITLE_SHARE * title_vector + abstract_vector
     return unit_rows(np.array([whole, *(vector if vector.any() else whole for vector in role_vectors)]))
 
 
 def quantise(vectors: Vectors) -> NDArray[np.uint8]:
-    levels = np.searchsorted(_BOUNDS, vectors).astype(np.uint8).reshape(*vectors.shape[:-1], -1, len(_SHIFTS))
-    codes: NDArray[np.uint8] = np.bitwise_or.reduce(levels << _SHIFTS, axis=-1)
+    low, zero, high = (np.greater(vectors, bound).view(np.uint8) for bound in _BOUNDS)
+    codes: NDArray[np.uint8] = (low + zero + high).reshape(*vectors.shape[:-1], -1, len(_SHIFTS)) @ (1 << _SHIFTS)
     return codes
 
 

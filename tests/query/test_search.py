@@ -117,7 +117,7 @@ def test_an_empty_result_says_which_part_is_empty_and_what_would_loosen_it(known
 
 
 def test_a_procedure_is_met_by_its_key_word_and_the_account_counts_what_it_rules_out(known):
-    results = known.search(Question(population="cardiac surgery", intervention="epidural analgesia"))
+    results = known.search(Question(population="cardiac surgery", intervention="epidural analgesia", likely=False))
     assert (results.account.total, results.hits[0].id, results.hits[0].match) == (1, "epidural", "possible")
     assert any(
         '"epidural analgesia" in other words. Records that lack only this: 1.' in n for n in results.account.notes

@@ -7,14 +7,13 @@ from functools import cached_property
 from picodex.annotations import Annotation, ArmRole, Facet, Selected
 from picodex.engine.texts import SPAN_FACETS
 from picodex.query.compile import facets_of
+from picodex.query.explain.wordings import Place, stand_in
 from picodex.query.hits import Basis, Reason
 from picodex.query.question import Slot
 from picodex.query.search import Search
 from picodex.query.terms import How, Term, Use
 from picodex.records import Heading, Record, Substance
 from picodex.text import located_stems, stems, words
-
-Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,13 @@ class _Evidence:
 def reasons(search: Search, record: Record, annotation: Annotation) -> list[Reason]:
     """One for each filtering term, and one for each other term that the record has."""
     reading = _Reading(search, record, annotation)
+    evidence_of = {term: reading.evidence(term) for term in search.terms}
+    for group in search.groups:
+        lacking = all(evidence_of[term].basis in (Basis.SOME_WORDS, Basis.MISSING) for term in group)
+        if lacking and record.id in search.likely and (place := stand_in(search, group, record, annotation)):
+            evidence_of |= dict.fromkeys(group, _Evidence(Basis.OTHER_WORDS, None, (place,)))
     found = []
-    for term in search.terms:
-        evidence = reading.evidence(term)
+    for term, evidence in evidence_of.items():
         if evidence.basis is Basis.MISSING and term.use is not Use.FILTER:
             continue
         chain = (
@@ -80,25 +83,29 @@ class _Reading:
         return [concept for concept in selected if concept.id in compared], [(arm.start, arm.end) for arm in arms]
 
     def evidence(self, term: Term) -> _Evidence:
+        """The surest way in which the record meets the term."""
         selected, tagged = self._role(term)
-        in_role = self._under(term, (concept.id for concept in selected))
+        in_role = [concept for concept in selected if self._under(term, [concept.id])]
         named = self._under(term, self._annotation.mentions)
         own_words, whole = self._words(term)
-        # Matching the text again is the dearest step, so the stored places of selected concepts serve where they can.
-        stored = [place for c in selected if c.id in in_role and c.id in named for place in c.spans]
-        places = {*(own_words if whole else ()), *(stored or (p for c in named for p in self._matched.get(c, ())))}
-        in_span = [(a, b) for a, b in own_words if any(start <= a and b <= end for start, end in tagged)]
+        places = _outermost([*(own_words if whole else ()), *self._places(named, in_role)])
 
         if in_role and term.concept and term.concept.how is not How.SIMILAR:
-            supported = places or {place for concept in selected if concept.id in in_role for place in concept.spans}
-            return _Evidence(Basis.CONCEPT_IN_ROLE, in_role[0], _outermost(supported))
-        if whole and in_span and (named or term.synonyms or not term.is_name):
-            return _Evidence(Basis.WORDS_IN_ROLE, None, _outermost(places))
+            return _Evidence(Basis.CONCEPT_IN_ROLE, in_role[0].id, places or _outermost(_spans(in_role)))
+        # A concept's name must be named as such, since its words may be part of another name.
+        words_suffice = whole and (named or term.synonyms or not term.is_name)
+        if words_suffice and _any_within(own_words, tagged):
+            return _Evidence(Basis.WORDS_IN_ROLE, None, places)
         if elsewhere := named or self._under(term, (concept.id for concept in self._selected)):
-            return _Evidence(Basis.CONCEPT_ELSEWHERE, elsewhere[0], _outermost(places))
+            return _Evidence(Basis.CONCEPT_ELSEWHERE, elsewhere[0], places)
         if whole:
-            return _Evidence(Basis.WORDS_ELSEWHERE, None, _outermost(places))
+            return _Evidence(Basis.WORDS_ELSEWHERE, None, places)
         return self._indirect(term) or _Evidence(Basis.SOME_WORDS if own_words else Basis.MISSING, None, own_words)
+
+    def _places(self, named: list[str], selected: list[Selected]) -> list[Place]:
+        """Matching the text again is the dearest step, so the stored places of selected concepts serve if they can."""
+        stored = _spans(concept for concept in selected if concept.id in named)
+        return stored or [place for concept in named for place in self._matched.get(concept, ())]
 
     def _indirect(self, term: Term) -> _Evidence | None:
         ids, label_stems = self._indexing
@@ -133,6 +140,14 @@ class _Reading:
         hits = [number for number, found in enumerate(stems) if found in wanted]
         complete = bool(hits) and {stems[n] for n in hits} == wanted
         return tuple(located[n][1:] for n in hits), complete and not term.is_name
+
+
+def _spans(concepts: Iterable[Selected]) -> list[Place]:
+    return [place for concept in concepts for place in concept.spans]
+
+
+def _any_within(places: Iterable[Place], passages: list[Place]) -> bool:
+    return any(first <= start and end <= last for start, end in places for first, last in passages)
 
 
 def _outermost(places: Iterable[Place]) -> tuple[Place, ...]:

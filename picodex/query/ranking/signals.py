@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from more_itertools import map_reduce
 
 from picodex.annotations import Facet
 from picodex.engine.fields import Key, Text
@@ -31,13 +32,16 @@ def engine_signals(
     """`groups` has the terms that filter, and `plans` what meets each group. The other terms are the context."""
     found: Clauses = defaultdict(list)
     found["core met"] += (Boost(plan, 1 / len(groups)) for plan in plans)
-    cores = {term: _specificity(term, idf) / len(group) for group in groups for term in group}
-    context = {term: _specificity(term, idf) for term in terms if term.use is Use.RANK}
-    for name, members in (("core", cores), ("context", context)):
-        # A context of one common word must not count as much as a long one.
-        total = sum(cores.values()) + (name == "context") * sum(context.values())
-        for term, specificity in members.items():
-            for kind, clause in _clauses(term, specificity / total, idf):
+    cores, total = [], 0.0
+    for group in map(_by_text, groups):
+        # A record needs only one of several alternatives, and should gain little from having them all.
+        cores += [(same, _specificity(same, idf) / len(group) ** 0.5) for same in group]
+        total += sum(_specificity(same, idf) for same in group) / len(group)
+    context = [(same, _specificity(same, idf)) for same in _by_text([t for t in terms if t.use is Use.RANK])]
+    # A context of one common word must not count as much as a long one.
+    for name, members, whole in (("core", cores, total), ("context", context, total + sum(s for _, s in context))):
+        for same, specificity in members:
+            for kind, clause in _clauses(same, specificity / whole, idf):
                 found[f"{name} {kind}"].append(clause)
     for term in terms:
         if term.use is Use.DEMOTE:
@@ -48,17 +52,22 @@ def engine_signals(
     return found
 
 
-def _specificity(term: Term, idf: Mapping[str, float]) -> float:
+def _by_text(terms: Sequence[Term]) -> list[list[Term]]:
+    """A text such as "DOACs" is several terms, one for each of its concepts, which count as one."""
+    return list(map_reduce(terms, lambda term: (term.slot, term.text)).values())
+
+
+def _specificity(same: list[Term], idf: Mapping[str, float]) -> float:
     """The many words of "calcium channel blockers" say no more than its concept does."""
-    by_words = sum(idf[stem] for stem in term.stems)
-    return min(by_words or np.inf, idf[term.concept.id]) if term.concept and term.is_name else by_words + 1e-6
+    by_words = [sum(idf[stem] for stem in same[0].stems)] if same[0].stems else []
+    return min([*by_words, *(idf[term.concept.id] for term in same if term.concept and term.is_name)], default=1)
 
 
-def _clauses(term: Term, share: float, idf: Mapping[str, float]) -> list[tuple[str, Boost | Relevance]]:
+def _clauses(same: list[Term], share: float, idf: Mapping[str, float]) -> list[tuple[str, Boost | Relevance]]:
     clauses: list[tuple[str, Boost | Relevance]] = []
-    facets = compile.facets_of(term)
-    total = sum(idf[stem] for stem in term.stems)
-    for stem in term.stems:
+    stems, facets = same[0].stems, compile.facets_of(same[0])
+    total = sum(idf[stem] for stem in stems)
+    for stem in stems:
         weight = share * idf[stem] / total
         clauses += (
             ("bm25", Relevance(Text.STEMS, stem, share / total)),
@@ -66,10 +75,10 @@ def _clauses(term: Term, share: float, idf: Mapping[str, float]) -> list[tuple[s
             ("title words", Boost(Terms(Text.TITLE_STEMS, (stem,)), weight)),
             ("role words", Boost(any_of(*(Terms(ROLE_STEMS[facet], (stem,)) for facet in facets)), weight)),
         )
-    if term.concept:
+    if concepts := tuple(term.concept.id for term in same if term.concept):
         clauses += (
-            ("concept", Boost(Terms(Key.MENTIONED_UNDER, (term.concept.id,)), share)),
-            ("role concept", Boost(_selected(term), share)),
+            ("concept", Boost(Terms(Key.MENTIONED_UNDER, concepts), share)),
+            ("role concept", Boost(any_of(*(Terms(ROLE_UNDER[facet], concepts) for facet in facets)), share)),
         )
     return clauses
 
@@ -87,7 +96,9 @@ class QuestionVectors:
     def __init__(self, terms: Sequence[Term], groups: Sequence[Sequence[Term]]) -> None:
         wanted = [term for term in terms if term.use is not Use.DEMOTE]
         by_facet = ([term for term in wanted if term.slot.facet is facet] for facet in Facet)
-        vectors = encode([" ".join(map(wording, some)) for some in (wanted, *by_facet, *groups)])
+        vectors = encode(
+            [" ".join(_wording(same[0]) for same in _by_text(some)) for some in (wanted, *by_facet, *groups)]
+        )
         self.whole, self.triplet, self.groups = vectors[0], vectors[1 : 1 + len(Facet)], vectors[1 + len(Facet) :]
         self.cores = unit_rows(self.groups.sum(0, keepdims=True))[0]
         self._rows = [_FACET_ROWS[group[0].slot.facet] for group in groups]
@@ -108,6 +119,7 @@ class QuestionVectors:
         }
 
 
-def wording(term: Term) -> str:
+def _wording(term: Term) -> str:
     """The concept's name says what an abbreviation, a brand or an id does not."""
-    return f"{term.text} {term.concept.name if term.concept and term.is_name else term.text}"
+    named = (term.concept or term.broader) if term.is_name else None
+    return f"{term.text} {named.name if named else term.text}"

@@ -1,22 +1,23 @@
 """Draft a strategy from a question.
 
-The draft is the textbook one: a block of lines for each core concept, and the blocks ANDed. Many relevant records
-lack one of the concepts, so while the result is small it also takes in the most telling looser combinations.
+The draft is the textbook one: a block of lines for each part of the question, and the blocks joined by AND. Each block
+is widened with the wordings of the nearest trials that it would lose.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from functools import partial
+from itertools import product
 
 from msgspec import Struct
 
 from picodex.engine import plan as plans
-from picodex.engine.plan import Plan
+from picodex.engine.fields import Key
+from picodex.engine.plan import Plan, Terms
 from picodex.entries import Entry
 from picodex.errors import UsageError
+from picodex.query.explain.wordings import nearest_entries, shared_phrases
 from picodex.query.parse.linker import Kind
-from picodex.query.parse.stop_words import PEOPLE, QUALIFIERS, all_among
 from picodex.query.question import Slot
 from picodex.query.search import Search
 from picodex.query.terms import Term, Use
@@ -27,14 +28,14 @@ from picodex.strategy.advice.synonyms import NOWHERE, Thesaurus
 from picodex.strategy.compile import Planner
 from picodex.strategy.notices import excerpt
 from picodex.strategy.parse.parser import parse
-from picodex.strategy.translate.translator import translate
+from picodex.strategy.translate.translator import printer_for, translate
 from picodex.strategy.tree import Line, Node, Not, Reference, Strategy, Syntax, TargetSyntax, both, either
-from picodex.text import american, words
+from picodex.text import words
 
 TRIAL_FILTERS = {"sensitive": "cochrane sensitive", "precise": "cochrane precise", "classifier": filters.CLASSIFIER}
 
-_MOST_CONTEXT, _MOST_CORES_VARIED, _MOST_STRANDS = 4, 4, 4
-_CONTEXT_WEIGHT = 0.5
+_TRIALS_READ, _MOST_WORDINGS = 150, 25
+_LEAST_LIKENESS = 0.3
 _ANIMALS_ONLY = "exp Animals/ not Humans/"
 
 
@@ -49,11 +50,8 @@ class Suggestion(Struct, frozen=True):
 @dataclass(eq=False)
 class _Block:
     name: str
+    terms: list[Term]  # One of the question's groups.
     lines: list[Node]
-    core: bool
-
-
-Strand = tuple[_Block, ...]  # Blocks that are ANDed. The strands are ORed.
 
 
 def suggest(
@@ -67,9 +65,9 @@ def suggest(
     if trial_filter and trial_filter not in TRIAL_FILTERS:
         raise UsageError(f"{trial_filter!r} is not a trial filter; choose from {', '.join(TRIAL_FILTERS)}.")
     drafter, vocabulary = _Drafter(search, syntax), search.context.vocabulary
-    strands = drafter.strands(widen_to)
-    drafter.take_in(seeds, strands)
-    text = translate(drafter.strategy(strands, seeds, trial_filter), syntax, vocabulary).text
+    drafter.add_wordings()
+    drafter.take_in(seeds)
+    text = drafter.text(seeds, trial_filter, widen_to or 0)
     # The text is what counts, and PubMed's cannot say all that the tree does.
     planner = Planner(parse(text, vocabulary, syntax), search.snapshot, vocabulary)
     traced = recall(planner, search.context.linker, seeds, absent) if seeds or absent else None
@@ -86,25 +84,20 @@ class _Drafter:
         self._lexicon = Lexicon(search.snapshot)
         self._thesaurus = Thesaurus(search.context.linker, self._lexicon, proximity=syntax is not Syntax.PUBMED)
         self._planner = Planner(Strategy(syntax, ()), search.snapshot, search.context.vocabulary)
+        self._tracer = partial(Tracer, self._planner, search.context.linker)
         self.notes: list[str] = []
-
-    def _block(self, terms: Sequence[Term], *, core: bool) -> _Block:
-        name = " or ".join(dict.fromkeys(excerpt(term.text) for term in terms))
-        return _Block(name, self._thesaurus.lines(terms), core)
-
-    def _blocks(self) -> list[_Block]:
-        groups = sorted(map(list, self._search.groups), key=lambda group: list(Slot).index(group[0].slot))
-        others = [term for term in self._search.understanding.used(Use.RANK) if self._is_telling(term)]
+        groups = sorted(search.groups, key=lambda group: list(Slot).index(group[0].slot))
+        arms = next((group for group in groups if group[0].slot is Slot.INTERVENTION), None)
         # A trial may name only its other arm, or count both arms as one class.
-        if arms := next((group for group in groups if group[0].slot is Slot.INTERVENTION), None):
-            arms += [term for term in others if term.slot is Slot.COMPARATOR and self._is_active(term)]
-        context = [term for term in others if term.slot is not Slot.COMPARATOR][:_MOST_CONTEXT]
-        blocks = [self._block(group, core=True) for group in groups] + [self._block([t], core=False) for t in context]
-        return [block for block in blocks if block.lines]
+        compared = [t for t in search.understanding.used(Use.RANK) if t.slot is Slot.COMPARATOR and self._is_active(t)]
+        blocks = (self._block(group, compared if group is arms else []) for group in groups)
+        self._blocks = [block for block in blocks if block.lines]
+        if not self._blocks:
+            raise UsageError("The question has no words to search for; add a condition or an intervention.")
 
-    def _is_telling(self, term: Term) -> bool:
-        said = words(term.text)
-        return not all_among(QUALIFIERS, said) or (term.is_name and any(american(word) in PEOPLE for word in said))
+    def _block(self, group: list[Term], further: list[Term]) -> _Block:
+        name = " or ".join(dict.fromkeys(excerpt(term.text) for term in group + further))
+        return _Block(name, group, self._thesaurus.lines(group + further))
 
     def _is_active(self, term: Term) -> bool:
         kind = term.concept and self._search.context.linker.kind(term.concept.id)
@@ -113,75 +106,99 @@ class _Drafter:
     def _plan(self, block: _Block) -> Plan:
         return plans.Or(tuple(self._planner.bounds(line).sure for line in block.lines))
 
-    def strands(self, widen_to: int | None) -> list[Strand]:
-        blocks = self._blocks()
-        if not (cores := tuple(block for block in blocks if block.core)):
-            raise UsageError("The question has no words to search for; add a condition or an intervention.")
-        own = {block: self._plan(block) for block in blocks}
-        sizes = dict(zip(blocks, self._snapshot.counts(list(own.values())), strict=True))
+    def add_wordings(self) -> None:
+        """Give each block a line of the phrases by which the nearest trials that it misses say the same."""
+        search = self._search
+        for block in self._blocks:
+            missed = set(self._snapshot.ids(plans.And((Terms(Key.ID, search.near), plans.Not(self._plan(block))))))
+            nearest = nearest_entries(search, missed & set(search.near[:_TRIALS_READ]), _TRIALS_READ)
+            if phrases := shared_phrases(search, block.terms, nearest, _LEAST_LIKENESS)[:_MOST_WORDINGS]:
+                block.lines.append(either([self._thesaurus.phrase(words(phrase)) for phrase in phrases]))
+                self.notes.append(
+                    f"The last line for {block.name} has wordings from the nearest trials in this index: "
+                    f"{', '.join(phrases)}. Delete any that do not belong."
+                )
 
-        def found(strands: Sequence[Strand]) -> int:
-            plan = plans.Or(tuple(plans.And(tuple(map(own.__getitem__, strand))) for strand in strands))
-            return self._snapshot.counts([plan])[0]
+    def take_in(self, seeds: Sequence[Entry]) -> None:
+        """Give each seed a term in each block that misses it."""
+        tracer = self._tracer(seeds)
+        for seed, block in product(seeds, self._blocks):
+            if seed.id not in tracer.among(self._plan(block)) and (
+                term := tracer.recovering(either(block.lines), seed)
+            ):
+                block.lines.append(term)
+                self.notes.append(f"{tracer.written(term)} was added to {block.name} for the seed {seed.id}.")
 
-        def evidence(strand: Strand) -> float:
-            idf = {block: math.log((self._lexicon.records + 1) / (sizes[block] + 1)) for block in strand}
-            return sum(idf[block] * (1 if block.core else _CONTEXT_WEIGHT) for block in strand)
+    def _looser(self, most: int) -> tuple[list[_Block], int, bool]:
+        """The blocks to do without, one at a time; how many records that finds; and whether it is within `most`.
 
-        context = [block for block in blocks if not block.core]
-        if len(cores) == 1 and context and sizes[cores[0]] > self._lexicon.few > 0:
-            self.notes.append(f"{cores[0].name} alone finds too much, so one of the question's other terms must occur.")
-            return [(*cores, block) for block in context]
-        most = self._lexicon.few if widen_to is None else widen_to
-        chosen, total = [cores], found([cores])
-        varied = blocks if len(cores) <= _MOST_CORES_VARIED else []
-        looser = [s for size in (1, 2, 3) for s in combinations(varied, size) if s[0].core and not set(s) >= set(cores)]
-        for strand in sorted(looser, key=evidence, reverse=True):
-            wider = [*(other for other in chosen if not set(other) > set(strand)), strand]
-            if len(wider) <= _MOST_STRANDS and total < (count := found(wider)) <= most:
-                chosen, total = wider, count
-        if chosen != [cores]:
-            self.notes.append(
-                f"{' AND '.join(block.name for block in cores)} finds only {found([cores]):,} here, so the draft is "
-                "looser. In a larger database, start from those blocks ANDed."
+        If no combination is within it, this gives the one that finds fewest.
+        """
+        own = {block: self._plan(block) for block in self._blocks}
+
+        def found(dropped: Sequence[_Block]) -> int:
+            rests = (plans.And(tuple(plan for other, plan in own.items() if other is not block)) for block in dropped)
+            return self._snapshot.count(plans.Or(tuple(rests)))
+
+        first, *others = sorted(self._blocks, key=lambda block: found([block]))
+        dropped = [first]
+        for block in others:
+            if found([*dropped, block]) <= most:
+                dropped.append(block)
+        return dropped, (count := found(dropped)), count <= most
+
+    def text(self, seeds: Sequence[Entry], trial_filter: str | None, widen_to: int) -> str:
+        lines = _Lines()
+        totals = {block: lines.add(either(list(map(lines.add, block.lines)))) for block in self._blocks}
+        result, label, labelled = lines.add(both(list(totals.values()))), "", len(lines)
+        if len(totals) > 1:
+            dropped, count, wanted = self._looser(widen_to)
+            looser = either([both([totals[other] for other in totals if other is not block]) for block in dropped])
+            label = f"Looser, without {' or without '.join(block.name for block in dropped)}"
+            if wanted:
+                result = lines.add(either([result, looser]))
+                self.notes.append(f"The draft does not require every block, because it may find {widen_to:,} records.")
+            else:
+                label += f". The result does not use it; --widen-to {count} would"
+        self._limit(lines, result, seeds, trial_filter)
+
+        vocabulary = self._search.context.vocabulary
+        translation = translate(Strategy(self._syntax, tuple(lines)), self._syntax, vocabulary)
+        rows = translation.text.splitlines(keepends=True)
+        if label:
+            printer = printer_for(self._syntax, vocabulary)
+            printer.numbers = translation.numbers
+            rows.insert(
+                translation.numbers[labelled], f"// {label}: {'' if wanted else printer.piece(looser)}".rstrip() + "\n"
             )
-        return chosen
+        return "".join(rows)
 
-    def take_in(self, seeds: Sequence[Entry], strands: list[Strand]) -> None:
-        """Give each seed that is missed a term in the blocks of the strand that comes nearest to it."""
-        tracer = Tracer(self._planner, self._search.context.linker, seeds)
-        for seed in seeds:
-            lacking = [
-                [block for block in strand if seed.id not in tracer.among(self._plan(block))] for strand in strands
-            ]
-            for block in min(lacking, key=len):
-                if term := tracer.recovering(either(block.lines), seed):
-                    block.lines.append(term)
-                    self.notes.append(f"{tracer.written(term)} was added to {block.name} for the seed {seed.id}.")
-
-    def strategy(self, strands: list[Strand], seeds: Sequence[Entry], trial_filter: str | None) -> Strategy:
-        lines: list[Line] = []
-
-        def line(node: Node) -> Node:
-            if not isinstance(node, Reference):
-                lines.append(Line(len(lines) + 1, "", node, NOWHERE))
-            return node if isinstance(node, Reference) else Reference(len(lines), at=NOWHERE)
-
-        blocks = dict.fromkeys(block for strand in strands for block in strand)
-        totals = {block: line(either(list(map(line, block.lines)))) for block in blocks}
-        result = line(either([line(both([totals[block] for block in strand])) for strand in strands]))
+    def _limit(self, lines: "_Lines", result: Node, seeds: Sequence[Entry], trial_filter: str | None) -> None:
         animals = self._read(_ANIMALS_ONLY, Syntax.OVID)
-        if not Tracer(self._planner, self._search.context.linker, seeds).among(self._planner.bounds(animals).sure):
-            result = line(Not(result, (line(animals),), at=NOWHERE))
+        if not self._tracer(seeds).among(self._planner.bounds(animals).sure):
+            result = lines.add(Not(result, (lines.add(animals),), at=NOWHERE))
         question = self._search.question
         if question.since or question.until:
             years = self._read(f"{question.since or 1800}:{question.until or 3000}[dp]", Syntax.PUBMED)
-            result = line(both([result, years]))
+            result = lines.add(both([result, years]))
+        if left_out := [chosen.name for chosen in self._search.filters if chosen.name != "year"]:
+            self.notes.append(
+                f"The draft leaves out the search's filter by {', '.join(left_out)}. "
+                "Databases lack picodex's annotations, so apply it when you screen."
+            )
         if trial_filter:
             term = filters.subset_terms(TRIAL_FILTERS[trial_filter])[self._syntax]
-            line(both([result, line(self._read(term, self._syntax))]))
+            lines.add(both([result, lines.add(self._read(term, self._syntax))]))
             self.notes.append("The last line is a trial filter. It loses trials, above all those not yet indexed.")
-        return Strategy(self._syntax, tuple(lines))
 
     def _read(self, text: str, syntax: Syntax) -> Node:
         return parse(text, self._search.context.vocabulary, syntax).lines[0].node
+
+
+class _Lines(list[Line]):
+    def add(self, node: Node) -> Node:
+        """A reference to the node, which gets a line unless it is itself a reference."""
+        if isinstance(node, Reference):
+            return node
+        self.append(Line(len(self) + 1, "", node, NOWHERE))
+        return Reference(len(self), at=NOWHERE)

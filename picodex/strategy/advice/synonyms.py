@@ -49,7 +49,7 @@ class Thesaurus:
     def lines(self, terms: Sequence[Term]) -> list[Node]:
         """Alternatives: headings, then names, then narrower names, then abbreviations."""
         concepts = list(dict.fromkeys(term.concept.id for term in terms if term.concept))
-        names = [term.text for term in terms]
+        names = [*(term.text for term in terms), *(synonym for term in terms for synonym in term.synonyms)]
         names += (name for concept in concepts for name in self._names(concept)[:_MOST_SYNONYMS])
         broader = list(dict.fromkeys(pair for term in terms for pair in self._broader(term)))
         full = [_content(name) for name in [*names, *(text for _, text in broader)] if not is_abbreviation(name)]
@@ -58,7 +58,7 @@ class Thesaurus:
         abbreviations = (" ".join(words(name)).upper() for name in [*names, *lower] if is_abbreviation(name))
         texts: tuple[list[Node], ...] = (
             [self._pattern(said, loose=self._proximity or said in full[: len(terms)]) for said in sought],
-            [self._phrase(words(name)) for name in lower if not is_abbreviation(name)],
+            [self.phrase(words(name)) for name in lower if not is_abbreviation(name)],
             [_text(short) for short in dict.fromkeys(abbreviations) if len(short) > 2 or short in names],
         )
         indexed = [self._indexed(concept, explode=True) for concept in concepts]
@@ -134,7 +134,7 @@ class Thesaurus:
         forms = [either(list(map(_text, self._forms(word)))) for word in said]
         return reduce(lambda left, right: Near(left, right, _GAP * loose, ordered=not loose, at=NOWHERE), forms)
 
-    def _phrase(self, said: list[str]) -> Node:
+    def phrase(self, said: list[str]) -> Node:
         return _text(" ".join([*said[:-1], _singular(said[-1]) + "*" if len(said[-1]) > _SHORTEST_ROOT else said[-1]]))
 
     def _forms_of(self, word: str) -> list[str]:
