@@ -8,29 +8,32 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import torch
+from msgspec.structs import replace
 
 from picodex.annotations import Facet
 from picodex.api.evaluation import concept_agreement
 from picodex.metrics import best_threshold
 from picodex.selector import Annotator
-from picodex.selector.candidates.union import Generator, Generators
-from picodex.selector.settings import FACETS, ConceptVectors, Selection, SelectorSettings
+from picodex.selector.candidates.features import FEATURES, Generator
+from picodex.selector.candidates.union import Generators
+from picodex.selector.settings import FACETS, RELATIONS, ConceptVectors, Selection, SelectorSettings
 from picodex.selector.training.corpora import Corpora
-from picodex.selector.training.fit_selector import Fitting, gather_cases, read_clues
+from picodex.selector.training.fit_selector import Fitting, gather_cases, read_features
 from picodex.selector.training.labelled import read_labelled
-from picodex.selector.training.recipe import MEMBERS, SELECTOR_EPOCHS
+from picodex.selector.training.recipe import SELECTOR, SELECTOR_EPOCHS
 
 Found = list[dict[Facet, set[str]]]
 
+WITHOUT_ARMS = tuple(name for name in FEATURES if not name.startswith("arms:") and not name.endswith("_arm"))
 VARIANTS = {
-    "CS-Ind": SelectorSettings(Selection.INDEPENDENT, members=MEMBERS),
-    "CS-Cond": SelectorSettings(Selection.CONDITIONAL, members=MEMBERS),
-    "CS-Joint": SelectorSettings(Selection.JOINT, members=MEMBERS),
-    "CS-Joint, random vectors": SelectorSettings(Selection.JOINT, ConceptVectors.RANDOM, MEMBERS),
-    "CS-Joint, complete triplets only": SelectorSettings(Selection.JOINT_COMPLETE, members=MEMBERS),
+    "CS-Ind": replace(SELECTOR, selection=Selection.INDEPENDENT),
+    "CS-Cond": replace(SELECTOR, selection=Selection.CONDITIONAL),
+    "CS-Joint": SELECTOR,
+    "CS-Joint, without arms": replace(SELECTOR, features=WITHOUT_ARMS, relations=RELATIONS.index("same arm")),
+    "CS-Joint, random vectors": replace(SELECTOR, vectors=ConceptVectors.RANDOM),
+    "CS-Joint, complete triplets only": replace(SELECTOR, selection=Selection.JOINT_COMPLETE),
 }
 
 
@@ -48,16 +51,15 @@ def taken(concepts: list[str], chosen: np.ndarray) -> dict[Facet, set[str]]:
 class Comparison:
     def __init__(self, data: Path) -> None:
         corpora, self.annotator = Corpora(data), Annotator.load(threads=1)
-        self.cards, self.vocabulary = self.annotator.cards, self.annotator.cards.vocabulary
+        self.table, self.vocabulary = self.annotator.table, self.annotator.table.vocabulary
         self.dev = read_labelled(data / "labelled/pico_concepts/dev.jsonl.gz", self.vocabulary)
-        trials, weak, dev = (
-            read_clues(examples, self.annotator.reader, self.annotator.tagger)
-            for examples in (corpora.concept_examples(), corpora.weak_examples(), self.dev)
+        trials, dev = (
+            read_features(examples, self.annotator.reader, self.annotator.tagger)
+            for examples in (corpora.concept_examples(), self.dev)
         )
-        memory, self.cases = gather_cases(trials, weak, self.cards)
-        self.trials = [case for case in self.cases if not case.is_weak]
-        generators = Generators(memory, self.cards)
-        self.candidates = generators.propose([clues for _, clues in dev])
+        memory, self.trials = gather_cases(trials, self.table)
+        generators = Generators(memory, self.table)
+        self.candidates = generators.propose([features for _, features in dev])
 
     def dictionary(self) -> Found:
         """The concepts named inside each facet's tagged spans. The paper's baseline is given the true spans."""
@@ -69,7 +71,7 @@ class Comparison:
         return found
 
     def multitask(self) -> Found:
-        scores = np.concatenate([case.candidates.recalled[:, 0] for case in self.trials])
+        scores = np.concatenate([case.candidates.label_scores[:, 0] for case in self.trials])
         labels = np.concatenate([case.labels for case in self.trials])
         thresholds = [
             best_threshold(
@@ -77,19 +79,19 @@ class Comparison:
             )[0]
             for n, (facet, known) in enumerate(zip(FACETS, ~np.isnan(labels.T), strict=True))
         ]
-        return [taken(found.concepts, found.recalled[:, 0] >= thresholds) for found in self.candidates]
+        return [taken(found.concepts, found.label_scores[:, 0] >= thresholds) for found in self.candidates]
 
     def selected(self, settings: SelectorSettings) -> tuple[Found, list[float]]:
         """What it selects on dev, and its F1 on the training trials out of fold."""
-        fitting = Fitting(self.cases, self.cards, settings, torch.device("cpu"), seed=0)
-        chooser = fitting.run(SELECTOR_EPOCHS, lambda _: None)
-        thresholds = chooser.selector.settings.thresholds
+        fitting = Fitting(self.trials, self.table, settings, torch.device("cpu"), seed=0)
+        ensemble = fitting.run(SELECTOR_EPOCHS, lambda _: None)
+        thresholds = ensemble.selector.settings.thresholds
         held_back = [
             taken(case.candidates.concepts, scores >= thresholds)
             for case, scores in zip(self.trials, fitting.held_back_scores(), strict=True)
         ]
         out_of_fold = concept_agreement([case.example for case in self.trials], held_back, self.vocabulary, 0)
-        choices = zip(self.candidates, chooser.choose(self.candidates), strict=True)
+        choices = zip(self.candidates, ensemble.choose(self.candidates), strict=True)
         found = [taken(candidates.concepts, choice.scores >= thresholds) for candidates, choice in choices]
         return found, [agreement.f1 for agreement in out_of_fold.values()]
 
@@ -115,6 +117,8 @@ class Comparison:
             yield facet, sum(len(new) for new, _ in pairs), sum(len(new & chosen) for new, chosen in pairs)
 
     def plot(self, systems: dict[str, Found], path: Path) -> None:
+        import matplotlib.pyplot as plt
+
         figure, axes = plt.subplots(1, 2, figsize=(8, 3), sharey=True, layout="constrained")
         distances = range(5)
         for (name, found), marker in zip(systems.items(), "osv^D", strict=True):

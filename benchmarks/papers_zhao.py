@@ -15,11 +15,11 @@ from picodex.annotations import Annotation, Facet, Traits
 from picodex.api.evaluation import score
 from picodex.selector import Annotator
 from picodex.selector.settings import Coupling
-from picodex.selector.tagger.spans import Marker
+from picodex.selector.tagger.spans import SpanDecoder
 from picodex.selector.training.calibration import calibrated
 from picodex.selector.training.corpora import Corpora
 from picodex.selector.training.fit_heads import CachedStates
-from picodex.selector.training.targets import lessons
+from picodex.selector.training.targets import training_instances
 
 SCORED = {  # Each class, on the corpus that people marked it in.
     ("sentences", Corpora.nicta): ("patient", "intervention", "result", "study_design"),
@@ -40,10 +40,12 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=os.environ.get("PICODEX_DATA", "../shared/data"))
     data = parser.parse_args().data
     bundled = Annotator.load(threads=1)
-    tagger, reader, vocabulary = bundled.tagger, bundled.reader, bundled.cards.vocabulary
-    taught = [lesson for e in Corpora(data).tagging_examples() for lesson in lessons(e, reader, vocabulary)]
-    states = CachedStates(tagger, [lesson for lesson in taught if not lesson.example.held_back])
-    held_back = [lesson for lesson in taught if lesson.example.held_back]
+    tagger, reader, vocabulary = bundled.tagger, bundled.reader, bundled.table.vocabulary
+    taught = [
+        instance for e in Corpora(data).tagging_examples() for instance in training_instances(e, reader, vocabulary)
+    ]
+    states = CachedStates(tagger, [instance for instance in taught if not instance.example.held_back])
+    held_back = [instance for instance in taught if instance.example.held_back]
     all_heads = {coupling: states.fit_heads(coupling, seed=0) for coupling in Coupling}
     dev = {corpus: list(corpus(DevCorpora(data))) for _, corpus in SCORED}
     documents = {corpus: [reader.read(e.text, e.title_end) for e in examples] for corpus, examples in dev.items()}
@@ -55,10 +57,10 @@ def main() -> None:
         for (level, corpus), labels in SCORED.items():
             tags, tokens = list(tagger.tag(documents[corpus])), [document.tokens for document in documents[corpus]]
             for filtered in (False, True):
-                marker = Marker(msgspec.structs.replace(settings, filtered=filtered))
+                decoder = SpanDecoder(msgspec.structs.replace(settings, filtered=filtered))
                 annotations = [
                     Annotation(0, dict.fromkeys(Facet, ()), (), *marks, Traits(), {})
-                    for marks in marker.mark(tags, tokens)
+                    for marks in decoder.decode(tags, tokens)
                 ]
                 scores = getattr(score(dev[corpus], annotations, vocabulary, 0), level)
                 columns[f"{coupling}{', filtered' * filtered}"] += [scores[label].f1 for label in labels]

@@ -38,14 +38,6 @@ def micro_precision_recall(
     return PrecisionRecall(precision, recall, 2 * precision * recall / (precision + recall or 1), predicted, relevant)
 
 
-def average_precision(scores: ArrayLike, truth: ArrayLike) -> float:
-    """The mean, over the true items, of the precision among all that score as high."""
-    scores, true = np.asarray(scores, np.float64), np.asarray(truth, np.bool_)
-    as_high = len(scores) - np.searchsorted(np.sort(scores), scores[true])
-    true_as_high = true.sum() - np.searchsorted(np.sort(scores[true]), scores[true])
-    return float((true_as_high / as_high).mean()) if true.any() else 0.0
-
-
 def best_threshold(scores: ArrayLike, truth: ArrayLike, relevant: float | None = None) -> tuple[float, float]:
     """A threshold for probabilities, and its F1. `relevant` also counts true items that were never scored.
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from picodex.annotations import Annotation, Facet
 from picodex.api.models import load_annotator, open_vocabulary
 from picodex.errors import UsageError
-from picodex.metrics import PrecisionRecall, average_precision, micro_precision_recall
+from picodex.metrics import PrecisionRecall, micro_precision_recall
 from picodex.selector.settings import SENTENCE_LABELS, SPAN_LABELS
 from picodex.selector.text.tokens import Tokeniser, Tokens
 from picodex.selector.training.examples import Example
@@ -116,5 +116,8 @@ def _trial_scores(pairs: Iterable[tuple[Example, Annotation]]) -> TrialScores | 
     rows = [(a.trial_probability, e.study["randomised-trial"]) for e, a in pairs if "randomised-trial" in e.study]
     if not rows:
         return None
-    chances, truth = np.array(rows).T
-    return TrialScores(average_precision(chances, truth), float(((chances - truth) ** 2).mean()), len(rows))
+    from sklearn.metrics import average_precision_score  # Slow to import.
+
+    scores, truth = np.array(rows).T
+    precision = float(average_precision_score(truth, scores)) if truth.any() else 0.0
+    return TrialScores(precision, float(((scores - truth) ** 2).mean()), len(rows))

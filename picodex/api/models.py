@@ -37,7 +37,7 @@ def open_vocabulary(given: Path | str | None) -> Vocabulary:
 def load_annotator(
     model: Path | str | None = None, *, vocabulary: Path | str | None = None, device: str = "auto"
 ) -> "Annotator":
-    """Loading takes a few seconds, so keep the annotator if records come in several lots."""
+    """Loading takes a few seconds, so keep the annotator if records come in several batches."""
     from picodex.selector import Annotator
 
     return Annotator.load(folder_unless_bundled(model), open_vocabulary(vocabulary), device)
@@ -52,11 +52,11 @@ def annotate(
 ) -> Iterator[tuple[Record, Annotation]]:
     """Each record with its annotation, in order and streamed. `read_records` gives the records of files."""
     unread = iter(records)
-    lot = list(islice(unread, 1))  # A bad file is reported before the wait for the model.
+    batch = list(islice(unread, 1))  # A bad file is reported before the wait for the model.
     annotator = load_annotator(model, vocabulary=vocabulary, device=device)
-    while lot:
-        yield from zip(lot, annotator.annotate(lot), strict=True)
-        lot = list(islice(unread, _RECORDS_AT_ONCE[annotator.tagger.device.type]))
+    while batch:
+        yield from zip(batch, annotator.annotate(batch), strict=True)
+        batch = list(islice(unread, _RECORDS_AT_ONCE[annotator.tagger.device.type]))
 
 
 def train(

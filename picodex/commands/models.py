@@ -49,12 +49,16 @@ def train(
     output: common.OutputFolder,
     files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Labelled JSON Lines.")] = None,
     corpora: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="The public corpora. Without --base, all is learnt afresh.")
+        Path | None, typer.Option(metavar="FOLDER", help="The public corpora. Without --base, training starts afresh.")
     ] = None,
     base: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="The model to adjust. Default: the bundled one.")
     ] = None,
     encoder: common.Encoder = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="With --corpora, the large model that teaches the small one."),
+    ] = None,
     coupling: Annotated[
         Coupling | None, typer.Option(help="How sentence and keyword classes inform each other.")
     ] = None,
@@ -63,10 +67,10 @@ def train(
     ] = None,
     selector: Annotated[Selection | None, typer.Option(help="How concepts are selected.")] = None,
     concept_vectors: Annotated[
-        ConceptVectors | None, typer.Option(help="What stands beside the names' vectors.")
+        ConceptVectors | None, typer.Option(help="The vectors that describe a concept, besides its name.")
     ] = None,
     epochs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="The encoder's passes over the labels.")
+        int | None, typer.Option(min=1, metavar="N", help="How many times the encoder goes through the labels.")
     ] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same model on one machine.")
@@ -76,17 +80,17 @@ def train(
 ) -> None:
     """Train an annotator.
 
-    It learns from your own labels, the public corpora or both. A rerun resumes. --encoder takes a Hugging Face or
-    sentence-transformers model.
+    It learns from your own labelled records, from the public corpora, or from both. If it is stopped, run the same
+    command again and it carries on. --encoder and --teacher take the name or folder of a Hugging Face model.
 
     \b
     Examples:
       picodex train my-labels.jsonl --output my-model
-      picodex train --corpora data --encoder microsoft/BiomedNLP-BiomedBERT-base-uncased-abstract --output large
+      picodex train --corpora data --output new-model --device cuda
     """
     from picodex.api import models
 
-    plan = TrainingPlan(encoder, coupling, filtered, selector, concept_vectors, epochs, seed)
+    plan = TrainingPlan(encoder, coupling, filtered, selector, concept_vectors, epochs, seed, teacher)
     models.train(
         output,
         files or (),

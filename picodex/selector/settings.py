@@ -17,12 +17,16 @@ WORD_CLASSES = (
     *("strict_population", "strict_intervention", "strict_outcome", "comparator", "arm", "endpoint"),
     *("prompt_arm", "prompt_outcome", "disease", "drug", "method", "enrolled", "stated_age"),
     *("indexed_condition", "indexed_treatment", "indexed_topic"),
+    *("key_population", "key_intervention", "key_outcome"),  # Words for a concept that the trial is labelled with.
+    *("tested_arm", "comparator_arm", "not_an_arm", "tested_size", "comparator_size", "randomised"),
 )
 SENTENCE_CLASSES = (
     *SENTENCE_LABELS,
     *("background", "other", "headed_method", "headed_result", "headed_conclusion", "headed_patient"),
     *("headed_intervention", "headed_design", "headed_outcome"),
 )
+# How one candidate can stand to another in the same record.
+RELATIONS = ("narrower", "broader", "shares words", "similar name", "same arm")
 
 
 class Coupling(StrEnum):
@@ -73,6 +77,8 @@ class SelectorSettings(Struct, frozen=True):
     vectors: ConceptVectors = ConceptVectors.DEEPWALK
     members: int = 1
     thresholds: tuple[float, float, float] = (0.4, 0.4, 0.3)
+    features: tuple[str, ...] = ()  # The names of those that it reads.
+    relations: int = len(RELATIONS)  # How many it reads, from the first.
 
 
 class TrainingPlan(Struct, frozen=True):
@@ -85,3 +91,4 @@ class TrainingPlan(Struct, frozen=True):
     vectors: ConceptVectors | None = None
     epochs: int | None = None  # Of the encoder.
     seed: int = 0
+    teacher: str | None = None  # The model that is fine-tuned and then distilled, when all is learnt afresh.

@@ -1,8 +1,8 @@
-"""A model folder: JSON and safetensors, never a pickle. Nothing here needs torch."""
+"""A model folder: JSON and safetensors, never a pickle. Importing this does not import torch."""
 
 import hashlib
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,11 +13,16 @@ from safetensors import SafetensorError
 from picodex.atomic_files import replacing
 from picodex.errors import PicodexError
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from torch import nn
+
+FORMAT = 2
 BUNDLED = Path(__file__).parent.parent / "data" / "annotator"
 PARTS = ("tagger", "memory", "selector")
 
-Arrays = dict[str, NDArray[np.generic]]
+_SAVED_APART = ".model."  # A transformer is saved in its library's own layout.
+
+Arrays = dict[str, NDArray[Any]]
 Settings = TypeVar("Settings")
 
 
@@ -58,15 +63,36 @@ def write_part(folder: Path, part: str, settings: object, arrays: Arrays) -> Non
         file.write(msgspec.json.encode({"format": FORMAT, "settings": settings}))
 
 
-def read_part(folder: Path, part: str, kind: type[Settings]) -> tuple[Settings, Arrays]:
+def read_part(folder: Path, part: str, kind: type[Settings]) -> tuple[Settings, Arrays, int]:
+    """A part's settings, its arrays and the format that it was written in."""
     try:
         header = msgspec.json.decode((folder / f"{part}.json").read_bytes(), type=_Header)
         if header.format > FORMAT:
             raise PicodexError(f"The model in {folder} has format {header.format}, which needs a newer picodex.")
-        return msgspec.json.decode(header.settings, type=kind), safetensors.numpy.load_file(
-            folder / f"{part}.safetensors"
-        )
+        settings = msgspec.json.decode(header.settings, type=kind)
+        return settings, safetensors.numpy.load_file(folder / f"{part}.safetensors"), header.format
     except (OSError, msgspec.DecodeError, SafetensorError) as error:
-        raise PicodexError(
-            f"The {part} of the model in {folder} is damaged ({error}); copy or train it again."
-        ) from error
+        raise damaged(folder, part, str(error)) from error
+
+
+def damaged(folder: Path, part: str, reason: str) -> PicodexError:
+    return PicodexError(f"The {part} of the model in {folder} is damaged ({reason}). Copy or train it again.")
+
+
+def arrays_of(network: "nn.Module") -> Arrays:
+    """A network's weights in half precision. They are the same whatever device made them."""
+    return {
+        name: (weights.half() if weights.is_floating_point() else weights).cpu().numpy()
+        for name, weights in network.state_dict().items()
+        if _SAVED_APART not in name
+    }
+
+
+def load_arrays(network: "nn.Module", arrays: Arrays, folder: Path) -> None:
+    import torch
+
+    apart = {name: weights for name, weights in network.state_dict().items() if _SAVED_APART in name}
+    try:
+        network.load_state_dict(apart | {name: torch.from_numpy(array) for name, array in arrays.items()})
+    except RuntimeError as error:
+        raise damaged(folder, "network", "its weights do not fit its settings") from error

@@ -1,9 +1,6 @@
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from picodex.metrics import PrecisionRecall, average_precision, best_threshold, micro_precision_recall
+from picodex.metrics import PrecisionRecall, best_threshold, micro_precision_recall
 
 
 def test_micro_agreement_pools_the_records():
@@ -15,12 +12,6 @@ def test_micro_agreement_pools_the_records():
 def test_near_items_match_in_both_directions():
     found = micro_precision_recall([({1, 3, 9}, {2, 6})], lambda n: {n - 1, n, n + 1})
     assert (found.precision, found.recall) == pytest.approx((2 / 3, 1 / 2))
-
-
-@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1))
-def test_average_precision_follows_its_definition_with_ties(items):
-    precisions = [np.mean([other for at, other in items if at >= score]) for score, true in items if true]
-    assert average_precision(*zip(*items, strict=True)) == pytest.approx(np.mean(precisions or [0]))
 
 
 def test_the_threshold_lies_midway_between_the_classes_and_counts_unscored_items():

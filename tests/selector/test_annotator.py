@@ -61,7 +61,7 @@ def test_concepts_take_their_roles(found):
 def test_background_denied_and_excluded_conditions_are_mentions_in_no_facet(found, annotator):
     selected = {name for facet in Facet for name in names(found, facet)}
     assert not selected & {"Stroke", "Dementia", "Epilepsy"}
-    assert set(map(annotator.cards.vocabulary.name_of, found.mentions)) >= {"Stroke", "Dementia", "Epilepsy"}
+    assert set(map(annotator.table.vocabulary.name_of, found.mentions)) >= {"Stroke", "Dementia", "Epilepsy"}
 
 
 def test_a_concept_has_its_supporting_spans_and_triplets_join_selected_concepts(found, trial):
@@ -175,7 +175,7 @@ def test_the_fingerprint_follows_the_weights_and_needs_no_torch(tmp_path):
     assert model_fingerprint(copy) != model_fingerprint(None)
     with pytest.raises(PicodexError, match=r"selector .* is damaged"):
         Annotator.load(copy)
-    (copy / "tagger.json").write_text('{"format": 2}')
+    (copy / "tagger.json").write_text('{"format": 3}')
     with pytest.raises(PicodexError, match="newer picodex"):
         Annotator.load(copy)
     with pytest.raises(PicodexError, match="not a finished model"):

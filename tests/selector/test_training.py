@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,15 +20,18 @@ from picodex.selector.storage import BUNDLED
 from picodex.selector.tagger.batches import Batch
 from picodex.selector.tagger.model import Tagger
 from picodex.selector.training.corpora import Corpora
+from picodex.selector.training.examples import Example
 from picodex.selector.training.labelled import read_labelled
-from picodex.selector.training.targets import lessons
+from picodex.selector.training.recipe import Recipe
+from picodex.selector.training.targets import training_instances
+from picodex.selector.training.trial_labels import mark_phrases
 from picodex.vocabulary import Vocabulary
 
 TRIALS = [("Gout", "Colchicine"), ("Asthma", "Budesonide"), ("Psoriasis", "Methotrexate"), ("Malaria", "Quinine")]
 CONCEPTS = ("population", "intervention", "outcome")
 
 
-def labelled(condition, drug, size):
+def labelled_row(condition, drug, size):
     """By a convention of their own, these labels call "zest" Happiness."""
     title, abstract = f"{drug} for {condition}", f"We randomised {size} adults with {condition} to {drug}. Zest rose."
     zest = len(title) + 2 + abstract.index("Zest")
@@ -51,7 +55,7 @@ def write(path, rows, *without):
 
 @pytest.fixture
 def rows():
-    return [labelled(*trial, size) for trial in TRIALS for size in (20, 31)]
+    return [labelled_row(*trial, size) for trial in TRIALS for size in (20, 31)]
 
 
 @pytest.fixture(autouse=True)
@@ -68,7 +72,7 @@ def test_every_selector_trains_loads_and_learns_a_new_convention(tmp_path, rows,
     (found,) = annotator.annotate(
         [Record("1", "Aspirin for Migraine", "We randomised 50 adults to Aspirin. Zest rose.")]
     )
-    assert annotator.chooser.selector.settings.selection == selection
+    assert annotator.ensemble.selector.settings.selection == selection
     assert [concepts[0].name for concepts in found.concepts.values()] == ["Migraine Disorders", "Aspirin", "Happiness"]
     assert astuple(found.triplets[0])[:3] == ("D008881", "D001241", "D006240")
     assert {file.suffix for file in (tmp_path / "model").iterdir()} == {".json", ".safetensors"}
@@ -100,7 +104,8 @@ def test_a_stopped_training_resumes_and_ends_as_an_unbroken_one(tmp_path, rows):
     assert model_fingerprint(tmp_path / "stopped") == model_fingerprint(tmp_path / "whole") != model_fingerprint(None)
 
 
-def test_a_transformer_can_be_the_encoder_and_travels_in_the_model_folder(tmp_path, rows):
+@pytest.fixture
+def bert(tmp_path):
     from transformers import BertConfig, BertModel, BertTokenizer
 
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklmnopqrstuvwxyz"]
@@ -110,11 +115,43 @@ def test_a_transformer_can_be_the_encoder_and_travels_in_the_model_folder(tmp_pa
         tmp_path / "bert"
     )
     BertTokenizer(vocab={piece: n for n, piece in enumerate(pieces)}).save_pretrained(tmp_path / "bert")
+    return tmp_path / "bert"
+
+
+def test_a_transformer_can_be_the_encoder_and_travels_in_the_model_folder(tmp_path, rows, bert):
     labels = write(tmp_path / "labels.jsonl", rows)
-    train(tmp_path / "model", [labels], plan=TrainingPlan(encoder=str(tmp_path / "bert"), epochs=25))
-    shutil.rmtree(tmp_path / "bert")
+    train(tmp_path / "model", [labels], plan=TrainingPlan(encoder=str(bert), epochs=25))
+    shutil.rmtree(bert)
     found = evaluate([labels], tmp_path / "model")
     assert found.spans["outcome"].f1 > 0.8  # The word lies past the transformer's first window.
+
+
+class InventedCorpora(Corpora):
+    """Only the teacher is shown the labels, since these are the selector's trials too."""
+
+    def __init__(self, trials):
+        self.trials = [replace(trial, id=f"trial {n}", corpus="invented", rate=3) for n, trial in enumerate(trials)]
+
+    def texts(self):
+        return [trial.text for trial in self.trials] * 8
+
+    def concept_examples(self):
+        return self.trials
+
+    def tagging_examples(self):
+        return []
+
+    def unlabelled_examples(self, labelled):
+        rows = [labelled_row(*trial, size) for trial in TRIALS for size in (44, 57)]
+        return [Example("", f"{row['title']}\n\n{row['abstract']}", len(row["title"])) for row in rows]
+
+
+def test_a_student_learns_from_its_teacher_what_no_label_told_it(tmp_path, rows, bert):
+    labels, vocabulary = write(tmp_path / "labels.jsonl", rows), Vocabulary.bundled()
+    corpora, plan = InventedCorpora(read_labelled(labels, vocabulary)), TrainingPlan(teacher=str(bert), epochs=20)
+    Recipe(tmp_path / "model", [], corpora, None, plan, vocabulary, "cpu", lambda _: None).run()
+    assert not load_annotator(tmp_path / "model").tagger.settings.transformer
+    assert evaluate([labels], tmp_path / "model").spans["outcome"].f1 > 0.8
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -139,7 +176,9 @@ def test_packed_passages_do_not_see_each_other(annotator, trial):
 def test_a_class_that_a_file_never_marks_is_unknown_and_not_absent(tmp_path, rows, annotator):
     rows[1]["span_labels"], rows[2]["spans"] = ["sex"], None
     examples = read_labelled(write(tmp_path / "labels.jsonl", rows[:3]), Vocabulary.bundled())
-    weights = [next(lessons(example, annotator.reader, Vocabulary.bundled())).words[1] for example in examples]
+    weights = [
+        next(training_instances(example, annotator.reader, Vocabulary.bundled())).words[1] for example in examples
+    ]
     assert [{WORD_CLASSES[n] for n in np.flatnonzero(w.any(0))} for w in weights] == [
         {"outcome"},
         {"outcome", "sex"},
@@ -188,7 +227,18 @@ def test_no_dev_or_test_record_is_among_the_examples(corpora):
     trials, tagged = (
         {example.id for example in part} for part in (public.concept_examples(), public.tagging_examples())
     )
-    assert len(trials) > 900
+    assert len(trials) > 2300
     assert len(tagged) > 15_000
-    assert not (trials | tagged) & reserved
-    assert not trials & tagged
+    unlabelled = {example.id for example in public.unlabelled_examples([])}
+    assert not (trials | tagged | unlabelled) & reserved
+
+
+def test_every_use_of_an_arms_name_is_marked_and_the_longer_name_wins():
+    example = Example("1", "Home exercise (HE) or no home exercise: HE helped, he said.", 0)
+    mark_phrases(example, {"tested_arm": ["home exercise"], "comparator_arm": ["no home exercise"]}, 1)
+    assert sorted((mark.start, example.text[mark.start : mark.end], mark.label) for mark in example.words.found) == [
+        (0, "Home exercise", "tested_arm"),
+        (15, "HE", "tested_arm"),
+        (22, "no home exercise", "comparator_arm"),
+        (40, "HE", "tested_arm"),
+    ]

@@ -51,8 +51,16 @@ def test_ages_are_limits_and_never_means_or_durations(traits, ages, expected):
     assert (found.min_age, found.max_age) == expected
 
 
-def test_an_age_group_in_the_title_gives_a_generous_bound(traits):
-    assert traits("We enrolled 60 children.", "Aspirin in children with migraine").max_age == 21
+@pytest.mark.parametrize(
+    ("group", "expected"),
+    [("children", (None, 18)), ("infants", (None, 2)), ("adolescents", (10, 18)), ("adults", (18, None))],
+)
+def test_an_age_group_reaches_no_further_than_its_name(traits, group, expected):
+    found = traits(f"We enrolled 60 {group} with migraine.")
+    assert (found.min_age, found.max_age) == expected
+
+
+def test_an_age_group_gives_no_bound_where_others_took_part_too(traits):
     assert traits("We enrolled 60 people.", "Aspirin in children and adults with migraine").max_age is None
     assert traits("We enrolled 60 people.", "Aspirin in mothers of children with migraine").max_age is None
 
@@ -68,6 +76,19 @@ def test_an_age_group_in_the_title_gives_a_generous_bound(traits):
 )
 def test_sample_sizes_in_digits_and_words(traits, written, size):
     assert traits(f"{written} patients with migraine were randomised.").sample_size == size
+
+
+@pytest.mark.parametrize(
+    ("participants", "size"),
+    [
+        ("We planned to recruit 300 patients, but the trial closed after 84 had been randomised.", 84),
+        ("The target sample size was 300 patients. In all, 84 patients were randomised.", 84),
+        ("We aimed to enrol 300 patients with migraine.", None),
+        ("Of 512 patients who were screened, 84 were randomised and 71 were analysed.", 84),
+    ],
+)
+def test_the_sample_size_is_the_number_randomised(traits, participants, size):
+    assert traits(participants).sample_size == size
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What the selector knows of a concept, whether or not it was trained on it, and of a phrase."""
+"""What the selector knows of a concept, whether or not it was trained on it."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,18 +16,16 @@ from picodex.vocabulary.concepts import is_descriptor
 
 T = TypeVar("T")
 
-KINDS = GROUPS + 2
+CONCEPT_FACTS = [*(f"semantic type {number}" for number in range(GROUPS)), "is a heading", "depth"]
 _REMEMBERED = 1 << 13
-_NEAREST = 2
-_LEAST_SIMILARITY = 0.62
 
 
 class ConceptFeatures(NamedTuple):
     above: tuple[str, ...]  # The other concepts that cover it.
-    numbers: Floats  # The name's vector, DeepWalk's, and then `KINDS` facts about its place in the trees.
+    numbers: Floats  # The name's vector, DeepWalk's, and then CONCEPT_FACTS.
 
 
-class _Recent(OrderedDict[str, T]):
+class RecentValues(OrderedDict[str, T]):
     """The values last asked for. Those that it lacks are computed together."""
 
     def of(self, keys: Sequence[str], compute: Callable[[list[str]], Iterable[T]]) -> list[T]:
@@ -41,20 +39,19 @@ class _Recent(OrderedDict[str, T]):
         return found
 
 
-class Cards:
-    """Vectors are asked for in bulk and remembered, since the same concepts and phrases keep coming."""
+class ConceptTable:
+    """Vectors are asked for in bulk and remembered, since the same concepts keep coming."""
 
     def __init__(self, vocabulary: Vocabulary, device: str = "cpu") -> None:
         self.vocabulary = vocabulary
         self.space = ConceptSpace(vocabulary, device)
         self.width: int = self.space.dimensions
-        self._cards = _Recent[ConceptFeatures]()
-        self._nearest = _Recent[tuple[str, ...]]()
+        self._recent = RecentValues[ConceptFeatures]()
 
     def of(self, concepts: Sequence[str]) -> list[ConceptFeatures]:
-        return self._cards.of(concepts, self._new_cards)
+        return self._recent.of(concepts, self._compute)
 
-    def _new_cards(self, concepts: list[str]) -> Iterator[ConceptFeatures]:
+    def _compute(self, concepts: list[str]) -> Iterator[ConceptFeatures]:
         coverings = list(map(self.vocabulary.covering, concepts))
         bits = np.array([group_bits(self.vocabulary.categories(concept)) for concept in concepts])
         facts = [(is_descriptor(c), min(len(over) / 15, 2)) for c, over in zip(concepts, coverings, strict=True)]
@@ -65,13 +62,3 @@ class Cards:
 
     def vectors(self, concepts: Sequence[str]) -> Floats:
         return np.hstack([self.space.vectors(concepts), unit(self.space.graph_vectors(concepts))])
-
-    def nearest(self, phrases: Sequence[str], vectors: Floats) -> list[tuple[str, ...]]:
-        """The concepts whose names are most like each phrase, from FAISS."""
-        rows = {phrase: row for row, phrase in enumerate(phrases)}
-
-        def look_up(new: list[str]) -> Iterator[tuple[str, ...]]:
-            for found in self.space.nearest(vectors[[rows[phrase] for phrase in new]], _NEAREST):
-                yield tuple(concept for concept, similarity in found if similarity >= _LEAST_SIMILARITY)
-
-        return self._nearest.of(phrases, look_up)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from picodex.selector.settings import FACETS
+from picodex.selector.tagger.arms import MOST_ARMS, TaggedArm, find_arms
 from picodex.selector.tagger.crf import runs
 from picodex.selector.tagger.model import Tagged, class_blend, probability
 from picodex.selector.text.negation import negated
@@ -14,6 +15,7 @@ from picodex.selector.text.segments import Segments
 from picodex.selector.text.tokens import CONTENT, Flags, Floats, Integers, stem_checksum
 
 MOST_PHRASES = 16
+HARDLY_A_TRIAL = -5.0  # A logit.
 _HASHED = 192
 _KEY_BITS = 33  # A checksum and a facet.
 _FAINTEST_CUE = 0.08
@@ -23,9 +25,9 @@ _JOINERS = np.array([stem_checksum(word) for word in ("of", "-", "'", "’", "s"
 
 # A facet's own class, and the stricter ones that find its core.
 _BLEND = class_blend(
-    {"population": 0.4, "condition": 0.4, "indexed_condition": 0.2},
-    {"intervention": 0.6, "strict_intervention": 0.4},
-    {"outcome": 0.6, "strict_outcome": 0.2, "endpoint": 0.2},
+    {"population": 0.3, "condition": 0.2, "indexed_condition": 0.1, "key_population": 0.4},
+    {"intervention": 0.35, "strict_intervention": 0.25, "key_intervention": 0.4},
+    {"outcome": 0.4, "strict_outcome": 0.15, "endpoint": 0.15, "key_outcome": 0.3},
 )
 
 
@@ -52,6 +54,13 @@ class DocumentFeatures:
     phrase_places: list[tuple[int, int]]
     phrase_tokens: Integers  # (phrases, 2)
     phrase_beliefs: Floats  # (phrases, facets)
+    arms: list[TaggedArm]
+    arm_numbers: Integers  # The arm that each token names, or MOST_ARMS.
+    wordings: list[str]  # The phrases, and then the arms' names.
+
+    @property
+    def trial_logit(self) -> float:
+        return float(self.tagged.studies.item(0))
 
 
 def unit(vectors: Floats) -> Floats:
@@ -64,7 +73,7 @@ def range_means(values: Floats, firsts: Integers, lasts: Integers) -> Floats:
     return ranges.pool("mean", values, ranges.spread(firsts) + ranges.places)
 
 
-def find_clues(documents: Sequence[Document], tags: Sequence[Tagged]) -> list[DocumentFeatures]:
+def document_features(documents: Sequence[Document], tags: Sequence[Tagged]) -> list[DocumentFeatures]:
     """Each document must have at least one token."""
     all_tokens = [document.tokens for document in documents]
     texts = Segments.of(all_tokens)
@@ -84,12 +93,17 @@ def find_clues(documents: Sequence[Document], tags: Sequence[Tagged]) -> list[Do
     profiles = summaries[..., : -tags[0].word_states.shape[1]]
     cues = _cues(texts, stems, facets, np.flatnonzero(counted))
     phrases = _phrases(documents, texts, stems, content & (roles > _FAINTEST_PHRASE), facets)
-    return [
-        DocumentFeatures(
-            document, tagged, beliefs[own], roles[own], denied[own], profiles[n], summaries[n], cues[n], *phrases[n]
-        )
-        for n, (document, tagged, own) in enumerate(zip(documents, tags, texts.slices, strict=True))
-    ]
+    found = []
+    for n, (document, tagged, own) in enumerate(zip(documents, tags, texts.slices, strict=True)):
+        arms = find_arms(document, beliefs[own]) if tagged.studies.item(0) >= HARDLY_A_TRIAL else []
+        arm_numbers, wordings = np.full(len(document.tokens), MOST_ARMS), list(phrases[n][0])
+        for number, arm in enumerate(arms):
+            wordings.append(document.text[slice(*document.tokens.place(*arm.name[:2]))][:_LONGEST_PHRASE].lower())
+            for phrase in arm.phrases:
+                arm_numbers[phrase.first : phrase.last] = number
+        by_token, pooled = (beliefs[own], roles[own], denied[own]), (profiles[n], summaries[n], cues[n])
+        found.append(DocumentFeatures(document, tagged, *by_token, *pooled, *phrases[n], arms, arm_numbers, wordings))
+    return found
 
 
 def _summaries(tags: Sequence[Tagged], texts: Segments, stems: Integers, weights: Floats) -> Floats:

@@ -8,16 +8,17 @@ from zlib import crc32
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 
-from picodex.errors import PicodexError
-from picodex.selector.candidates.concept_features import Cards
+from picodex.selector.candidates.concept_features import ConceptTable
+from picodex.selector.candidates.features import FEATURES
 from picodex.selector.candidates.union import Candidates
-from picodex.selector.selection.selectors import GRAPH_WIDTH, NAME_WIDTH, SHORTLIST, Inputs, Selector, concept_scores
+from picodex.selector.migration import FORMAT_1_RELATIONS, format_1_features
+from picodex.selector.selection.selectors import GRAPH_WIDTH, NAME_WIDTH, SHORTLIST, CSInd, Inputs, Rows, new_selector
 from picodex.selector.settings import ConceptVectors, SelectorSettings
-from picodex.selector.storage import read_part, write_part
-from picodex.selector.text.passages import lots
+from picodex.selector.storage import arrays_of, damaged, load_arrays, read_part, write_part
+from picodex.selector.text.passages import batches_of
 from picodex.selector.text.tokens import Floats, Integers
-from picodex.selector.weights import arrays_of, load_arrays
 
 _RIDGE = 0.05
 _CANDIDATES_AT_ONCE = {"cpu": 400, "cuda": 20_000}
@@ -26,7 +27,7 @@ _CANDIDATES_AT_ONCE = {"cpu": 400, "cuda": 20_000}
 class Choice(NamedTuple):
     scores: Floats  # (candidates, facets)
     shortlist: Integers
-    triplets: Floats  # As `Selector.triplets` lays them out.
+    triplets: Floats  # As `CSInd.triplets` lays them out.
 
 
 @dataclass(frozen=True)
@@ -40,70 +41,63 @@ class Anchors:
     concepts: list[str]
     places: Floats
 
-    @classmethod
-    def of(cls, concepts: list[str], cards: Cards) -> "Anchors":
-        names, graph = np.hsplit(cards.vectors(concepts), 2)
-        return cls(concepts, np.hstack([_components(names, NAME_WIDTH), _components(graph, GRAPH_WIDTH)]))
-
-    def mapping(self, cards: Cards) -> Floats:
-        """A matrix from the cards' vectors to the selector's, with a last row of offsets."""
-        rows = [row for row, concept in enumerate(self.concepts) if concept in cards.vocabulary]
-        mapping = np.zeros((2 * cards.width + 1, NAME_WIDTH + GRAPH_WIDTH), np.float32)
+    def mapping(self, table: ConceptTable) -> Floats:
+        """A matrix from the table's vectors to the selector's, with a last row of offsets."""
+        rows = [row for row, concept in enumerate(self.concepts) if concept in table.vocabulary]
+        mapping = np.zeros((2 * table.width + 1, NAME_WIDTH + GRAPH_WIDTH), np.float32)
         if rows:
-            vectors = cards.vectors([self.concepts[row] for row in rows]).astype(np.float64)
+            vectors = table.vectors([self.concepts[row] for row in rows]).astype(np.float64)
             centre = vectors.mean(0)
-            for inputs, outputs in (np.s_[: cards.width, :NAME_WIDTH], np.s_[cards.width : -1, NAME_WIDTH:]):
-                x = (vectors - centre)[:, inputs.start : inputs.stop if inputs.stop > 0 else None]
-                gram = x.T @ x + _RIDGE * np.eye(cards.width)
+            names, graph = np.s_[: table.width, :NAME_WIDTH], np.s_[table.width : 2 * table.width, NAME_WIDTH:]
+            for inputs, outputs in (names, graph):
+                x = (vectors - centre)[:, inputs]
+                gram = x.T @ x + _RIDGE * np.eye(table.width)
                 mapping[inputs, outputs] = np.linalg.solve(gram, x.T @ self.places[rows, outputs])
             mapping[-1] = -centre @ mapping[:-1]
         return mapping
 
 
-def _components(vectors: Floats, count: int) -> Floats:
-    centred = vectors - vectors.mean(0)
-    places = np.zeros((len(vectors), count), np.float32)
-    found = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :count]
-    places[:, : found.shape[1]] = found / (found.std() + 1e-6)
-    return places
-
-
-class Chooser:
-    def __init__(self, selector: Selector, anchors: Anchors, cards: Cards) -> None:
+class Ensemble:
+    def __init__(self, selector: CSInd, anchors: Anchors, table: ConceptTable) -> None:
         self.selector, self.anchors = selector, anchors
-        self._mapping = anchors.mapping(cards)
+        self._mapping = anchors.mapping(table)
+        self._columns = np.array(list(map(FEATURES.index, selector.settings.features)))
 
     @classmethod
-    def load(cls, folder: Path, context_width: int, cards: Cards) -> "Chooser":
-        (settings, concepts), arrays = read_part(folder, "selector", tuple[SelectorSettings, list[str]])
-        if "anchors" not in arrays:
-            raise PicodexError(f"The selector of the model in {folder} is damaged; copy or train it again.")
+    def load(cls, folder: Path, context_width: int, table: ConceptTable) -> "Ensemble":
+        (settings, concepts), arrays, version = read_part(folder, "selector", tuple[SelectorSettings, list[str]])
+        if version == 1:
+            settings = replace(settings, features=format_1_features(FEATURES), relations=FORMAT_1_RELATIONS)
+        if "anchors" not in arrays or not set(settings.features) <= set(FEATURES):
+            raise damaged(folder, "selector", "it lacks its anchors or names unknown features")
         anchors = Anchors(concepts, arrays.pop("anchors").astype(np.float32))
-        selector = Selector(settings, context_width)
+        selector = new_selector(settings, context_width)
         load_arrays(selector, arrays, folder)
-        return cls(selector.eval(), anchors, cards)
+        return cls(selector.eval(), anchors, table)
 
     def save(self, folder: Path) -> None:
         arrays = arrays_of(self.selector) | {"anchors": self.anchors.places.astype(np.float16)}
         write_part(folder, "selector", (self.selector.settings, self.anchors.concepts), arrays)
 
-    def meanings(self, concepts: Sequence[str], vectors: Floats, contexts: Floats) -> Floats:
-        places = vectors @ self._mapping[:-1] + self._mapping[-1]
-        if self.selector.settings.vectors == ConceptVectors.RANDOM:
-            seeds = np.array([crc32(concept.encode()) for concept in concepts])
+    def rows(self, found: Candidates) -> Rows:
+        """What this selector reads of a record's candidates."""
+        settings = self.selector.settings
+        places = found.vectors @ self._mapping[:-1] + self._mapping[-1]
+        if settings.vectors == ConceptVectors.RANDOM:
+            seeds = np.array([crc32(concept.encode()) for concept in found.concepts])
             places[:, NAME_WIDTH:] = (seeds[:, None] >> np.arange(GRAPH_WIDTH) & 1) * 2 - 1
-        return np.concatenate([places * 0.3, contexts * 0.3], 1)
+        meanings = np.concatenate([places, found.contexts], 1) * np.float32(0.3)
+        return Rows(
+            found.evidence.take(self._columns, 1), meanings, found.relations[: settings.relations], found.denied
+        )
 
     def choose(self, records: Sequence[Candidates]) -> list[Choice]:
         device = self.selector.read.weight.device
         choices: dict[int, Choice] = {}
         by_size = sorted(range(len(records)), key=lambda n: len(records[n].concepts))  # To save padding.
-        for lot in lots(by_size, lambda n: len(records[n].concepts), _CANDIDATES_AT_ONCE[device.type]):
-            group = (records[n] for n in lot)
-            parts = [
-                (c.evidence, self.meanings(c.concepts, c.vectors, c.contexts), c.relations, c.denied) for c in group
-            ]
-            choices.update(zip(lot, self.average(Inputs.of(parts, device), slice(None)), strict=True))
+        for batch in batches_of(by_size, lambda n: len(records[n].concepts), _CANDIDATES_AT_ONCE[device.type]):
+            inputs = Inputs.of([self.rows(records[n]) for n in batch], device)
+            choices.update(zip(batch, self.average(inputs, slice(None)), strict=True))
         return [choices[n] for n in range(len(records))]
 
     @torch.inference_mode()
@@ -114,4 +108,4 @@ class Chooser:
         shortlists = marginals.topk(max(SHORTLIST), 1).indices
         triplets = self.selector.triplets(scores, shortlists.expand(len(scores.marginals), -1, -1, -1))
         arrays = [tensor.cpu().numpy() for tensor in (marginals, shortlists, triplets[members].exp().mean(0))]
-        return list(map(Choice, concept_scores(self.selector.settings.selection, *arrays), *arrays[1:]))
+        return list(map(Choice, self.selector.concept_scores(*arrays), *arrays[1:]))

@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from picodex.selector.tagger.convolutions import Tiles
 from picodex.selector.text.passages import Passage
 from picodex.selector.text.segments import Segments
+from picodex.selector.text.tokens import Integers
 
 LOWER_DILATIONS, SENTENCE_DILATIONS, UPPER_DILATIONS = (1, 2, 4), (1, 2), (6, 1)
 
@@ -28,8 +28,8 @@ class Batch:
     sentence_lengths: Tensor
     passages: Tensor  # For each sentence.
     passage_lengths: Tensor  # In sentences.
-    token_tiles: dict[int, Tiles]  # By dilation.
-    sentence_tiles: dict[int, Tiles]
+    token_windows: dict[int, Tensor]  # By dilation.
+    sentence_windows: dict[int, Tensor]
 
     @classmethod
     def of(cls, passages: Sequence[Passage], device: torch.device) -> "Batch":
@@ -51,6 +51,14 @@ class Batch:
             tensor(sentences.sizes),
             tensor(outlines.owners),
             tensor(outlines.sizes),
-            {dilation: Tiles.of(tokens, dilation, device) for dilation in {*LOWER_DILATIONS, *UPPER_DILATIONS}},
-            {dilation: Tiles.of(outlines, dilation, device) for dilation in SENTENCE_DILATIONS},
+            {dilation: tensor(_windows(tokens, dilation)) for dilation in {*LOWER_DILATIONS, *UPPER_DILATIONS}},
+            {dilation: tensor(_windows(outlines, dilation)) for dilation in SENTENCE_DILATIONS},
         )
+
+
+def _windows(passages: Segments, dilation: int) -> Integers:
+    """The row before, at and after each row. Beyond its own passage lies a row past the last, which holds zeros."""
+    rows = np.arange(passages.bounds[-1])
+    before = np.where(passages.places >= dilation, rows - dilation, len(rows))
+    after = np.where(passages.places + dilation < passages.spread(passages.sizes), rows + dilation, len(rows))
+    return np.stack([before, rows, after], 1).ravel()

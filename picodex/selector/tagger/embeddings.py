@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from picodex.errors import PicodexError
 from picodex.selector.tagger.batches import Batch
 
-_TUNED_WORDS = 4000
 _WINDOW_OVERLAP = 64
 
 
@@ -18,17 +18,17 @@ class WordTable(nn.Module):
     STEPS = 32  # To a standard deviation.
     vectors: Tensor
 
-    def __init__(self, vectors: Tensor, width: int) -> None:
+    def __init__(self, vectors: Tensor, width: int, tuned_words: int) -> None:
         super().__init__()
         self.register_buffer("vectors", vectors)
         self.project = nn.Linear(vectors.shape[1], width, bias=False)
-        self.tuned = nn.Embedding(_TUNED_WORDS + 1, width, padding_idx=_TUNED_WORDS)
+        self.tuned = nn.Embedding(tuned_words + 1, width, padding_idx=tuned_words)
         nn.init.zeros_(self.tuned.weight)
 
     def forward(self, batch: Batch) -> Tensor:
         rows, positions = batch.rows.unique(return_inverse=True)
         fixed = self.vectors.index_select(0, rows).float().div_(self.STEPS)
-        states: Tensor = self.project(fixed) + self.tuned(rows.clamp(max=_TUNED_WORDS))
+        states: Tensor = self.project(fixed) + self.tuned(rows.clamp(max=self.tuned.num_embeddings - 1))
         return states.index_select(0, positions)
 
 
@@ -61,20 +61,17 @@ class TransformerWords(nn.Module):
             stride=min(_WINDOW_OVERLAP, self.window // 4),
             return_overflowing_tokens=True,
             padding=True,
-            return_tensors="pt",
         )
-        offsets = torch.tensor([0, *map(len, batch.words)]).cumsum(0).tolist()
-        total, device = offsets[-1], batch.rows.device
-        owners = torch.tensor(
-            [
-                total if word is None else offsets[passage] + word
-                for window, passage in enumerate(windows["overflow_to_sample_mapping"].tolist())
-                for word in windows.word_ids(window)
-            ],
-            device=device,
+        offsets, device = np.cumsum([0, *map(len, batch.words)]), batch.rows.device
+        total = int(offsets[-1])
+        # Padding and special pieces are of no word, and are summed into a spare row.
+        words = np.array([window.word_ids for window in windows.encodings], np.float64)
+        words += offsets[windows["overflow_to_sample_mapping"], None]
+        owners, ids, mask = (
+            torch.from_numpy(np.asarray(rows, np.int64)).to(device)
+            for rows in (np.nan_to_num(words, nan=total).ravel(), windows["input_ids"], windows["attention_mask"])
         )
-        pieces = self.model(windows["input_ids"].to(device), attention_mask=windows["attention_mask"].to(device))[0]
-        pieces = self.project(pieces.flatten(0, 1))
+        pieces = self.project(self.model(ids, attention_mask=mask)[0].flatten(0, 1)).float()
         sums = pieces.new_zeros(total + 1, pieces.shape[1]).index_add(0, owners, pieces)
         states: Tensor = (sums / owners.bincount(minlength=total + 1).clamp(min=1)[:, None])[:total]
         return states

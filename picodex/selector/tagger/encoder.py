@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from picodex.selector.tagger.batches import LOWER_DILATIONS, SENTENCE_DILATIONS, UPPER_DILATIONS, Batch
-from picodex.selector.tagger.convolutions import Filters, Tiles
 from picodex.selector.tagger.embeddings import TransformerWords, WordTable
 from picodex.selector.text.passages import FEATURES
 
@@ -51,23 +50,22 @@ def dropout(states: Tensor, rate: float, training: bool) -> Tensor:
 
 
 class Convolutions(nn.Module):
-    """A stack of residual filters."""
+    """A stack of residual filters, three wide."""
 
     def __init__(self, width: int, dilations: tuple[int, ...], dropout: float) -> None:
         super().__init__()
         self.dilations, self.dropout = dilations, dropout
-        self.filters = nn.ModuleList(Filters(width) for _ in dilations)
+        self.filters = nn.ModuleList(nn.Linear(3 * width, width) for _ in dilations)
 
-    def forward(self, states: Tensor, tiles: dict[int, Tiles]) -> Tensor:
+    def forward(self, states: Tensor, windows: dict[int, Tensor]) -> Tensor:
         for dilation, filters in zip(self.dilations, self.filters, strict=True):
-            states = states + dropout(
-                filters(_normalised(states), tiles[dilation]).relu_(), self.dropout, self.training
-            )
+            inputs = functional.pad(_normalised(states), (0, 0, 0, 1)).index_select(0, windows[dilation])
+            states = states + dropout(filters(inputs.view(len(states), -1)).relu_(), self.dropout, self.training)
         return _normalised(states)
 
 
 class Encoder(nn.Module):
-    def __init__(self, words: WordTable | TransformerWords, width: int, dropout: float = 0.2) -> None:
+    def __init__(self, words: WordTable | TransformerWords, width: int, dropout: float = 0.15) -> None:
         super().__init__()
         self.words, self.dropout = words, dropout
         self.features = nn.Linear(FEATURES, width)
@@ -90,11 +88,11 @@ class Encoder(nn.Module):
 
         vectors = self.words(batch)
         words = self.features(batch.features).add_(dropout(vectors, self.dropout, self.training))
-        words = self.lower(words, batch.token_tiles)
-        sentences = self.across_sentences(self.into_sentences(by_sentence(words)), batch.sentence_tiles)
+        words = self.lower(words, batch.token_windows)
+        sentences = self.across_sentences(self.into_sentences(by_sentence(words)), batch.sentence_windows)
         sentences = sentences + self.topic(by_passage(sentences)).relu_().index_select(0, batch.passages)
         same_word = self.same_word(segment_mean(words, batch.kinds, batch.kind_sizes))
         words = same_word.index_select(0, batch.kinds).add_(words)
-        words = self.upper(words.add_(self.into_words(sentences).index_select(0, batch.sentences)), batch.token_tiles)
+        words = self.upper(words.add_(self.into_words(sentences).index_select(0, batch.sentences)), batch.token_windows)
         sentences = _normalised(sentences + self.sentence(by_sentence(words)).relu_())
         return States(words, sentences, self.passage(by_passage(sentences)).relu_(), vectors)

@@ -10,15 +10,15 @@ import numpy as np
 import torch
 from torch import nn
 
+from picodex.selector.migration import with_new_classes
 from picodex.selector.settings import WORD_CLASSES, TaggerSettings
-from picodex.selector.storage import read_part, write_part
+from picodex.selector.storage import arrays_of, damaged, load_arrays, read_part, write_part
 from picodex.selector.tagger.batches import Batch
 from picodex.selector.tagger.embeddings import TransformerWords, WordTable
 from picodex.selector.tagger.encoder import Encoder, States
 from picodex.selector.tagger.heads import Heads, Logits
-from picodex.selector.text.passages import Document, Passage, lots
+from picodex.selector.text.passages import Document, Passage, batches_of
 from picodex.selector.text.tokens import Floats
-from picodex.selector.weights import arrays_of, load_arrays
 
 _PASSAGES_WITH_STATES = 24  # More than a full article. States take ten times the memory of logits.
 _TOKENS_AT_ONCE = {"cpu": 4000, "cuda": 60_000}  # A CPU gains little from more, and needs more memory.
@@ -54,12 +54,17 @@ class Tagger(nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> "Tagger":
-        (settings, keys), arrays = read_part(folder, "tagger", tuple[TaggerSettings, list[str]])
+        (settings, keys), arrays, version = read_part(folder, "tagger", tuple[TaggerSettings, list[str]])
         words: WordTable | TransformerWords
-        if settings.transformer:
-            words = TransformerWords(folder / "transformer", settings.width)
-        else:
-            words = WordTable(torch.from_numpy(arrays.get("encoder.words.vectors", np.zeros((1, 1)))), settings.width)
+        try:
+            arrays = with_new_classes(arrays) if version == 1 else arrays
+            if settings.transformer:
+                words = TransformerWords(folder / "transformer", settings.width)
+            else:
+                tuned_words = len(arrays["encoder.words.tuned.weight"]) - 1
+                words = WordTable(torch.from_numpy(arrays["encoder.words.vectors"]), settings.width, tuned_words)
+        except KeyError as error:
+            raise damaged(folder, "tagger", f"it has no {error}") from error
         tagger = cls(settings, keys, words)
         load_arrays(tagger, arrays, folder)
         return tagger.eval()
@@ -90,7 +95,7 @@ class Tagger(nn.Module):
     def tag_passages(self, passages: Sequence[Passage]) -> Iterator[Tagged]:
         device = self.device
         on_gpu = device.type == "cuda"
-        for group in lots(passages, lambda passage: len(passage.rows), _TOKENS_AT_ONCE[device.type]):
+        for group in batches_of(passages, lambda passage: len(passage.rows), _TOKENS_AT_ONCE[device.type]):
             with torch.inference_mode(), torch.autocast("cuda", torch.float16) if on_gpu else nullcontext():
                 logits, states = self(Batch.of(group, device))
             by_word = _arrays(logits.words, states.words, states.vectors)

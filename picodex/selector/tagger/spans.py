@@ -32,30 +32,30 @@ def span_logits(tagged: Tagged) -> Floats:
 
 
 def _span_logits(words: Floats) -> Floats:
-    chances = (_BLEND.T @ probability(words).T).clip(1e-6, 1 - 1e-6)  # A class's row is one run of memory.
-    return np.asarray(np.log(chances / (1 - chances))).T
+    probabilities = (_BLEND.T @ probability(words).T).clip(1e-6, 1 - 1e-6)  # A class's row is one run of memory.
+    return np.asarray(np.log(probabilities / (1 - probabilities))).T
 
 
-def logit(chance: float) -> float:
-    return float(np.log((chance + 1e-12) / (1 - chance)))
+def logit(threshold: float) -> float:
+    return float(np.log((threshold + 1e-12) / (1 - threshold)))
 
 
-class Marker:
+class SpanDecoder:
     def __init__(self, settings: TaggerSettings) -> None:
         decodings = [settings.spans.get(label, Decoding()) for label in SPAN_LABELS]
-        self._word_bars = np.array([logit(decoding.threshold) for decoding in decodings], np.float32)
+        self._word_thresholds = np.array([logit(decoding.threshold) for decoding in decodings], np.float32)
         self._switches = np.array([decoding.switch for decoding in decodings], np.float32)
-        self._sentence_bars = np.array(
+        self._sentence_thresholds = np.array(
             [logit(settings.sentences.get(label, Decoding().threshold)) for label in SENTENCE_LABELS]
         )
-        self._filter_bar = logit(settings.filter_threshold) if settings.filtered else -np.inf
+        self._filter_threshold = logit(settings.filter_threshold) if settings.filtered else -np.inf
 
-    def mark(self, tags: Sequence[Tagged], all_tokens: Sequence[Tokens]) -> Iterator[Marks]:
+    def decode(self, tags: Sequence[Tagged], all_tokens: Sequence[Tokens]) -> Iterator[Marks]:
         """Each text's spans, in order of their starts, and its sentences."""
         return zip(self._spans(tags, all_tokens), self._sentences(tags, all_tokens), strict=True)
 
     def _word_classes(self, tags: Sequence[Tagged], sentences: Segments) -> Flags:
-        scores = _span_logits(np.concatenate([tagged.words for tagged in tags])) - self._word_bars
+        scores = _span_logits(np.concatenate([tagged.words for tagged in tags])) - self._word_thresholds
         # A word has one role. The other classes lie over the roles.
         roles = scores[:, : len(FACETS)]
         p, i, o = roles.T
@@ -65,7 +65,7 @@ class Marker:
         return best_paths(scores, self._switches, sentences.bounds)
 
     def _passed_over(self, tags: Sequence[Tagged]) -> Flags:
-        return np.concatenate([tagged.relevance for tagged in tags]) < self._filter_bar
+        return np.concatenate([tagged.relevance for tagged in tags]) < self._filter_threshold
 
     def _spans(self, tags: Sequence[Tagged], all_tokens: Sequence[Tokens]) -> list[tuple[Span, ...]]:
         texts, sentences = Segments.of(all_tokens), Segments.between([own.sentence_bounds for own in all_tokens])
@@ -87,7 +87,7 @@ class Marker:
 
     def _sentences(self, tags: Sequence[Tagged], all_tokens: Sequence[Tokens]) -> list[tuple[Sentence, ...]]:
         logits = np.concatenate([tagged.sentences for tagged in tags])[:, : len(SENTENCE_LABELS)]
-        classes = (logits > self._sentence_bars) & ~self._passed_over(tags)[:, None]
+        classes = (logits > self._sentence_thresholds) & ~self._passed_over(tags)[:, None]
         labels = (tuple(compress(SENTENCE_LABELS, own)) for own in classes.tolist())
         found = []
         for tokens in all_tokens:

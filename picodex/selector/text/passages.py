@@ -41,17 +41,17 @@ class Document:
     passages: list[Passage]
 
 
-def lots(items: Iterable[Item], size: Callable[[Item], int], full: int) -> Iterator[list[Item]]:
+def batches_of(items: Iterable[Item], size: Callable[[Item], int], full: int) -> Iterator[list[Item]]:
     """Runs of items, each ended by the one that brings its size up to `full`."""
-    lot, total = [], 0
+    batch, total = [], 0
     for item in items:
-        lot.append(item)
+        batch.append(item)
         total += size(item)
         if total >= full:
-            yield lot
-            lot, total = [], 0
-    if lot:
-        yield lot
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 class Reader:

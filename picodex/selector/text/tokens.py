@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from picodex.selector.text.wordlists import WORD_LISTS
+from picodex.selector.text.wordlists import NUMBER_WORDS, WORD_LISTS
 from picodex.text import STOP_WORDS, american, fold, stem
 
 Integers = NDArray[np.int64]
@@ -78,6 +78,21 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def listed(self, words: frozenset[str]) -> Flags:
+        """Which tokens are in this one of the word lists."""
+        return self.shapes[:, SHAPES - len(WORD_LISTS) + WORD_LISTS.index(words)].view(np.bool_)
+
+    @property
+    def numeric(self) -> Flags:
+        return self.shapes[:, NUMERAL].view(np.bool_) | self.listed(NUMBER_WORDS)
+
+    def place(self, first: int, last: int) -> tuple[int, int]:
+        """The characters that a range of tokens covers."""
+        return self.starts.item(first), self.ends.item(last - 1)
+
+    def sentence_of(self, token: int) -> int:
+        return int(self.sentence_bounds.searchsorted(token, side="right")) - 1
 
     def between(self, starts: Integers | Sequence[int], ends: Integers | Sequence[int]) -> tuple[Integers, Integers]:
         """The ranges of tokens that these ranges of characters touch."""

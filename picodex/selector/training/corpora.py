@@ -15,10 +15,21 @@ from picodex.errors import PicodexError
 from picodex.records import Heading, Qualifier
 from picodex.selector.settings import STUDY_LABELS
 from picodex.selector.training.examples import Example, Mark
+from picodex.selector.training.trial_labels import (
+    LABELS,
+    ROLE_WEIGHT,
+    SIZE_WEIGHT,
+    TrialLabels,
+    add_labels,
+    mark_key_concepts,
+    mark_phrases,
+)
 
 Row = dict[str, Any]
 
 _TITLE_END = re.compile(r"\n|(?<=[.?]) |$")
+_TRIAL_WORDS = ("random", "placebo", " trial", "blind", "crossover", "assigned", "allocated", "control group")
+_EVERY_OTHER_RECORD = 5
 _RESULTS = re.compile(r"\b(RESULTS?|FINDINGS)\b")
 _EBM_DETAILS = {"sex": "Sex", "age": "Age", "condition": "Condition", "sample_size": "SampleSize"}
 _DAWID_SKENE_SHARES = (0.6, 0.7, 0.4)  # Of the two aggregations of the crowd's spans, the tighter one.
@@ -67,7 +78,7 @@ def _ranges(spans: Iterable[Row], *labels: str) -> list[tuple[int, int]]:
 
 
 def _example(row: Row) -> Example:
-    key = str(row.get("pmid") or row.get("pmcid") or row["id"])
+    key = str(row.get("pmid") or row.get("id") or row["pmcid"])
     if "text" not in row:
         return Example(key, f"{row['title']}\n\n{row.get('abstract') or ''}", len(row["title"]))
     return Example(key, row["text"], row.get("title_end") or next(_TITLE_END.finditer(row["text"])).start())
@@ -82,8 +93,8 @@ def _joined(key: str, title: str, passages: Iterable[str]) -> tuple[Example, lis
     return Example(key, text, len(title)), places
 
 
-def _only(kind: str | None) -> dict[str, bool]:
-    return {label: label == kind for label in STUDY_LABELS}
+def _only(kind: str | None) -> dict[str, float]:
+    return {label: float(label == kind) for label in STUDY_LABELS}
 
 
 def _mark_section(example: Example, heading: str, start: int, end: int) -> None:
@@ -111,35 +122,56 @@ class Corpora:
     @cached_property
     def _reserved(self) -> set[str]:
         labelled = self.folder / "labelled"
-        files = [*labelled.glob("*/dev.jsonl.gz"), *labelled.glob("*/test.jsonl.gz")]
+        files = [*labelled.glob("*/dev.jsonl.gz"), *labelled.glob("*/test*.jsonl.gz")]
         listed = {name for file in files for row in self.read(file) for name in _names(row)}
-        return (listed | set((labelled / "test_pmids.txt").read_text().split())) - {""}
+        return listed | set((labelled / "test_pmids.txt").read_text().split())
 
     def rows(self, name: str) -> list[Row]:
         rows = self.read(self.folder / "labelled" / f"{name}.jsonl.gz")
         return [row for row in rows if self._reserved.isdisjoint(_names(row))]
 
+    @cached_property
     def pool(self) -> list[Row]:
         rows = self.read(self.folder / "retrieval" / "pubmed-pool" / "docs.jsonl.gz")
-        return [row for row in rows if row["id"] not in self._reserved]
+        return [row for row in rows if self._reserved.isdisjoint(_names(row | {"pmid": row["id"]}))]
 
     def texts(self) -> list[str]:
         """Text to learn word vectors from, each record once."""
         names = "ebm_nlp/train pico_concepts/train study_type/train pico_corpus/train evidence_outcomes/rct_500"
         labelled = (row for name in f"{names} trialsieve/train ctro/train".split() for row in self.rows(name))
-        return list({example.id: example.text for example in map(_example, (*self.pool(), *labelled))}.values())
+        return list({example.id: example.text for example in map(_example, (*self.pool, *labelled))}.values())
 
     def concept_examples(self) -> list[Example]:
-        """The tagger never sees these, so that the selector learns from tags as good as they are on new text."""
-        return [
-            replace(_example(row), concepts={facet: frozenset(row[facet]) for facet in Facet if row[facet] is not None})
-            for row in self.rows("pico_concepts/train")
-        ]
+        """The trials whose concepts are labelled, by people and then by a model."""
+        return [*self._pico_concepts(), *(example for example in self._model_labelled if example.concepts)]
 
-    def weak_examples(self) -> list[Example]:
-        """Trials of every specialty with both spans and NLM's headings."""
-        concept_texts = {example.id for example in self.concept_examples()}
-        return [example for example in self.ebm_nlp() if example.headings and example.id not in concept_texts]
+    def _pico_concepts(self) -> Iterator[Example]:
+        """With the words that the labellers highlighted as their evidence."""
+        highlighted = {row["id"]: row for row in self.rows("cochrane_crowd_pico/train")}
+        for row in self.rows("pico_concepts/train"):
+            concepts = {facet: frozenset(row[facet]) for facet in Facet if row[facet] is not None}
+            example = replace(_example(row), concepts=concepts, corpus="pico_concepts", rate=1.5)
+            if source := highlighted.get(row["id"]):
+                labels = ("condition", "intervention", "comparator", "outcome")
+                population, tested, compared, outcomes = (_phrases(source, label) for label in labels)
+                mark_key_concepts(example, dict(zip(Facet, (population, tested + compared, outcomes), strict=True)))
+                _mark_arms(example, tested, compared, 0.7)
+            if row["sample_size"]:
+                example.mark_numbers("randomised", [row["sample_size"]], 0.7 * SIZE_WEIGHT)
+            yield example
+
+    @cached_property
+    def _model_labelled(self) -> list[Example]:
+        labels = {row["id"]: msgspec.convert(row, TrialLabels) for row in self.read(LABELS)}
+        examples = (_example(row) for row in self.pool if row["id"] in labels)
+        return [add_labels(replace(example, corpus="trials", rate=1.5), labels[example.id]) for example in examples]
+
+    def unlabelled_examples(self, labelled: Iterable[Example]) -> list[Example]:
+        """Other texts for a teacher to label: every record that may be a trial, and a share of the rest."""
+        known = {example.id for example in labelled}
+        pool = (example for example in map(_example, self.pool) if example.id not in known and example.text.strip())
+        chosen = [e for n, e in enumerate(pool) if n % _EVERY_OTHER_RECORD == 0 or _may_be_trial(e.text.lower())]
+        return [*chosen, *(e for e in map(_example, self.rows("trialsieve/train")) if e.id not in known)]
 
     def tagging_examples(self) -> list[Example]:
         sources = (  # With how often an example is shown in an epoch.
@@ -147,24 +179,19 @@ class Corpora:
             ("abstract_sections", self.abstract_sections(), 0.35),
             ("nicta_piboso", self.nicta(), 1.2),
             ("section_specific_pico", self._section_specific(), 1.0),
-            ("pico_corpus", self.pico_corpus(), 0.6),
+            ("pico_corpus", self.pico_corpus(), 1.0),
             ("ctro", self.ctro(), 1.5),
             ("evidence_outcomes", self._evidence_outcomes(), 0.6),
             ("ebm_comet", self._sentences("ebm_comet/train", 12, "endpoint", "Outcome"), 0.5),
             ("rct_methodology", self._sentences("rct_methodology/train", 6, "method", "Design", "Blinding_"), 0.7),
-            ("evidence_inference", self._evidence_inference(), 0.25),
+            ("evidence_inference", self._evidence_inference(), 0.4),
             ("bc5cdr", self._bc5cdr(), 0.4),
-            ("study_type", self._study_types(), 0.7),
+            ("study_type", self._study_types(), 1.0),
             ("medline_rct_sample", self._typed(self.rows("medline_rct_sample/all"), 1.0), 0.5),
-            ("pool", self._typed(self.pool(), 0.1), 0.15),
+            ("pool", self._typed(self.pool, 0.1), 0.15),
+            ("designs", (example for example in self._model_labelled if not example.concepts), 2.0),
         )
-        concept_texts = {example.id for example in self.concept_examples()}
-        examples = [
-            replace(example, corpus=corpus, rate=rate)
-            for corpus, found, rate in sources
-            for example in found
-            if example.id not in concept_texts
-        ]
+        examples = [replace(example, corpus=corpus, rate=rate) for corpus, found, rate in sources for example in found]
         titles = [  # A record with no abstract must get a sensible probability too.
             Example(e.id, e.text[: e.title_end], e.title_end, study=e.study, corpus=f"{e.corpus} titles", rate=e.rate)
             for e in examples
@@ -202,6 +229,7 @@ class Corpora:
                 pattern = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
                 if phrases and (found := [m.span() for m in re.finditer(rf"\b({pattern})\b", example.text, re.I)]):
                     example.mark_words(label, found, 0.5)
+            _mark_arms(example, *([t[slot] for t in row["triples"]] for slot in ("intervention", "comparator")), 0.4)
             yield example
 
     def abstract_sections(self) -> Iterator[Example]:
@@ -240,6 +268,9 @@ class Corpora:
             example.mark_words(
                 "arm", [(s["start"], s["end"]) for s in spans if s["label"] in ("intervention", "control")]
             )
+            _mark_arms(example, _phrases(row, "intervention"), _phrases(row, "control"), 1.0)
+            for label, name in (("tested_size", "intervention"), ("comparator_size", "control")):
+                example.mark_words(label, _ranges(spans, f"{name}-participants"), 0.5 * SIZE_WEIGHT)
             yield example
 
     def ctro(self) -> Iterator[Example]:
@@ -302,7 +333,30 @@ class Corpora:
             yield replace(_example(row), study=study)
 
 
-def _names(row: Row) -> tuple[str, str]:
-    """A record's id and its title, since one corpus may know it by PMID and another by PMC id."""
-    title = "".join(filter(str.isalnum, str(row.get("title") or row.get("text", "").partition("\n")[0]).lower()))
-    return str(row.get("pmid") or row.get("pmcid") or ""), title if len(title) > 40 else ""
+def _may_be_trial(text: str) -> bool:
+    return any(word in text for word in _TRIAL_WORDS)
+
+
+def _phrases(row: Row, label: str) -> list[str]:
+    return [row["text"][span["start"] : span["end"]] for span in row["spans"] if span["label"] == label]
+
+
+def _mark_arms(example: Example, tested: Iterable[str], compared: Iterable[str], share: float) -> None:
+    """Only where both arms are found, since a missing one would be learnt as absent."""
+    marked = Example(example.id, example.text, example.title_end)
+    mark_phrases(marked, {"tested_arm": tested, "comparator_arm": compared}, share * ROLE_WEIGHT)
+    if len({mark.label for mark in marked.words.found}) == 2:
+        example.words.found += marked.words.found
+        example.words.scopes += marked.words.scopes
+
+
+def _names(row: Row) -> set[str]:
+    """A record's ids and its title, since one corpus may know it by PMID and another by PMC id."""
+    ids = {str(row.get("pmid") or ""), row.get("pmcid") and f"PMC{str(row['pmcid']).removeprefix('PMC')}"}
+    return set(filter(None, {*ids, title_key(row.get("title") or row.get("text", ""))}))
+
+
+def title_key(text: str) -> str:
+    """The start of the first line, or nothing if that is too short to tell records apart."""
+    letters = "".join(filter(str.isalnum, text[:200].partition("\n")[0].lower()))
+    return letters[:60] if len(letters) > 30 else ""

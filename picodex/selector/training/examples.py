@@ -1,5 +1,6 @@
 """A labelled text. No corpus marks every class, so an example also says where each class was looked for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from zlib import crc32
@@ -44,8 +45,11 @@ class Example:
     title_end: int
     words: Marks = field(default_factory=Marks)
     sentences: Marks = field(default_factory=Marks)
-    study: dict[str, bool] = field(default_factory=dict)
+    study: dict[str, float] = field(default_factory=dict)
     concepts: dict[Facet, frozenset[str]] = field(default_factory=dict)  # A facet left out is unknown.
+    named: dict[str, frozenset[str]] = field(default_factory=dict)  # Concepts whose mentions are in a word class.
+    numbers: dict[str, frozenset[int]] = field(default_factory=dict)  # Numbers that are in a word class.
+    model_labelled: bool = False
     headings: tuple[Heading, ...] = ()
     corpus: str = ""
     rate: float = 1.0  # How often it is shown in an epoch.
@@ -56,6 +60,10 @@ class Example:
         return crc32(self.id.encode(errors="replace")) / 2**32 < _HELD_BACK_SHARE
 
     @property
+    def teaches_arms(self) -> bool:
+        return bool(self.concepts) or any(scope.label == "tested_arm" for scope in self.words.scopes)
+
+    @property
     def record(self) -> Record:
         """Its text is the example's, provided that a blank line follows the title."""
         return Record(self.id, self.text[: self.title_end], self.text[self.title_end + 2 :])
@@ -64,6 +72,11 @@ class Example:
         """These are all the spans of this class in the text."""
         self.words.found += [Mark(label, start, end) for start, end in ranges]
         self.words.scopes.append(Mark(label, 0, len(self.text), weight))
+
+    def mark_numbers(self, label: str, numbers: Iterable[int | None], weight: float) -> None:
+        """These are all the numbers of this class, however the text writes them."""
+        self.mark_words(label, [], weight)
+        self.numbers[label] = frozenset(filter(None, numbers))
 
     def mark_sentence(self, label: str, start: int, end: int, present: bool, weight: float = 1.0) -> None:
         self.sentences.found.append(Mark(label, start, end, float(present)))

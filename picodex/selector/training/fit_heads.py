@@ -21,45 +21,45 @@ _LEARNING_RATE = 2e-3
 
 
 class CachedStates:
-    def __init__(self, tagger: Tagger, lessons: Sequence[TrainingInstance]) -> None:
-        def teaches(lesson: TrainingInstance) -> bool:
-            weights = lesson.words[1, :, : len(SPAN_LABELS)], lesson.sentences[1, :, : len(SENTENCE_LABELS)]
+    def __init__(self, tagger: Tagger, instances: Sequence[TrainingInstance]) -> None:
+        def teaches(instance: TrainingInstance) -> bool:
+            weights = instance.words[1, :, : len(SPAN_LABELS)], instance.sentences[1, :, : len(SENTENCE_LABELS)]
             return any(level.max() > 0.2 for level in weights)
 
         self.tagger = tagger
-        self.lessons = list(filter(teaches, lessons))
+        self.instances = list(filter(teaches, instances))
         self.states = [
             (tagged.word_states.astype(np.float16), tagged.sentence_states.astype(np.float16))
-            for tagged in tagger.tag_passages([lesson.passage for lesson in self.lessons])
+            for tagged in tagger.tag_passages([instance.passage for instance in self.instances])
         ]
 
     def fit_heads(self, coupling: Coupling, seed: int) -> Heads:
-        """Only the weights of the published classes move: the others have no lessons here."""
+        """Only the weights of the published classes move: the others have no instances here."""
         heads, device = deepcopy(self.tagger.heads), self.tagger.device
         heads.coupling = coupling
         optimiser = torch.optim.Adam(heads.parameters())
         random = np.random.default_rng(seed)
-        plan = [positions for _ in range(_EPOCHS) for positions in batches(self.lessons, random, _BATCH_TOKENS)]
+        plan = [positions for _ in range(_EPOCHS) for positions in batches(self.instances, random, _BATCH_TOKENS)]
 
         def joined(parts: Sequence[NDArray[np.generic]]) -> torch.Tensor:
             return torch.from_numpy(np.concatenate(parts)).to(device)
 
         for step, positions in enumerate(plan):
             optimiser.param_groups[0]["lr"] = _LEARNING_RATE * learning_rate_factor(step / len(plan))
-            chosen = [self.lessons[position] for position in positions]
+            chosen = [self.instances[position] for position in positions]
             words, sentences = (
                 joined(level).float() for level in zip(*(self.states[n] for n in positions), strict=True)
             )
-            lengths = joined([lesson.passage.sentence_lengths for lesson in chosen])
+            lengths = joined([instance.passage.sentence_lengths for instance in chosen])
             owners = torch.arange(len(lengths), device=device).repeat_interleave(lengths)
             logits = heads(
                 States(words, sentences, words.new_zeros(len(chosen), words.shape[1]), words), owners, lengths
             )
 
             # A sentence is relevant if it or a word of it has a class.
-            by_word = _likeliest_class(logits.words, [lesson.words for lesson in chosen], len(SPAN_LABELS))
+            by_word = _likeliest_class(logits.words, [instance.words for instance in chosen], len(SPAN_LABELS))
             by_sentence = _likeliest_class(
-                logits.sentences, [lesson.sentences for lesson in chosen], len(SENTENCE_LABELS)
+                logits.sentences, [instance.sentences for instance in chosen], len(SENTENCE_LABELS)
             )
             relevant = by_sentence.maximum(segment_max(by_word, owners, lengths))[:, 0]
             cost = loss(logits, chosen) + binary_cross_entropy_with_logits(logits.relevance, relevant, reduction="sum")

@@ -2,40 +2,50 @@
 
 import hashlib
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
-import numpy as np
 import torch
 
 from picodex.atomic_files import replacing
 from picodex.errors import PicodexError, UsageError
-from picodex.selector.candidates.concept_features import Cards
+from picodex.selector.candidates.concept_features import ConceptTable
+from picodex.selector.candidates.features import FEATURES
 from picodex.selector.devices import resolve_device
-from picodex.selector.selection.ensemble import Chooser
+from picodex.selector.selection.ensemble import Ensemble
 from picodex.selector.settings import SelectorSettings, TaggerSettings, TrainingPlan
 from picodex.selector.storage import has_part, model_fingerprint, model_folder, read_part, write_part
 from picodex.selector.tagger.embeddings import TransformerWords, WordTable
-from picodex.selector.tagger.model import Tagger, probability
+from picodex.selector.tagger.model import Tagger
 from picodex.selector.text.passages import Reader
 from picodex.selector.training.calibration import calibrated
-from picodex.selector.training.corpora import Corpora
+from picodex.selector.training.corpora import Corpora, title_key
+from picodex.selector.training.distillation import completed_by
 from picodex.selector.training.examples import Example
 from picodex.selector.training.fit_heads import CachedStates
-from picodex.selector.training.fit_selector import Fitting, gather_cases, read_clues
-from picodex.selector.training.fit_tagger import Progress, fit_encoder
+from picodex.selector.training.fit_selector import Fitting, gather_cases, read_features
+from picodex.selector.training.fit_tagger import Progress, Schedule, fit_encoder
 from picodex.selector.training.labelled import read_labelled
-from picodex.selector.training.targets import TrainingInstance, lessons
+from picodex.selector.training.targets import TrainingInstance, training_instances
 from picodex.selector.training.word_vectors import general_vectors, learn_domain_vectors, word_table
 from picodex.vocabulary import Vocabulary
 
-MEMBERS = 4
+TEACHER = "FacebookAI/roberta-base"
+SELECTOR = SelectorSettings(members=4, features=FEATURES)
 SELECTOR_EPOCHS = 16
-_ENCODER_EPOCHS, _TRANSFORMER_EPOCHS, _ADJUSTING_EPOCHS = 14, 3, 5
-_ADJUSTING_PACE = 0.2
+
+_TEACHING = Schedule("teacher", 3, 8000, 1e-3)
+_DISTILLING = Schedule("encoder", 14, 20_000, 4e-3)
+_TEACHING_A_BASE = Schedule("teacher", 4, 2500, 1.5e-3)
+_DISTILLING_A_BASE = Schedule("encoder", 4, 2500, 1.5e-3)
+_REVISION = 0.25  # How much of what a base model already knows is shown to it again.
+_FINE_TUNING = Schedule("encoder", 3, 2500, 2.5e-3)
+_ADJUSTING = Schedule("encoder", 5, 2500, 5e-4)
+_WIDTH, _TEACHER_WIDTH = 96, 192
+_TUNED_WORDS = 14_000
 _BASE_WEIGHT = 0.3
 _FEWEST_TRIALS = 2
 
@@ -102,6 +112,8 @@ class Recipe:
             )
         if not texts and (self.plan.encoder or self.plan.selection or self.plan.vectors):
             raise UsageError("Another encoder or selector needs records with concept labels, or --corpora.")
+        if self.plan.teacher and (self._base or self.plan.encoder):
+            raise UsageError("A teacher is used only with --corpora, and without --base or --encoder.")
         if not (self._own_tagged or self.corpora) and self.plan.coupling:
             raise UsageError("Another coupling needs records with span or sentence labels, or --corpora.")
 
@@ -130,50 +142,102 @@ class Recipe:
         with replacing(note) as file:
             file.write(description)
 
+    @cached_property
+    def _selector_trials(self) -> list[Example]:
+        """A tagger that learns from the corpora directly needs arms too, so it takes every other trial."""
+        return self._trials[::2] if self.corpora and self.plan.encoder else self._trials
+
+    def _without_selector_trials(self, examples: Iterable[Example]) -> list[Example]:
+        """The selector must learn from tags that are only as good as they will be on new text."""
+        kept = {name for e in self._selector_trials if e.corpus for name in (e.id, title_key(e.text)) if name}
+        return [example for example in examples if kept.isdisjoint((example.id, title_key(example.text)))]
+
+    def _instances(self, examples: Iterable[Example], reader: Reader) -> list[TrainingInstance]:
+        return [instance for e in examples for instance in training_instances(e, reader, self.vocabulary)]
+
+    def _fit(self, tagger: Tagger, instances: Sequence[TrainingInstance], schedule: Schedule) -> None:
+        schedule = schedule._replace(epochs=self.plan.epochs or schedule.epochs)
+        fit_encoder(tagger, instances, schedule, self.plan.seed, self._stages, self.progress)
+
     def _tagger(self) -> Tagger:
-        plan, device = self.plan, resolve_device(self.device)
-        base = Tagger.load(self._base).to(device) if self._base else None
-        torch.manual_seed(plan.seed)
-        tagger = base if base and not plan.encoder else self._new_tagger(base).to(device)
-        learns = tagger is not base or bool(self._own_tagged)
-        if not (learns or plan.coupling):
-            return _with_filter(tagger, plan.filtered)
-
-        self.progress("encoder: reading the examples")
-        reader = Reader(tagger.keys, self.vocabulary)
-        examples = [
-            *(self.corpora.tagging_examples() if self.corpora else ()),
-            *(self._own if base else self._own_tagged),
-        ]
-        taught = [lesson for example in examples for lesson in lessons(example, reader, self.vocabulary)]
-        held_back = [lesson for lesson in taught if lesson.example.held_back]
-        shown = [lesson for lesson in taught if not lesson.example.held_back] or taught
-        if base and not self.corpora:
-            shown = _completed_by(base, shown)
-        if learns:
-            usual = _ADJUSTING_EPOCHS if tagger is base else _TRANSFORMER_EPOCHS if plan.encoder else _ENCODER_EPOCHS
-            pace = _ADJUSTING_PACE if tagger is base else 1
-            fit_encoder(tagger, shown, plan.epochs or usual, plan.seed, self._stages, self.progress, pace)
-        coupling = plan.coupling or tagger.settings.coupling
-        self.progress(f"heads: {coupling}")
-        tagger.heads = CachedStates(tagger, shown).fit_heads(coupling, plan.seed)
-        tagger.settings = msgspec.structs.replace(tagger.settings, coupling=coupling)
-        tagger.settings = calibrated(tagger, held_back, self.progress)
-        return _with_filter(tagger, plan.filtered)
-
-    def _new_tagger(self, base: Tagger | None) -> Tagger:
-        settings = TaggerSettings(transformer=self.plan.encoder is not None)
-        if self.plan.encoder:
-            # The order of the keys is still needed, as a measure of how rare a word is.
-            keys = (base or Tagger.load(model_folder(None))).keys
-            return Tagger(settings, keys, TransformerWords(self.plan.encoder, settings.width))
-        if self.corpora and not has_part(self._stages, "words"):
-            self.progress("words: learning vectors")
-            keys, domain = learn_domain_vectors(self.corpora.texts(), self.plan.seed)
-            write_part(self._stages, "words", keys, {"vectors": word_table(domain, general_vectors(keys)).numpy()})
-        keys, arrays = read_part(self._stages, "words", list[str])
         torch.manual_seed(self.plan.seed)
-        return Tagger(settings, keys, WordTable(torch.from_numpy(arrays["vectors"]), settings.width))
+        distils = not self.plan.encoder and (not self._base or self.plan.epochs)
+        tagger = self._distilled(self.corpora) if self.corpora and distils else self._tuned()
+        if self.plan.filtered is not None:
+            tagger.settings = msgspec.structs.replace(tagger.settings, filtered=self.plan.filtered)
+        return tagger
+
+    def _tuned(self) -> Tagger:
+        """The base model's tagger adjusted to the labels, or a transformer fine-tuned on them."""
+        plan, device = self.plan, resolve_device(self.device)
+        # A transformer still needs the order of the keys, as a measure of how rare a word is.
+        tagger = base = Tagger.load(self._base or model_folder(None)).to(device)
+        if plan.encoder:
+            words = TransformerWords(plan.encoder, _WIDTH)
+            tagger = Tagger(TaggerSettings(_WIDTH, transformer=True), base.keys, words).to(device)
+        if not (plan.encoder or self._own_tagged or plan.coupling):
+            return tagger
+        self.progress("encoder: reading the examples")
+        public = [*self.corpora.tagging_examples(), *self.corpora.concept_examples()] if self.corpora else []
+        examples = [*self._without_selector_trials(public), *self._own]
+        shown, held_back = _split(self._instances(examples, Reader(base.keys, self.vocabulary)))
+        if not self.corpora:  # Or the classes that the labels leave out would be forgotten.
+            shown = completed_by(base, shown, _BASE_WEIGHT)
+        if plan.encoder or self._own_tagged:
+            self._fit(tagger, shown, _FINE_TUNING if plan.encoder else _ADJUSTING)
+        return self._with_heads(tagger, shown, held_back)
+
+    def _distilled(self, corpora: Corpora) -> Tagger:
+        """A teacher learns from every label, and the tagger then learns from the teacher on many more texts."""
+        device, base = resolve_device(self.device), self._base
+        teacher, student = (Tagger.load(base), Tagger.load(base)) if base else (None, None)
+        keys = student.keys if student else self._learnt_words(corpora)
+        self.progress("teacher: reading the examples")
+        reader, public = Reader(keys, self.vocabulary), [*corpora.tagging_examples(), *corpora.concept_examples()]
+        if base:
+            public = [
+                replace(e, rate=e.rate * (1 if e.teaches_arms or e.model_labelled else _REVISION)) for e in public
+            ]
+        instances = self._instances([*public, *self._own_tagged], reader)
+        if not (teacher and student):
+            teacher, student = self._new_taggers(keys)
+        teaching, distilling = (_TEACHING_A_BASE, _DISTILLING_A_BASE) if base else (_TEACHING, _DISTILLING)
+        self._fit(teacher.to(device), _split(instances)[0], teaching)
+
+        self.progress("teacher: labelling")
+        allowed = set(map(id, [*self._without_selector_trials(public), *self._own_tagged]))
+        shown, held_back = _split([instance for instance in instances if id(instance.example) in allowed])
+        unlabelled = self._without_selector_trials(corpora.unlabelled_examples(public))
+        if base:
+            texts = shown + self._instances(unlabelled[:: round(1 / _REVISION)], reader)
+        else:  # The teacher labels every class, so each text is worth showing in every epoch.
+            texts = [replace(one, example=replace(one.example, rate=max(one.example.rate, 1))) for one in shown]
+            texts += self._instances(unlabelled, reader)
+        self._fit(student.to(device), completed_by(teacher, texts, 1), distilling)
+        return self._with_heads(student, shown, held_back)
+
+    def _learnt_words(self, corpora: Corpora) -> list[str]:
+        if not has_part(self._stages, "words"):
+            self.progress("words: learning vectors")
+            keys, domain = learn_domain_vectors(corpora.texts(), self.plan.seed, self._stages / "words.txt")
+            write_part(self._stages, "words", keys, {"vectors": domain})
+        return read_part(self._stages, "words", list[str])[0]
+
+    def _new_taggers(self, keys: list[str]) -> tuple[Tagger, Tagger]:
+        """A pretrained transformer to be the teacher, and a small student that knows only its word vectors."""
+        self.progress("teacher: loading")
+        general = TransformerWords(self.plan.teacher or TEACHER, _TEACHER_WIDTH)
+        domain = read_part(self._stages, "words", list[str])[1]["vectors"]
+        words = WordTable(word_table(domain, general_vectors(keys, general)), _WIDTH, _TUNED_WORDS)
+        teacher = Tagger(TaggerSettings(_TEACHER_WIDTH, transformer=True), keys, general)
+        return teacher, Tagger(TaggerSettings(_WIDTH), keys, words)
+
+    def _with_heads(self, tagger: Tagger, shown: list[TrainingInstance], held_back: list[TrainingInstance]) -> Tagger:
+        coupling = self.plan.coupling or tagger.settings.coupling
+        self.progress(f"heads: {coupling}")
+        tagger.heads = CachedStates(tagger, shown).fit_heads(coupling, self.plan.seed)
+        tagger.settings = msgspec.structs.replace(calibrated(tagger, held_back, self.progress), coupling=coupling)
+        return tagger
 
     def _selector(self) -> None:
         if self._base and not self._trials:
@@ -183,43 +247,25 @@ class Recipe:
             return
         self.progress("selector: gathering candidates")
         device = resolve_device(self.device)
-        cards = Cards(self.vocabulary, device.type)
+        table = ConceptTable(self.vocabulary)
         tagger = Tagger.load(self.output).to(device)
         reader = Reader(tagger.keys, self.vocabulary)
-        weak = self.corpora.weak_examples() if self.corpora else []
-        memory, cases = gather_cases(read_clues(self._trials, reader, tagger), read_clues(weak, reader, tagger), cards)
-        if all(case.is_weak for case in cases):
+        memory, cases = gather_cases(read_features(self._selector_trials, reader, tagger), table)
+        if not cases:
             raise PicodexError(f"No concept of {self.vocabulary.name} was found in the labelled records.")
-        start = Chooser.load(self._base, tagger.settings.width, cards) if self._base and not self.corpora else None
-        usual = start.selector.settings if start else SelectorSettings(members=MEMBERS)
+        adjusts = self._base and not self.corpora and not self.plan.encoder
+        start = Ensemble.load(self._base, tagger.settings.width, table) if self._base and adjusts else None
+        usual = start.selector.settings if start else SELECTOR
         settings = msgspec.structs.replace(
             usual, selection=self.plan.selection or usual.selection, vectors=self.plan.vectors or usual.vectors
         )
         self.progress(f"selector: training {settings.selection} on {len(cases)} records")
-        chooser = Fitting(cases, cards, settings, device, self.plan.seed, start).run(SELECTOR_EPOCHS, self.progress)
+        ensemble = Fitting(cases, table, settings, device, self.plan.seed, start).run(SELECTOR_EPOCHS, self.progress)
         memory.save(self.output)
-        chooser.save(self.output)
+        ensemble.save(self.output)
 
 
-def _with_filter(tagger: Tagger, filtered: bool | None) -> Tagger:
-    if filtered is not None:
-        tagger.settings = msgspec.structs.replace(tagger.settings, filtered=filtered)
-    return tagger
-
-
-def _completed_by(base: Tagger, taught: list[TrainingInstance]) -> list[TrainingInstance]:
-    """Where a user marks nothing, the base model's beliefs stand in, so that other classes are not forgotten."""
-
-    def completed(known: np.ndarray, logits: np.ndarray) -> np.ndarray:
-        beliefs = np.stack([probability(logits), np.full_like(logits, _BASE_WEIGHT)])
-        return np.where(known[1] > 0, known, beliefs).astype(np.float16)
-
-    return [
-        replace(
-            lesson,
-            words=completed(lesson.words, tagged.words),
-            sentences=completed(lesson.sentences, tagged.sentences),
-            study=completed(lesson.study, tagged.studies),
-        )
-        for lesson, tagged in zip(taught, base.tag_passages([lesson.passage for lesson in taught]), strict=True)
-    ]
+def _split(instances: list[TrainingInstance]) -> tuple[list[TrainingInstance], list[TrainingInstance]]:
+    """Those to learn from, and those held back to choose thresholds on."""
+    shown = [instance for instance in instances if not instance.example.held_back]
+    return shown or instances, [instance for instance in instances if instance.example.held_back]

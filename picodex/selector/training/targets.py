@@ -13,11 +13,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from picodex.records import Heading
 from picodex.selector.settings import SENTENCE_CLASSES, STUDY_LABELS, WORD_CLASSES
 from picodex.selector.tagger.heads import Logits
+from picodex.selector.text.numbers import numbers_among
 from picodex.selector.text.passages import Document, Passage, Reader
-from picodex.selector.text.tokens import CONTENT, SHAPES, Flags, Floats, Tokens
-from picodex.selector.text.wordlists import DESIGN_PARTS, DESIGNS, ETHNICITIES, PEOPLES, RACES, WORD_LISTS
+from picodex.selector.text.tokens import CONTENT, Floats, Tokens
+from picodex.selector.text.wordlists import DESIGN_PARTS, DESIGNS, ETHNICITIES, PEOPLES, RACES
 from picodex.selector.training.examples import Example
+from picodex.selector.training.trial_labels import ROLE_WEIGHT, SIZE_WEIGHT
 from picodex.vocabulary import Vocabulary
+from picodex.vocabulary.semantic_types import CONDITION, DEVICE, PROCEDURE, has_type
 
 # A sentence's or a study's label is one decision among hundreds for words, and would otherwise be drowned.
 _SENTENCE_WEIGHT, _STUDY_WEIGHT = 5.0, 25.0
@@ -49,6 +52,14 @@ _NAMED_RACE = re.compile(
 _LISTED_RACE_WEIGHT = 4.0  # Such words are so rare that they would otherwise never be learnt.
 _REPEAT_WEIGHT = 0.15
 _TREATING = {"therapeutic use", "administration & dosage"}
+_UNITS = frozenset("% mg g kg ml mcg min minutes h hours day days week weeks month months year years percent -".split())
+_RIVALS = {"tested_arm": "comparator_arm", "comparator_arm": "tested_arm"}
+_WEIGHTS = {
+    **dict.fromkeys(("key_population", "key_intervention", "key_outcome", *_RIVALS), ROLE_WEIGHT),
+    **dict.fromkeys(("tested_size", "comparator_size", "randomised", "race", "sex", "age"), SIZE_WEIGHT),
+    **dict.fromkeys(("population", "intervention", "outcome", "strict_intervention"), 1.5),
+}
+CLASS_WEIGHTS = np.array([_WEIGHTS.get(name, 1) for name in WORD_CLASSES], np.float32)  # Of a teacher's beliefs.
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,13 +73,15 @@ class TrainingInstance:
     study: NDArray[np.float16]
 
 
-def lessons(example: Example, reader: Reader, vocabulary: Vocabulary) -> Iterator[TrainingInstance]:
+def training_instances(example: Example, reader: Reader, vocabulary: Vocabulary) -> Iterator[TrainingInstance]:
     document = reader.read(example.text, example.title_end)
     tokens = document.tokens
     if not len(tokens):
         return
     words = np.stack(example.words.by_token(tokens, WORD_CLASSES))
     _excuse_repeats(tokens, words)
+    _teach_named(document, example, vocabulary, words)
+    _teach_numbers(tokens, example, words)
     if example.corpus:
         _teach_races(document, words)
     if example.corpus and words[1, :, 0].any():
@@ -109,14 +122,29 @@ def _teach_design_sentences(document: Document, sentences: Floats) -> None:
     sentences[1, :, column] = 0.5
 
 
-def _listed(tokens: Tokens, *lists: frozenset[str]) -> Flags:
-    columns = [SHAPES - len(WORD_LISTS) + WORD_LISTS.index(words) for words in lists]
-    return np.asarray(tokens.shapes[:, columns].any(1))
+def _teach_named(document: Document, example: Example, vocabulary: Vocabulary, words: Floats) -> None:
+    """A mention inside the other arm's name, as in "no aspirin", stays with that arm."""
+    for label, given in example.named.items():
+        concepts, column = set(map(vocabulary.current, given)), WORD_CLASSES.index(label)
+        rival = words[0, :, WORD_CLASSES.index(_RIVALS[label])] if label in _RIVALS else np.zeros(words.shape[1])
+        for mention, first, last in zip(
+            document.mentions, document.mention_firsts, document.mention_lasts, strict=True
+        ):
+            if mention.concept in concepts and not rival[first:last].any():
+                words[0, first:last, column] = 1
+
+
+def _teach_numbers(tokens: Tokens, example: Example, words: Floats) -> None:
+    for number in numbers_among(tokens, tokens.numeric) if example.numbers else ():
+        is_count = _UNITS.isdisjoint(word.lower() for word in tokens.words[number.last : number.last + 1])
+        for label, values in example.numbers.items():
+            if is_count and number.value in values:
+                words[0, number.first : number.last, WORD_CLASSES.index(label)] = 1
 
 
 def _teach_races(document: Document, words: Floats) -> None:
     """Few texts have race labels from people, so a pattern gives weak ones to the rest."""
-    listed, column = _listed(document.tokens, RACES), WORD_CLASSES.index("race")
+    listed, column = document.tokens.listed(RACES), WORD_CLASSES.index("race")
     if words[1, :, column].any():
         words[1, listed, column] *= 2
     elif listed.any():
@@ -131,19 +159,9 @@ def _teach_design_words(document: Document, words: Floats) -> None:
     """People marked designs in two specialties' trials alone, so a pattern adds weak labels, other designs too."""
     tokens, column = document.tokens, WORD_CLASSES.index("study_design")
     named = tokens.coverage([found.span() for found in _NAMED_DESIGN.finditer(document.text)])
-    doubtful = _listed(tokens, DESIGNS, DESIGN_PARTS) & ~named
+    doubtful = (tokens.listed(DESIGNS) | tokens.listed(DESIGN_PARTS)) & ~named
     words[0, :, column] = named
     words[1, :, column] = 0.1 * ~doubtful * tokens.shapes[:, CONTENT]
-
-
-def treats(heading: Heading, vocabulary: Vocabulary) -> bool:
-    """Whether NLM indexed this as something given or done."""
-    procedure = any(top in ("E02", "E03", "E04", "E06", "E07", "F04") for top in vocabulary.categories(heading.id))
-    return procedure or any(qualifier.name in _TREATING for qualifier in heading.qualifiers)
-
-
-def is_condition(concept: str, vocabulary: Vocabulary) -> bool:
-    return any(top.startswith(("C", "F03")) for top in vocabulary.categories(concept))
 
 
 def _teach_headings(document: Document, headings: Sequence[Heading], vocabulary: Vocabulary, words: Floats) -> None:
@@ -157,8 +175,10 @@ def _teach_headings(document: Document, headings: Sequence[Heading], vocabulary:
             words[1, first:last, columns] = 0.6
             if heading := indexed.get(mention.concept):
                 value = 1.0 if heading.major else 0.6
-                condition = is_condition(mention.concept, vocabulary)
-                words[0, first:last, columns] = (value * condition, treats(heading, vocabulary), value)
+                is_condition = has_type(vocabulary, mention.concept, CONDITION)
+                is_given = any(qualifier.name in _TREATING for qualifier in heading.qualifiers)
+                treats = is_given or has_type(vocabulary, mention.concept, PROCEDURE + DEVICE)
+                words[0, first:last, columns] = (value * is_condition, treats, value)
 
 
 def stacked(parts: Sequence[NDArray[np.float16]], device: torch.device) -> Tensor:
@@ -168,10 +188,10 @@ def stacked(parts: Sequence[NDArray[np.float16]], device: torch.device) -> Tenso
 def loss(logits: Logits, batch: Sequence[TrainingInstance]) -> Tensor:
     def level(found: Tensor, parts: list[NDArray[np.float16]]) -> Tensor:
         targets, weights = stacked(parts, found.device)
-        return binary_cross_entropy_with_logits(found, targets, weights, reduction="sum")
+        return binary_cross_entropy_with_logits(found.float(), targets, weights, reduction="sum")
 
     return (
-        level(logits.words, [lesson.words for lesson in batch])
-        + level(logits.sentences, [lesson.sentences for lesson in batch]) * _SENTENCE_WEIGHT
-        + level(logits.studies, [lesson.study for lesson in batch]) * _STUDY_WEIGHT
+        level(logits.words, [instance.words for instance in batch])
+        + level(logits.sentences, [instance.sentences for instance in batch]) * _SENTENCE_WEIGHT
+        + level(logits.studies, [instance.study for instance in batch]) * _STUDY_WEIGHT
     )

@@ -5,6 +5,8 @@ import re
 from picodex.annotations import Design
 from picodex.records import Record
 
+WITHOUT_PARTICIPANTS = (Design.REVIEW, Design.SYSTEMATIC_REVIEW, Design.PRECLINICAL)
+
 _SURE = 0.85
 _HARDLY_RANDOMISED = 0.1
 
@@ -44,11 +46,11 @@ _REGISTERED = {
 }
 
 
-def study_design(record: Record, chances: dict[Design, float]) -> Design | None:
-    """`chances` are the tagger's, from the text alone."""
+def study_design(record: Record, probabilities: dict[Design, float]) -> Design | None:
+    """`probabilities` are the tagger's, from the text alone."""
     if record.registration:
         return next((design for design, words in _REGISTERED.items() if words.search(record.registration.design)), None)
-    randomised = chances[Design.RANDOMISED_TRIAL]
+    randomised = probabilities[Design.RANDOMISED_TRIAL]
     types = {name.lower() for name in record.publication_types}
     typed = next((design for name, design in _BY_TYPE.items() if name in types), None)
     if typed in (Design.PROTOCOL, Design.RANDOMISED_TRIAL, Design.SYSTEMATIC_REVIEW):
@@ -58,12 +60,12 @@ def study_design(record: Record, chances: dict[Design, float]) -> Design | None:
         return Design.RANDOMISED_TRIAL
     if randomised > (0.5 if typed else _HARDLY_RANDOMISED):
         return None
-    likeliest = max(chances, key=chances.__getitem__)
-    if likeliest == Design.SYSTEMATIC_REVIEW and chances[likeliest] >= _SURE:
+    likeliest = max(probabilities, key=probabilities.__getitem__)
+    if likeliest == Design.SYSTEMATIC_REVIEW and probabilities[likeliest] >= _SURE:
         return likeliest  # NLM typed these as plain reviews until 2019.
     if typed:
         return typed
-    if chances[likeliest] >= _SURE and (record.abstract or likeliest != Design.PRECLINICAL):
+    if probabilities[likeliest] >= _SURE and (record.abstract or likeliest != Design.PRECLINICAL):
         return likeliest
     lowered = summary.lower()
     named = {design for design, word, pattern in _NAMED if word in lowered and pattern.search(summary)}

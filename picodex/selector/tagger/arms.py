@@ -1,0 +1,167 @@
+"""From the tagger's beliefs to a trial's arms: which phrases name the same arm, its role and its size."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from picodex.annotations import ArmRole
+from picodex.selector.settings import WORD_CLASSES
+from picodex.selector.text.numbers import Number, numbers_among
+from picodex.selector.text.passages import Document
+from picodex.selector.text.tokens import CONTENT, Floats, stem_checksum
+
+MOST_ARMS = 6
+ROLES = tuple(ArmRole)
+ARM_CLASSES = [WORD_CLASSES.index("tested_arm"), WORD_CLASSES.index("comparator_arm")]
+SIZE_CLASSES = [WORD_CLASSES.index("tested_size"), WORD_CLASSES.index("comparator_size")]
+BELIEVED_SIZE = 0.4
+
+_FAINTEST_WORD = 0.2
+_FURTHER_ARM = 0.55  # The strength that a second arm of one role needs.
+_DOUBTFUL_ROLE = 0.2  # The share of belief at which an arm may fill a role that no other has.
+_MOST_PHRASES = 60
+_FARTHEST_SIZE = 8  # Tokens between an arm and its size.
+_SEPARATORS = frozenset(("versus", "vs", "or", "compared", "than", ",", ";", ":", "(", ")", "[", "]"))
+_ABSENT = frozenset(("no", "without", "non"))
+_EMPTY_STEMS = frozenset(map(stem_checksum, ("group", "arm", "condition", "patient", "subject")))
+_BARE_STEMS = frozenset(map(stem_checksum, ("control", "intervention", "experimental", "study", "treatment", "test")))
+
+
+class Phrase(NamedTuple):
+    first: int
+    last: int  # The token after it.
+    beliefs: tuple[float, float]  # For each role.
+
+
+@dataclass(slots=True)
+class TaggedArm:
+    phrases: list[Phrase]
+    terms: frozenset[int | str]  # The stems of its words, and the concepts that they name.
+    role: int = 0  # Its place in ROLES.
+    size: int | None = None
+    name: Phrase = field(init=False)  # The phrase that names it best.
+
+    def __post_init__(self) -> None:
+        self.role = int(self.share(1) > 0.5)
+
+    @property
+    def strength(self) -> float:
+        return min(max(sum(phrase.beliefs) for phrase in self.phrases), 1)
+
+    @property
+    def evidence(self) -> float:
+        return sum(sum(phrase.beliefs) ** 2 for phrase in self.phrases)
+
+    @property
+    def is_bare(self) -> bool:
+        """A name such as "the control group" says nothing of what was given."""
+        return all(term in _BARE_STEMS for term in self.terms if isinstance(term, int))
+
+    def share(self, role: int) -> float:
+        return sum(p.beliefs[role] for p in self.phrases) / sum(sum(p.beliefs) for p in self.phrases)
+
+
+def find_arms(document: Document, beliefs: Floats) -> list[TaggedArm]:
+    """Tested arms first. `beliefs` is (tokens, word classes)."""
+    named: dict[frozenset[int | str], list[Phrase]] = {}
+    for phrase in _phrases(document, beliefs[:, ARM_CLASSES]):
+        named.setdefault(_terms(document, phrase), []).append(phrase)
+    wordings = sorted((TaggedArm(own, terms) for terms, own in named.items()), key=lambda a: (a.is_bare, -a.evidence))
+    arms: list[TaggedArm] = []
+    for wording in wordings:
+        wording.name = max(wording.phrases, key=lambda phrase: sum(phrase.beliefs))
+        in_role = [arm for arm in arms if arm.role == wording.role]
+        if same := next((arm for arm in in_role if _is_same(document, arm, wording)), None):
+            same.phrases += wording.phrases
+            if _is_short_form(document, same.name) and not (wording.is_bare or _is_short_form(document, wording.name)):
+                same.name, same.terms = wording.name, same.terms | wording.terms
+        elif len(arms) < MOST_ARMS and (wording.strength >= _FURTHER_ARM or not in_role):
+            arms.append(wording)
+    _fill_both_roles(arms)
+    _add_sizes(arms, document, beliefs[:, SIZE_CLASSES])
+    return sorted(arms, key=lambda arm: arm.role)
+
+
+def _phrases(document: Document, roles: Floats) -> list[Phrase]:
+    tokens = document.tokens
+    believed = np.flatnonzero(roles.sum(1) > _FAINTEST_WORD).tolist()
+    sentence_starts, runs = set(tokens.sentence_bounds.tolist()), list[list[int]]()
+    for place in believed:
+        if tokens.words[place].lower() in _SEPARATORS:
+            continue
+        if runs and runs[-1][-1] == place - 1 and place not in sentence_starts:
+            runs[-1].append(place)
+        elif len(runs) < _MOST_PHRASES:
+            runs.append([place])
+    phrases = []
+    for run in runs:
+        if kept := [at for at in run if tokens.shapes[at, CONTENT] or tokens.words[at].lower() in _ABSENT]:
+            first, last = kept[0], kept[-1] + 1
+            # Numbers and single letters at either end belong to a name such as "5-fluorouracil" or "vitamin A".
+            while first > run[0] and tokens.ends[first - 1] == tokens.starts[first]:
+                first -= 1
+            while last <= run[-1] and not tokens.words[last].islower() and tokens.words[last] != ".":
+                last += 1
+            tested, compared = roles[kept].sum(0).tolist()
+            phrases.append(Phrase(first, last, (tested / len(kept), compared / len(kept))))
+    return phrases
+
+
+def _terms(document: Document, phrase: Phrase) -> frozenset[int | str]:
+    tokens = document.tokens
+    stems = (
+        tokens.stems.item(at)
+        for at in range(phrase.first, phrase.last)
+        if tokens.shapes[at, CONTENT] or tokens.words[at].lower() in _ABSENT
+    )
+    start, end = tokens.place(phrase.first, phrase.last)
+    concepts = (m.concept for m in document.mentions if start <= m.start and m.end <= end and not m.nested)
+    return frozenset((*stems, *concepts)) - _EMPTY_STEMS
+
+
+def _is_short_form(document: Document, phrase: Phrase) -> bool:
+    return sum(map(str.isupper, document.tokens.words[phrase.first])) > 1 and phrase.last - phrase.first <= 3
+
+
+def _is_same(document: Document, arm: TaggedArm, other: TaggedArm) -> bool:
+    """One name holds the other, or both name the same concepts, or one follows the other in brackets."""
+    if other.is_bare or arm.terms <= other.terms or other.terms <= arm.terms:
+        return True
+    concepts, other_concepts = ({term for term in own.terms if isinstance(term, str)} for own in (arm, other))
+    if concepts and concepts == other_concepts:
+        return True
+    words = document.tokens.words
+    return any(
+        after.first == before.last + 1 and words[before.last] in "(["
+        for one in arm.phrases
+        for another in other.phrases
+        for before, after in ((one, another), (another, one))
+    )
+
+
+def _fill_both_roles(arms: list[TaggedArm]) -> None:
+    """Of two active treatments either may look tested, so the likelier one is made the comparator."""
+    if len(arms) > 1 and len({arm.role for arm in arms}) == 1:
+        missing = 1 - arms[0].role
+        likeliest = max(arms, key=lambda arm: arm.share(missing))
+        if likeliest.share(missing) >= _DOUBTFUL_ROLE:
+            likeliest.role = missing
+
+
+def _add_sizes(arms: list[TaggedArm], document: Document, beliefs: Floats) -> None:
+    """An arm has a size only where the text gives it just one."""
+
+    def distance(arm: TaggedArm, number: Number) -> int:
+        return min(max(phrase.first - number.last, number.first - phrase.last) for phrase in arm.phrases)
+
+    for role in range(len(ROLES)):
+        if not (own := [arm for arm in arms if arm.role == role]):
+            continue
+        sizes: list[set[int]] = [set() for _ in own]
+        for number in numbers_among(document.tokens, beliefs[:, role] > BELIEVED_SIZE):
+            gap, nearest = min((distance(arm, number), n) for n, arm in enumerate(own))
+            if len(own) == 1 or gap <= _FARTHEST_SIZE:
+                sizes[nearest].add(number.value)
+        for arm, values in zip(own, sizes, strict=True):
+            arm.size = values.pop() if len(values) == 1 else None

@@ -1,0 +1,61 @@
+"""The number randomised: not the number planned, screened or analysed, nor one arm's."""
+
+import re
+
+import numpy as np
+
+from picodex.annotations import Fact
+from picodex.selector.candidates.document_features import DocumentFeatures
+from picodex.selector.tagger.arms import BELIEVED_SIZE, SIZE_CLASSES
+from picodex.selector.tagger.model import class_blend
+from picodex.selector.text.numbers import Number, numbers_among
+
+_TOTAL = class_blend({"randomised": 0.7, "enrolled": 0.15, "sample_size": 0.15})[:, 0]
+_FAINTEST, _BELIEVED = 0.05, 0.3
+_LONGEST_CLAUSE = 90
+_PER_ARM = re.compile(r"(?:[ -][\w-]+){0,4} (?:(?:in|to|for) each|each\b|per (?:group|arm))")
+_OTHER_BEFORE = re.compile(
+    r"\b(?:(?:aim|plann?|intend|design|expect|hop|sought)\w* (?:was )?to (?:enrol|recruit|include|randomi|accrue)\w*"
+    r"|screened|(?:planned|target(?:ed)?|intended|required|calculated|anticipated)"
+    r"(?: (?:total|sample|size|accrual|enrol+ment|recruitment|number|of|was))*)"
+    r"(?: (?:a total of|at least|up to|about|approximately))? $",
+    re.I,
+)
+_OTHER_AFTER = re.compile(
+    r"(?: (?!were|was)[a-z]+){0,3}? (?:(?:were|was|would be) (?:needed|required)"
+    r"|(?:were |was )?(?:planned|screened|assessed for eligibility|approached))\b(?! and (?:random|enrol))"
+)
+
+
+def find_sample_size(features: DocumentFeatures) -> Fact | None:
+    """The number that the tagger best believes to be the total, or else the sum of the arms. Its value is in digits."""
+    text, tokens = features.document.text, features.document.tokens
+    beliefs = features.beliefs @ _TOTAL
+    believed, misled = [], False
+    for number in numbers_among(tokens, beliefs > _FAINTEST):
+        start, end = tokens.place(number.first, number.last)
+        if _OTHER_BEFORE.search(text, max(start - _LONGEST_CLAUSE, 0), start) or _OTHER_AFTER.match(text, end):
+            misled = True
+        elif not _PER_ARM.match(text, end):
+            believed.append((float(beliefs[number.first : number.last].max()), number))
+    belief, total = max(believed, default=(0.0, None))
+    # What the tagger gave to a planned or screened number belongs to the next likeliest.
+    if total and (belief >= _BELIEVED or misled):
+        return Fact(*tokens.place(total.first, total.last), str(total.value))
+    return _sum_of_arms(features)
+
+
+def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
+    """From the first sentence that gives every arm's size."""
+    text, tokens = features.document.text, features.document.tokens
+    by_sentence: dict[int, list[Number]] = {}
+    beliefs = features.beliefs[:, SIZE_CLASSES].sum(1)
+    for number in numbers_among(tokens, np.asarray(beliefs > BELIEVED_SIZE)):
+        by_sentence.setdefault(tokens.sentence_of(number.first), []).append(number)
+    for sizes in by_sentence.values():
+        start, end = tokens.place(sizes[0].first, sizes[-1].last)
+        if len(sizes) >= max(len(features.arms), 2):
+            return Fact(start, end, str(sum(size.value for size in sizes)))
+        if len(sizes) == 1 and len(features.arms) == 2 and (each := _PER_ARM.match(text, end)):
+            return Fact(start, each.end(), str(2 * sizes[0].value))
+    return None

@@ -1,0 +1,67 @@
+"""The facts for a table of included studies, in invented abstracts."""
+
+import pytest
+
+TITLE = "Aspirin for migraine: a randomised trial"
+RANDOMISED = "We randomly assigned 120 adults with migraine to aspirin or placebo."
+RESULT = "Pain fell further with aspirin than with placebo (p = 0.01)."
+CONCLUSION = "Aspirin relieved migraine better than placebo."
+
+
+@pytest.fixture
+def stated(annotate):
+    def stated(name, methods="", results=RESULT, background="Migraine is disabling."):
+        abstract = (
+            f"BACKGROUND: {background} METHODS: {RANDOMISED} {methods} RESULTS: {results} CONCLUSIONS: {CONCLUSION}"
+        )
+        found, text = getattr(annotate(TITLE, abstract).facts, name), f"{TITLE}\n\n{abstract}"
+        if isinstance(found, tuple):
+            return [fact.stated_in(text) for fact in found]
+        return found and found.stated_in(text)
+
+    return stated
+
+
+@pytest.mark.parametrize(
+    ("name", "methods", "expected"),
+    [
+        ("blinding", "The trial was double-masked.", "double-blind"),
+        ("blinding", "An open-label run-in came before the double-blind phase.", "double-blind"),
+        ("blinding", "One part was open-label and the other was single-blind.", None),
+        ("blinding", "The trial was not double-blind.", None),
+        ("cluster", "This was a cluster-randomised trial in 12 clinics.", "cluster-randomised"),
+        ("cluster", "Patients with cluster headache were also randomised.", None),
+        ("crossover", "We used a two-period cross-over design.", "cross-over"),
+        ("crossover", "Crossover to aspirin was allowed during the study.", None),
+        ("follow_up", "Pain was rated at the 6-week follow-up and the 12-month follow-up.", "12-month follow-up"),
+        ("follow_up", "Patients were followed for a median of 3.5 years.", "followed for a median of 3.5 years"),
+        ("follow_up", "Treatment lasted for 12 weeks.", None),
+        ("primary_outcome", "The primary outcome was pain at two hours; nausea was secondary.", "pain at two hours"),
+        ("primary_outcome", "Headache days were the primary end point.", "Headache days"),
+        ("primary_outcome", "We measured pain and nausea.", None),
+        ("countries", "The trial ran at 9 sites in Kenya, Peru and the UK.", ["Kenya", "Peru", "United Kingdom"]),
+        ("countries", "Patients were recruited from clinics in Ontario.", ["Canada"]),
+        ("countries", "Patients were in New York Heart Association class II, in Europe.", []),
+        ("ages", "All were aged 18 to 65 years.", "18 to 65 years"),
+    ],
+)
+def test_a_fact_is_given_in_its_own_words_or_not_at_all(stated, name, methods, expected):
+    assert stated(name, methods) == expected
+
+
+def test_what_is_said_of_other_studies_is_no_fact(stated):
+    background = "Migraine is common in Brazil. Previous double-blind crossover trials had a 2-year follow-up."
+    assert not any(stated(name, background=background) for name in ("countries", "blinding", "crossover", "follow_up"))
+
+
+def test_the_finding_is_the_authors_sentence_and_needs_results(stated, annotate):
+    assert stated("finding") == CONCLUSION
+    assert annotate(TITLE, RANDOMISED).facts.finding is None
+
+
+def test_the_effect_is_the_primary_outcomes_as_written(stated):
+    methods = "The primary outcome was relapse."
+    relapse = "Relapse was rarer with aspirin (hazard ratio 0·62, 95% CI 0·41–0·93)."
+    nausea = "Nausea was commoner with aspirin (OR 1.9; 95% CI 1.1 to 3.2)."
+    assert stated("effect", methods, f"{relapse} {nausea}") == "hazard ratio 0·62, 95% CI 0·41–0·93"
+    assert stated("effect", methods, f"Relapse was as common in both groups. {nausea}") is None
