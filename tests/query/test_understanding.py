@@ -78,6 +78,14 @@ def test_a_common_word_is_no_slip(understand):
         ({"population": "asthma in adults who don't have diabetes"}, [("p", ["asthma"])]),
         ({"population": "adults without diabetes, with hypertension"}, [("p", ["hypertension"])]),
         ({"population": "children with ALL"}, [("p", ["ALL"])]),
+        ({"population": "pain associated with endometriosis"}, [("p", ["endometriosis"])]),
+        ({"population": "gout; also obesity, adults; without diabetes"}, [("p", ["gout"])]),
+        (
+            {"intervention": "(warfarin or aspirin) plus clopidogrel"},
+            [("i", ["warfarin", "aspirin"]), ("i", ["clopidogrel"])],
+        ),
+        ({"intervention": "warfarin versus aspirin"}, [("i", ["warfarin"])]),
+        ({"intervention": "inhaled fluticasone propionate"}, [("i", ["fluticasone"])]),
         ({"intervention": "timolol eye drops"}, [("i", ["timolol"])]),
         ({"question": "Laparoscopy versus open repair of hernia"}, [("i", ["Laparoscopy"]), ("p", ["hernia"])]),
         ({"population": "adults with heart\nfailure with or\nwithout gout"}, [("p", ["heart failure"])]),
@@ -153,6 +161,17 @@ def test_what_is_prevented_has_any_role(understand):
             {"Aspirin": "i", "stroke": "o", "atrial fibrillation": "p"},
         ),
         ("Surgery for carcinoma in situ", {"Surgery": "i", "carcinoma in situ": "p"}),
+        (
+            "To assess the effects of swimming for people with scoliosis.",
+            {"swimming": "i", "scoliosis": "p"},
+        ),
+        ("Can valerian treat tinnitus?", {"valerian": "i", "tinnitus": "p"}),
+        (
+            "Is fatigue reduced by modafinil in sarcoidosis?",
+            {"fatigue": "o", "modafinil": "i", "sarcoidosis": "p"},
+        ),
+        ("Zorblaxin for gout: a randomised controlled trial", {"Zorblaxin": "i", "gout": "p"}),
+        ("predisolone for sarcoidossis", {"predisolone": "i", "sarcoidossis": "p"}),
         ("budesonide asthma", {"asthma": "p", "budesonide": "i"}),
     ],
 )
@@ -224,6 +243,12 @@ def test_no_word_is_dropped(understand, said, part):
     terms = understand(**{str(part): " ".join(["warfarin", *said])}).terms
     kept = {word for term in terms for word in words(term.text)}
     assert {word for text in said if text in CONTENT for word in words(text)} <= kept
+
+
+@given(st.lists(st.sampled_from(CONTENT), min_size=1, max_size=6, unique=True), st.sampled_from(["question", *Slot]))
+def test_words_without_a_joining_word_are_never_alternatives(understand, said, part):
+    groups = understand(**{str(part): " ".join(["warfarin", *said])}).groups()
+    assert all(len({term.text for term in group}) == 1 for group in groups)
 
 
 @given(st.text(max_size=60))

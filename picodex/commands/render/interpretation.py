@@ -3,20 +3,26 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from more_itertools import map_reduce
+
 from picodex import MatchKind, Slot
 from picodex.api.answers import Account, How, Link, Term, Use
 
 USES = {Use.RANK: "ranks", Use.DEMOTE: "demotes", Use.NONE: "constrains nothing"}
 
 
-def meaning(term: Term) -> str:
+def meaning(terms: Sequence[Term]) -> str:
+    """The terms have one text. They are several when it stands for several concepts."""
+    term, links = terms[0], [term.concept for term in terms if term.concept]
+    concepts = " or ".join(dict.fromkeys(f"{link.name} ({link.id})" for link in links))
+    if "drop" in term.corrections:
+        return f'"{term.text}" as {concepts}, dropped' if concepts else f'"{term.text}", dropped'
     if term.use is Use.NONE:
         return f'"{term.text}"'
     role = ", in any role" if term.any_role and term.use is Use.FILTER else ""
-    if term.concept is None:
-        return f'"{term.text}" as words{role}'
-    sign = "=" if term.concept.how is How.NAME else "~"
-    return f'"{term.text}" {sign} {term.concept.name} ({term.concept.id}){role}'
+    if not links:
+        return f'"{term.text}" as words{" or their synonyms" if len(term.phrases) > 1 else ""}{role}'
+    return f'"{term.text}" {"=" if links[0].how is How.NAME else "~"} {concepts}{role}'
 
 
 def clauses(terms: Sequence[Term], slot: Slot) -> list[tuple[str, list[Term]]]:
@@ -29,7 +35,8 @@ def clauses(terms: Sequence[Term], slot: Slot) -> list[tuple[str, list[Term]]]:
 
 
 def meanings(terms: Sequence[Term]) -> str:
-    return (" or " if terms[0].use is Use.FILTER else ", ").join(dict.fromkeys(map(meaning, terms)))
+    by_text = map_reduce(terms, lambda term: term.text)
+    return (" or " if terms[0].use is Use.FILTER else ", ").join(map(meaning, by_text.values()))
 
 
 def in_one_line(topic: str, terms: Sequence[Term]) -> str:

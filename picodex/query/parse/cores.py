@@ -6,7 +6,7 @@ Where the wording allows two readings, this takes the one that loses no trial of
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import pairwise, takewhile
+from itertools import compress, pairwise, takewhile
 
 from more_itertools import bucket
 
@@ -22,7 +22,7 @@ from picodex.text import STOP_WORDS, american, words
 _VAGUE = {Kind.OTHER, Kind.UNLINKED}
 _CONDITION_TIERS = ({Kind.DISEASE}, {Kind.SYMPTOM, Kind.PROCEDURE}, {Kind.DRUG, *_VAGUE})
 _TREATMENT_TIERS = ({Kind.DRUG}, {Kind.PROCEDURE, *_VAGUE}, {Kind.DISEASE, Kind.SYMPTOM})
-QUALIFIER_TIER = 3
+_QUALIFIER_TIER = 3
 
 _EITHER = re.compile(r"(?:(\w+)\W+)?\b(or|nor|versus|vs|such as|e\.?g|i\.e|including|like)\b\W*(\w*)", re.IGNORECASE)
 _ENDS_IN_OR = re.compile(r"\bor (?:an? |the )?$", re.IGNORECASE)
@@ -47,26 +47,26 @@ class _Core:
 
     @property
     def rank(self) -> tuple[int, float]:
-        return tier(self.piece, self.phrase), -round(self.phrase.probability, 1)
+        return _tier(self.piece, self.phrase), -round(self.phrase.probability, 1)
 
 
-def tier(piece: Piece, phrase: Phrase) -> int:
+def _tier(piece: Piece, phrase: Phrase) -> int:
     """How likely a piece is to be the core of its part. The lowest is the likeliest."""
     treats = phrase.slot in (Slot.INTERVENTION, Slot.COMPARATOR) and phrase.label is not Label.AIM
     tiers = _TREATMENT_TIERS if treats else _CONDITION_TIERS
-    return next((level for level, kinds in enumerate(tiers) if piece.kind in kinds), QUALIFIER_TIER)
+    return next((level for level, kinds in enumerate(tiers) if piece.kind in kinds), _QUALIFIER_TIER)
 
 
 def head(phrase: Phrase) -> Piece | None:
     """The one piece of a phrase that may filter. The others say more about it, and rank."""
     if phrase.use is not Use.RANK or not (content := phrase.content()):
         return None
-    first = min(content, key=lambda piece: tier(piece, phrase))
+    first = min(content, key=lambda piece: _tier(piece, phrase))
     if first.kind is Kind.DRUG:  # What follows is a salt or a partner: "fluticasone propionate".
         return first
     # An English noun phrase ends with its head, and a preposition ends the phrase.
     together = takewhile(lambda piece: not _has_preposition(piece), phrase.pieces[phrase.pieces.index(first) :])
-    alike = [piece for piece in together if piece in content and tier(piece, phrase) == tier(first, phrase)]
+    alike = [piece for piece in together if piece in content and _tier(piece, phrase) == _tier(first, phrase)]
     return ([piece for piece in alike if piece.kind is not Kind.UNLINKED] or alike)[-1]
 
 
@@ -96,6 +96,18 @@ def core_groups(passage: Passage, label: Label) -> list[list[Piece]]:
         elif len(groups) == 1 and core.rank < min(other.rank for other in groups[0]):
             groups[0] = run
     return [[core.piece for core in group] for group in groups]
+
+
+def likeliest_heads(passage: Passage, slot: Slot) -> tuple[int, list[Piece]]:
+    """What filters if a part must, though the tagger found no core in it: its best heads, and their tier."""
+    heads = [_Core(p, piece) for p in passage.phrases if p.slot is slot and (piece := head(p))]
+    best = min((core.rank[0] for core in heads), default=_QUALIFIER_TIER)
+    # Any outcome or comparator that is no mere qualifier will do.
+    worst = best if slot in (Slot.POPULATION, Slot.INTERVENTION) else max(best, _QUALIFIER_TIER - 1)
+    heads = [core for core in heads if core.rank[0] <= worst]
+    gaps = (passage.text[before.phrase.end : core.phrase.start] for before, core in pairwise(heads))
+    joined = (any(joiner.search(gap) for joiner in (_EITHER, _AND, _LISTED)) for gap in gaps)
+    return best, [core.piece for core in (*heads[:1], *compress(heads[1:], joined))]
 
 
 def _cores(passage: Passage, label: Label) -> list[_Core]:
@@ -128,7 +140,8 @@ def _join(gap: str, before: _Core, core: _Core, passage: Passage, is_list: bool)
         are_firm = kinds == {Kind.DRUG} or (Kind.DISEASE in kinds and kinds <= {Kind.DISEASE, Kind.SYMPTOM})
         starts_another_group = _WITH.search(gap)  # "children with asthma and adults with COPD"
         return _Join.AND if is_one_group and are_firm and not (is_list or starts_another_group) else _Join.OR
-    if passage.given and not _VAGUE.isdisjoint(kinds) and "plus" not in gap:  # Trials word these in many ways.
+    is_vague = not _VAGUE.isdisjoint(kinds) or (is_population and Kind.DRUG in kinds)
+    if passage.given and is_vague and "plus" not in gap:  # Trials word these in many ways.
         return _Join.OR if _LISTED.search(gap) else _Join.ASIDE
     if _BOTH.search(gap):
         return _Join.AND

@@ -43,7 +43,7 @@ def unused(terms: list[Term], question: Question) -> tuple[str, ...]:
 def corrected(terms: list[Term], question: Question, linker: Linker) -> list[Term]:
     readings, replaced, moved = _by_name(question.readings), _by_name(question.replaced), _by_name(question.moved)
     dropped = _by_name(dict.fromkeys(question.dropped, True))
-    # Terms that move together stay alternatives.
+    # Terms that move together from one group, or from among one part's ranking terms, are alternatives.
     first_free = 1 + max((term.group for term in terms), default=0)
     new_groups: dict[object, int] = {}
     result = []
@@ -54,7 +54,7 @@ def corrected(terms: list[Term], question: Question, linker: Linker) -> list[Ter
         if (concept := _chosen(replaced, names)) is not None:
             term = _replaced_by(term, _link(concept, linker))
         if slot := _chosen(moved, names):
-            group = new_groups.setdefault((slot, term.group or names[1]), first_free + len(new_groups))
+            group = new_groups.setdefault((slot, term.slot, term.group), first_free + len(new_groups))
             term = _moved_to(term, slot, group)
         if _chosen(dropped, names):
             term = replace(term, use=Use.NONE, group=0, corrections=(*term.corrections, Correction.DROP))

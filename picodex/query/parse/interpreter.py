@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from picodex.errors import UsageError
 from picodex.query.parse import corrections
-from picodex.query.parse.cores import QUALIFIER_TIER, core_groups, head, tier
+from picodex.query.parse.cores import core_groups, head, likeliest_heads
 from picodex.query.parse.linker import Kind, Linker, Piece, search_stems
 from picodex.query.parse.phrases import Passage, Phrase, PhraseReader
 from picodex.query.parse.tagger import Label, Tagger
@@ -20,7 +20,6 @@ _MOST_TERMS = 200
 _TRUNCATED = re.compile(r"(?<![\w*])[^\W\d_]{2,}[a-z][*$](?![\w*])")
 _CORE_LABELS = {Slot.POPULATION: Label.POPULATION, Slot.INTERVENTION: Label.INTERVENTION}
 _FIRM_TIERS = {Label.POPULATION: 1, Label.INTERVENTION: 0}  # Conditions and procedures; drugs.
-_NO_HEAD = QUALIFIER_TIER + 1
 
 
 class Interpreter:
@@ -34,8 +33,9 @@ class Interpreter:
         question = question.checked()
         passages = self._passages(question)
         groups = _filtering(passages)
+        heads = {id(piece) for passage in passages for slot in Slot for piece in likeliest_heads(passage, slot)[1]}
         found = [
-            (term, tier(piece, phrase) if piece is head(phrase) else _NO_HEAD)
+            (term, id(piece) in heads)
             for passage in passages
             for phrase in passage.phrases
             for piece in phrase.pieces
@@ -43,16 +43,16 @@ class Interpreter:
         ]
         typed = corrections.with_keys([term for term, _ in found])
         terms = corrections.corrected(typed, question, self.linker)
-        tiers = [0 if term.corrections else level for term, (_, level) in zip(terms, found, strict=True)]
+        are_heads = [is_head or bool(term.corrections) for term, (_, is_head) in zip(terms, found, strict=True)]
 
         for slot in question.require:
-            if not _make_filter(terms, tiers, slot):
+            if not _make_filter(terms, are_heads, slot):
                 raise UsageError(f"The {slot} is required, but the question gives none.")
         # When nothing has a core, the population and the intervention filter as they are; failing that, the rest.
         for slots in (_CORE_LABELS, Slot):
             if all(term.use is not Use.FILTER for term in terms):
                 for slot in slots:
-                    _make_filter(terms, tiers, slot)
+                    _make_filter(terms, are_heads, slot)
         if all(term.use is not Use.FILTER for term in terms):
             raise UsageError("The question names nothing to search for; add a condition, intervention or outcome.")
         return Understanding(tuple(map(self._with_nearest_concept, terms)), corrections.unused(typed, question))
@@ -84,7 +84,7 @@ def _filtering(passages: list[Passage]) -> dict[int, int]:
     whole = [passage for passage in passages if passage.given is None]
     for slot, label in _CORE_LABELS.items():
         given = [passage for passage in passages if passage.given is slot]
-        found = [_given_groups(passage, label, is_alternative=len(given) > 1) for passage in given]
+        found = [_given_groups(passage, slot, is_alternative=len(given) > 1) for passage in given]
         groups = found[0] if len(found) == 1 else [[piece for own in found for group in own for piece in group]]
         for passage in whole:
             groups += core_groups(passage, label)
@@ -100,12 +100,11 @@ def _filtering(passages: list[Passage]) -> dict[int, int]:
 
 
 def _aims(passage: Passage) -> list[Piece]:
-    return [piece for group in core_groups(passage, Label.AIM) for piece in group]
+    return next(iter(core_groups(passage, Label.AIM)), [])
 
 
-def _given_groups(passage: Passage, label: Label, is_alternative: bool) -> list[list[Piece]]:
-    own = (phrase for phrase in passage.phrases if phrase.slot is passage.given)
-    heads = [(tier(piece, phrase), piece) for phrase in own if (piece := head(phrase))]
+def _given_groups(passage: Passage, slot: Slot, is_alternative: bool) -> list[list[Piece]]:
+    label = _CORE_LABELS[slot]
     if groups := core_groups(passage, label):
         # In "pain due to endometriosis", every trial names the disease, and not every one the symptom.
         details = (head(phrase) for phrase in passage.phrases if phrase.label is Label.POPULATION_DETAIL)
@@ -114,11 +113,11 @@ def _given_groups(passage: Passage, label: Label, is_alternative: bool) -> list[
         return [[disease]] if disease and label is Label.POPULATION and not is_firm and len(groups[0]) == 1 else groups
     if aims := _aims(passage):
         return [aims]
-    best = min((level for level, _ in heads), default=_NO_HEAD)
+    tier, heads = likeliest_heads(passage, slot)
     # A disease given as the population is its core, however unsure the tagger is. And to leave one of several
     # alternatives out of the filter would lose the trials that only it describes.
-    is_core = best <= _FIRM_TIERS[label] or is_alternative
-    return [[piece for level, piece in heads if level == best]] if is_core and heads else []
+    is_core = tier <= _FIRM_TIERS[label] or is_alternative
+    return [heads] if is_core and heads else []
 
 
 def _terms(piece: Piece, phrase: Phrase, group: int) -> Iterator[Term]:
@@ -147,16 +146,12 @@ def _terms(piece: Piece, phrase: Phrase, group: int) -> Iterator[Term]:
         yield replace(term, concept=piece.links[0], other_readings=piece.links[1:])
 
 
-def _make_filter(terms: list[Term], tiers: list[int], slot: Slot) -> bool:
+def _make_filter(terms: list[Term], are_heads: list[bool], slot: Slot) -> bool:
     """Make a part filter by the heads of its phrases, if it does not yet. False if it has nothing to filter by."""
     if any(term.slot is slot and term.use is Use.FILTER for term in terms):
         return True
-    # Any head that is no mere qualifier will do.
-    ranking = {
-        n: max(tiers[n], QUALIFIER_TIER - 1) for n, t in enumerate(terms) if t.slot is slot and t.use is Use.RANK
-    }
-    best, group = min(ranking.values(), default=0), 1 + max((term.group for term in terms), default=0)
-    for number, level in ranking.items():
-        if level == best:
-            terms[number] = replace(terms[number], use=Use.FILTER, group=group)
+    ranking = [number for number, term in enumerate(terms) if term.slot is slot and term.use is Use.RANK]
+    group = 1 + max((term.group for term in terms), default=0)
+    for number in [number for number in ranking if are_heads[number]] or ranking[-1:]:
+        terms[number] = replace(terms[number], use=Use.FILTER, group=group)
     return bool(ranking)
