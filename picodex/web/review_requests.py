@@ -1,8 +1,8 @@
 """What a request about a review may say."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from picodex.api.export import Format
 from picodex.api.screening import MAX_REASONS, Decision, Result, Stage
@@ -16,6 +16,15 @@ class NewReview(Parameters):
     name: Text = Field(examples=["asthma"])
     question: QuestionRequest | None = None
     strategy: Strategy | None = None
+
+    @field_validator("question", mode="before")
+    @classmethod
+    def _with_lists(cls, given: Any) -> Any:
+        """As in a search's address, one value stands for a list of one."""
+        if not isinstance(given, dict):
+            return given
+        lists = {name for name, field in QuestionRequest.model_fields.items() if get_origin(field.annotation) is list}
+        return {name: [value] if name in lists and isinstance(value, str) else value for name, value in given.items()}
 
 
 class SettingsChange(BaseModel):

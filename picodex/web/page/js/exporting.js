@@ -12,7 +12,7 @@ const FORMATS = {
 };
 const MS_TO_SAVE = 60_000;
 
-function save(blob, name) {
+export function save(blob, name) {
   const href = URL.createObjectURL(blob);
   el("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), MS_TO_SAVE);

@@ -4,19 +4,26 @@ import { WORDINGS, current, follow, linking } from "./address.js";
 import { showCoverage } from "./coverage.js";
 import { byId, el, fill } from "./dom.js";
 import { showRecord } from "./record.js";
+import { showReviews } from "./screening/reviews.js";
 import { setUpSearch, showSearch } from "./search.js";
 import { setUpStrategy, showStrategy } from "./strategy.js";
 
+// `id` is the tool's element, and `subject` the parameters that name what it shows.
+const TOOLS = [
+  { name: "Search", view: null, id: "search", subject: WORDINGS, show: showSearch },
+  { name: "Strategy", view: "strategy", id: "workbench", subject: [], show: showStrategy },
+  { name: "Reviews", view: "reviews", id: "reviews", subject: ["review"], show: showReviews },
+];
+
 function show() {
-  const isStrategy = current().get("view") === "strategy";
-  const tool = (name, view, isShown) =>
-    linking(el("a", { "aria-current": isShown && "page", "data-key": name }, name), { view });
-  fill(byId("tools"), tool("Search", null, !isStrategy), tool("Strategy", "strategy", isStrategy));
-  byId("search").hidden = isStrategy;
-  byId("workbench").hidden = !isStrategy;
-  const subject = isStrategy ? ["Strategy"] : WORDINGS.map((name) => current().get(name));
-  document.title = [...subject, "picodex"].filter(Boolean).join(" · ");
-  (isStrategy ? showStrategy : showSearch)();
+  const shown = TOOLS.find(({ view }) => view === current().get("view")) ?? TOOLS[0];
+  const link = ({ name, view }) =>
+    linking(el("a", { "aria-current": name === shown.name && "page", "data-key": name }, name), { view });
+  fill(byId("tools"), TOOLS.map(link));
+  for (const { id } of TOOLS) byId(id).hidden = id !== shown.id;
+  const subject = shown.subject.map((name) => current().get(name));
+  document.title = [...subject, shown.view && shown.name, "picodex"].filter(Boolean).join(" · ");
+  shown.show();
   showRecord();
 }
 

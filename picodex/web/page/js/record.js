@@ -17,7 +17,7 @@ let shown = null;
 closeOnBackdrop(dialog);
 dialog.addEventListener("close", () => !dialog.open && current().has("record") && change({ record: null }));
 
-function links(record) {
+export function links(record) {
   const link = (text, href) => el("a", { href, target: "_blank", rel: "noreferrer" }, text);
   return [
     record.pmid && link("PubMed", `https://pubmed.ncbi.nlm.nih.gov/${encodeURIComponent(record.pmid)}/`),
@@ -29,7 +29,7 @@ function links(record) {
 }
 
 /** Text that the annotator did not divide into sentences, such as the end of a long paper, is shown as it is. */
-function abstract(text) {
+export function abstract(text) {
   const labels = text.labels.map((found) => ({ ...found, row: el("h4", capital(found.name.toLowerCase())) }));
   const sentences = text.sentences.map((sentence, n, all) => {
     // A run of one class is labelled once, so a sentence with no class must say that it ends the run.

@@ -9,6 +9,7 @@ import { showFacets } from "./facets.js";
 import { pageQuery, showListing } from "./listing.js";
 import { forgetMap, showMap } from "./map.js";
 import { setUpQuestion, showQuestion } from "./question.js";
+import { reviewOfSearch } from "./screening/starting.js";
 import { failure, skeleton, whileBusy } from "./states.js";
 import { showUnderstanding } from "./understanding.js";
 import { MATCHES, counted, number } from "./wording.js";
@@ -44,6 +45,7 @@ function showSummary({ total, full, notes, hits }) {
     total > 0 && [
       el("select", { "aria-label": "Order", "data-key": "sort", onchange }, Object.entries(SORTS).map(option)),
       exportMenu(total, "search", (format) => ["export", { query: asked({ format }) }]),
+      reviewOfSearch(asked),
     ],
   );
   fill(

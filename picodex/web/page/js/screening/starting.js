@@ -1,0 +1,67 @@
+// Starting a review: the dialog that saves the search or the strategy under a name.
+
+import { changed, go } from "../address.js";
+import { call } from "../api.js";
+import { closeButton, el, fill } from "../dom.js";
+
+const SCOPES = {
+  question:
+    "This search is saved, and its records are offered one at a time, the likeliest first. " +
+    "As picodex learns from your decisions, it also offers records that the search missed.",
+  strategy:
+    "This strategy is saved, and the records that it finds are offered one at a time. " +
+    "picodex learns from your decisions, and puts the likeliest first.",
+};
+
+const dialog = el("dialog.panel", { "aria-labelledby": "starting-title" });
+document.body.append(dialog);
+addEventListener("popstate", () => dialog.close());
+
+/** A search's parameters as the body of a request has them. */
+const asBody = (query) =>
+  Object.fromEntries(
+    [...query.keys()].map((name) => [name, query.getAll(name).length > 1 ? query.getAll(name) : query.get(name)]),
+  );
+
+function ask(kind, search) {
+  const name = el("input", { id: "review-name", required: true, maxlength: 80, autocomplete: "off", autofocus: true });
+  const criteria = el("textarea", { id: "first-criteria", rows: 5 });
+  const complaint = el("p.complaint", { role: "alert" });
+
+  async function start(event) {
+    event.preventDefault();
+    try {
+      const saved = await call("reviews", { body: { name: name.value.trim(), [kind]: search } });
+      if (criteria.value.trim())
+        await call(`reviews/${encodeURIComponent(saved.name)}/settings`, { body: { criteria: criteria.value } });
+      dialog.close();
+      go(changed({ view: "reviews", review: saved.name, part: null, stage: null, again: null }));
+    } catch (error) {
+      fill(complaint, error.message);
+    }
+  }
+
+  fill(
+    dialog,
+    el(
+      "form.body.stacked",
+      { onsubmit: start },
+      el("header", el("h2", { id: "starting-title" }, "Start a review"), closeButton(dialog)),
+      el("p", SCOPES[kind]),
+      el("label", "Name", name),
+      el("label", "Inclusion criteria ", el("span.hint", "shown beside each record; you can add them later"), criteria),
+      complaint,
+      el("div.actions", el("button.primary", "Start screening")),
+    ),
+  );
+  dialog.querySelector(".close").type = "button";
+  dialog.showModal();
+}
+
+const button = (onclick) =>
+  el("button", { "aria-haspopup": "dialog", "data-key": "start-review", onclick }, "Start a review");
+
+/** `query` gives the search's parameters at the time of the click. */
+export const reviewOfSearch = (query) => button(() => ask("question", asBody(query())));
+
+export const reviewOfStrategy = (strategy) => button(() => ask("strategy", strategy));
