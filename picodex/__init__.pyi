@@ -69,6 +69,7 @@ from .query.question import AgeGroup as AgeGroup
 from .query.question import Question as Question
 from .query.question import Slot as Slot
 from .query.question import Sort as Sort
+from .query.question import Trait as Trait
 from .query.topics import read_topics as read_topics
 from .records import Record as Record
 from .review.outputs.flow import Flow as Flow

@@ -11,7 +11,8 @@ from picodex.indexer.studies.grouping import Study, studies_of
 from picodex.query.explain import summary
 from picodex.query.explain.reasons import reasons
 from picodex.query.explain.summary import Account, Reach, Verdict
-from picodex.query.facets import Count, EvidenceMap, evidence_map, facet_counts
+from picodex.query.explain.wordings import OtherWordings, other_wordings
+from picodex.query.facets import Count, EvidenceMap, evidence_map, facet_counts, participant_counts
 from picodex.query.hits import Hit, Reason
 from picodex.query.search import Search
 from picodex.query.terms import How, Link, Term, Use
@@ -23,6 +24,7 @@ __all__ = [
     "EvidenceMap",
     "How",
     "Link",
+    "OtherWordings",
     "Reach",
     "Reason",
     "Results",
@@ -96,6 +98,13 @@ class Answer:
             stored = self._search.stored_hits(limit)
             rows = (stored_row(entry, **columns, score=score, match=kind) for entry, score, kind in stored)
         return with_studies(self._search.snapshot, rows, by_study=by_study)
+
+    def counts(self, concepts: int = 10) -> dict[str, list[Count]]:
+        """The whole result by design, year, sample size, age and sex, and by the commonest concepts of each role."""
+        return facet_counts(self._search, concepts) | participant_counts(self._search)
+
+    def wordings(self) -> list[OtherWordings]:
+        return other_wordings(self._search)
 
     def evidence_map(self, interventions: int = 12, outcomes: int = 10) -> EvidenceMap:
         return evidence_map(self._search, interventions, outcomes)

@@ -5,7 +5,7 @@ from typing import Any
 
 from picodex.annotations import Facet
 from picodex.errors import UsageError
-from picodex.query.question import MAX_QUESTION_CHARACTERS, AgeGroup, Question, Slot, Sort, corrected
+from picodex.query.question import MAX_QUESTION_CHARACTERS, AgeGroup, Question, Slot, Sort, Trait, corrected
 from picodex.query.topics import read_topics
 
 __all__ = ["MAX_QUESTION_CHARACTERS", "AgeGroup", "Question", "Slot", "Sort", "question_from", "read_topics"]
@@ -19,13 +19,15 @@ def question_from(
     replace: Iterable[str] = (),
     move: Iterable[str] = (),
     drop: Iterable[str] = (),
+    only: Iterable[str] = (),
     annotated: Iterable[str] = (),
     **options: Any,
 ) -> Question:
     """The other options are fields of a Question. One that is given several times is a list."""
     fields = {_PLURALS.get(name, name): tuple(o) if isinstance(o, list) else o for name, o in options.items()}
+    values = _by_name(map(str.lower, only), Trait, "design:cohort")
     concepts = _by_name(annotated, Facet, "intervention:D001262")
-    return corrected(Question(**fields, annotated=concepts), read, replace, move, drop)
+    return corrected(Question(**fields, only=values, annotated=concepts), read, replace, move, drop)
 
 
 def _by_name(texts: Iterable[str], names: Iterable[Any], example: str) -> dict[Any, tuple[str, ...]]:

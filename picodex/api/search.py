@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self, cast
 
 from picodex.annotations import Annotation
-from picodex.api.answers import Answer, Results, Verdict
+from picodex.api.answers import Answer, Count, OtherWordings, Results, Verdict
 from picodex.api.export import Row, hit_row, row
 from picodex.api.studies import with_studies
 from picodex.engine import open_engine
@@ -143,6 +143,16 @@ class Index:
         """Every full, possible and likely match, streamed from one snapshot."""
         with self.view() as view:
             yield from view.answer(question).hits()
+
+    def wordings(self, question: Question) -> list[OtherWordings]:
+        """Other ways in which records say what the terms say, each with the number of records that it would add."""
+        with self.view() as view:
+            return view.answer(question).wordings()
+
+    def counts(self, question: Question, concepts: int = 10) -> dict[str, list[Count]]:
+        """How many matches have each design, year, sample size, age and sex, and each of the commonest concepts."""
+        with self.view() as view:
+            return view.answer(question).counts(concepts)
 
     def why_not(self, question: Question, name: str) -> Verdict:
         """Whether `search_all` finds a known record and, if not, what lost it."""

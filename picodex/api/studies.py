@@ -42,9 +42,13 @@ def list_studies(location: str | Path, names: Iterable[str] | str = ()) -> Itera
     """The studies of these records or registry numbers. With none, each study that has a registry number or a link."""
     names = [names] if isinstance(names, str) else list(names)
     with _viewing(location) as view:
-        studies = Studies(view.snapshot)
-        found = dict.fromkeys(studies.of(_ids(view.snapshot, names)).values()) if names else studies.all()
-        yield from _described(view.snapshot, found)
+        yield from studies_named(view.snapshot, names)
+
+
+def studies_named(snapshot: Snapshot, names: list[str]) -> Iterator[StudyRecords]:
+    """`list_studies` for an open view."""
+    studies = Studies(snapshot)
+    return _described(snapshot, dict.fromkeys(studies.of(_ids(snapshot, names)).values()) if names else studies.all())
 
 
 def propose_links(

@@ -43,6 +43,9 @@ def search(
     why_not: Annotated[
         str | None, typer.Option(metavar="ID", help="Say whether a known trial is found and, if not, why not.")
     ] = None,
+    counts: Annotated[
+        bool, typer.Option("--counts", help="Count the matches by each value that --only and --annotated take.")
+    ] = False,
     format: common.HitFormat = None,
     output: common.Output = None,
     split: common.Split = False,
@@ -65,10 +68,12 @@ def search(
 
     if everything and limit:
         raise UsageError("Give --limit or --all, not both.")
-    if why_not and (output or format not in (None, "table", "jsonl")):
-        raise UsageError("--why-not prints a table or jsonl. Leave out --output and other formats.")
-    if topics and any((asked.question, asked.population, asked.intervention, asked.comparator, asked.outcome, why_not)):
-        raise UsageError("--topics takes its questions from the file. Leave out the question, its parts and --why-not.")
+    if sum(map(bool, (why_not, counts, topics))) > 1:
+        raise UsageError("Give only one of --why-not, --counts and --topics.")
+    if (why_not or counts) and (output or format not in (None, "table", "jsonl")):
+        raise UsageError("--why-not and --counts print a table or jsonl. Leave out --output and other formats.")
+    if topics and any((asked.question, asked.population, asked.intervention, asked.comparator, asked.outcome)):
+        raise UsageError("--topics takes its questions from the file. Leave out the question and its parts.")
     asked = replace(asked, sort=sort)
     all_asked = read_topics(topics, asked) if topics else {"": asked.checked()}
     to = _destination(format, output, split, topics)
@@ -78,6 +83,8 @@ def search(
     with open_index(index) as opened, opened.view() as view:
         if why_not:
             _print_verdict(view, asked, why_not, to)
+        elif counts:
+            _print_counts(view.answer(asked), to)
         elif to.format == "table":
             for topic, answer in view.answers(all_asked).items():
                 _print_table(view, topic, answer, most, explain, by_study)
@@ -190,6 +197,15 @@ def _print_verdict(view: "View", asked: Question, name: str, to: "Destination") 
         console().print(hit_list.understood(view.answer(asked).terms, ()), hit_list.verdict(verdict))
 
 
+def _print_counts(answer: "Answer", to: "Destination") -> None:
+    from picodex.commands.render import hits as hit_list
+
+    if to.format == "jsonl":
+        print_json(answer.counts())
+    else:
+        console().print(hit_list.understood(answer.terms, ()), "", hit_list.counts(answer.counts()))
+
+
 def _print_table(view: "View", topic: str, answer: "Answer", limit: int | None, explain: bool, by_study: bool) -> None:
     from picodex.api.studies import hits_by_study
     from picodex.commands.render import hits as hit_list
@@ -199,7 +215,7 @@ def _print_table(view: "View", topic: str, answer: "Answer", limit: int | None, 
     if topic:
         console().rule(hit_list.plain(topic))
     console().print(hit_list.understood(account.terms, account.reach))
-    for note in account.notes:
+    for note in (*account.notes, *map(interpretation.other_wordings, answer.wordings())):
         console().print(hit_list.plain(note, "yellow"))
     console().print(hit_list.plain(interpretation.tally(account, limit) + "\n", "bold"))
     groups = hits_by_study(view.snapshot, answer.hits(limit)).items() if by_study else [(None, answer.hits(limit))]

@@ -4,30 +4,29 @@ from dataclasses import dataclass
 
 from picodex.annotations import Facet, Sex
 from picodex.engine.fields import Key, Number, Text
-from picodex.engine.plan import NOTHING, And, Exists, Not, Or, Phrase, Plan, Range, Terms, all_of, any_of, or_unknown
+from picodex.engine.plan import NOTHING, And, Or, Phrase, Plan, Range, Terms, all_of, any_of, or_unknown
 from picodex.engine.texts import ROLE_STEMS
+from picodex.query import selection
 from picodex.query.expansion import Expansion
-from picodex.query.question import AgeGroup, Question, Slot
+from picodex.query.question import Question, Slot, Trait
 from picodex.query.terms import How, Term
 from picodex.schema.documents import ROLE_KEYS, ROLE_UNDER
-
-# In months. Adulthood starts at 18, as in trials' criteria, and not at MeSH's 19.
-_AGE_MONTHS = {
-    AgeGroup.INFANT: (0, 23),
-    AgeGroup.CHILD: (24, 155),
-    AgeGroup.ADOLESCENT: (156, 215),
-    AgeGroup.ADULT: (216, 779),
-    AgeGroup.OLDER_ADULT: (780, 1500),
-}
 
 
 @dataclass(frozen=True)
 class Filter:
     """`plan` keeps the records that pass, and those of `unknown`."""
 
-    name: str
+    subject: Trait | Facet
     plan: Plan
-    unknown: Plan
+    unknown: Plan = NOTHING
+    selects: bool = False  # It takes part of a result that was found without it.
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.subject, Facet):
+            return f"{self.subject} concept"
+        return f"exact {self.subject.words}" if self.selects else self.subject.words
 
 
 def facets_of(term: Term) -> tuple[Facet, ...]:
@@ -82,28 +81,22 @@ def _every_word(term: Term, field: Text) -> Plan:
 
 
 def filters(question: Question) -> list[Filter]:
-    chosen: list[tuple[str, Key | Number, Plan]] = []
+    limits: dict[Trait, Plan] = {}
     if question.since is not None or question.until is not None:
-        chosen.append(("year", Number.YEAR, Range(Number.YEAR, question.since, question.until)))
+        limits[Trait.YEAR] = or_unknown(Range(Number.YEAR, question.since, question.until), Number.YEAR)
     if question.designs:
-        chosen.append(("design", Key.DESIGN, Terms(Key.DESIGN, tuple(map(str, question.designs)))))
+        limits[Trait.DESIGN] = or_unknown(Terms(Key.DESIGN, tuple(map(str, question.designs))), Key.DESIGN)
     if question.sex:
-        chosen.append(("sex", Key.SEX, Terms(Key.SEX, (str(question.sex), str(Sex.BOTH)))))
+        limits[Trait.SEX] = or_unknown(Terms(Key.SEX, (str(question.sex), str(Sex.BOTH))), Key.SEX)
     if question.min_sample_size is not None or question.max_sample_size is not None:
         size = Range(Number.SAMPLE_SIZE, question.min_sample_size, question.max_sample_size)
-        chosen.append(("sample size", Number.SAMPLE_SIZE, size))
-    made = [Filter(name, or_unknown(plan, field), Not(Exists(field))) for name, field, plan in chosen]
+        limits[Trait.SAMPLE_SIZE] = or_unknown(size, Number.SAMPLE_SIZE)
     if question.ages:
-        unknown = Not(Or((Exists(Number.MIN_AGE_MONTHS), Exists(Number.MAX_AGE_MONTHS))))
-        made.append(Filter("age", any_of(*map(_overlaps, question.ages)), unknown))
+        limits[Trait.AGE] = any_of(*map(selection.may_include, question.ages))
+    made = [Filter(trait, plan, selection.unknown(trait)) for trait, plan in limits.items()]
+    for trait, values in question.only.items():
+        if values:
+            made.append(Filter(trait, any_of(*(selection.having(trait, value) for value in values)), selects=True))
     for facet, concepts in question.annotated.items():
-        made.append(Filter(facet, And(tuple(Terms(ROLE_KEYS[facet], (concept,)) for concept in concepts)), NOTHING))
+        made.append(Filter(facet, And(tuple(Terms(ROLE_KEYS[facet], (c,)) for c in concepts)), selects=True))
     return made
-
-
-def _overlaps(group: AgeGroup) -> Plan:
-    """A trial of people aged up to 18 is not a trial of adults, so its ages must pass the group's start."""
-    youngest, oldest = _AGE_MONTHS[group]
-    starts_in_time = or_unknown(Range(Number.MIN_AGE_MONTHS, None, oldest), Number.MIN_AGE_MONTHS)
-    ends_in_time = or_unknown(Range(Number.MAX_AGE_MONTHS, youngest + 1 if youngest else 0), Number.MAX_AGE_MONTHS)
-    return And((starts_in_time, ends_in_time))

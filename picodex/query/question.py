@@ -38,6 +38,20 @@ class AgeGroup(StrEnum):
     OLDER_ADULT = "older-adult"
 
 
+class Trait(StrEnum):
+    """What a result can be filtered and counted by, other than its concepts."""
+
+    DESIGN = "design"
+    YEAR = "year"
+    SAMPLE_SIZE = "sample-size"
+    AGE = "age"
+    SEX = "sex"
+
+    @property
+    def words(self) -> str:
+        return self.replace("-", " ")
+
+
 class Sort(StrEnum):
     RELEVANCE = "relevance"
     DATE = "date"
@@ -75,7 +89,9 @@ class Question(Frozen, frozen=True, kw_only=True):
     ages: tuple[AgeGroup, ...] = ()
     min_sample_size: int | None = None
     max_sample_size: int | None = None
-    # Narrows a result to the records annotated with each of these very concepts, as its facet counts do.
+    # These two select part of the result, and give just what its counts count. A record must have one of each trait's
+    # values, of which "unknown" is one, and must be annotated with each of these very concepts.
+    only: dict[Trait, tuple[str, ...]] = {}
     annotated: dict[Facet, tuple[str, ...]] = {}
 
     def texts(self, slot: Slot) -> list[str]:

@@ -16,7 +16,7 @@ from picodex.query import compile
 from picodex.query.context import SearchContext
 from picodex.query.expansion import expand
 from picodex.query.hits import Hit, MatchKind
-from picodex.query.question import Question, Sort
+from picodex.query.question import Question, Sort, Trait
 from picodex.query.ranking import model
 from picodex.query.ranking.signals import Clauses, QuestionVectors, engine_signals
 from picodex.query.retrieval import likely
@@ -70,10 +70,16 @@ class Search:
         """The whole result: the exact matches and the likely ones."""
         return Or((self.exact_plan, Terms(Key.ID, self.likely))) if self.likely else self.exact_plan
 
-    def without_filter(self, name: str) -> Plan:
-        """The likely matches stay those that passed every filter."""
-        kept = (chosen.plan for chosen in self.filters if chosen.name != name)
-        return Or((all_of(self.every_group(strict=self.question.strict), *kept), Terms(Key.ID, self.likely)))
+    @cached_property
+    def unselected(self) -> "Search":
+        """The search from whose result `Question.only` and `annotated` select."""
+        if not any(chosen.selects for chosen in self.filters):
+            return self
+        return Search(self.snapshot, self.context, replace(self.question, only={}, annotated={}))
+
+    def without_selection(self, trait: Trait) -> Plan:
+        others = (chosen.plan for chosen in self.filters if chosen.selects and chosen.subject is not trait)
+        return all_of(self.unselected.plan, *others)
 
     @cached_property
     def required(self) -> tuple[Plan, ...]:
@@ -117,6 +123,9 @@ class Search:
     @cached_property
     def likely(self) -> tuple[str, ...]:
         """The ids of the likely matches, the best first."""
+        if self.unselected is not self:  # Choosing them anew would give others than were counted.
+            passing = set(self.snapshot.ids(And((Terms(Key.ID, self.unselected.likely), self.filter_plan))))
+            return tuple(record for record in self.unselected.likely if record in passing)
         return likely.choose(self._nearest) if self.question.likely and not self.question.strict else ()
 
     def of_other_drugs(self, found: Candidates) -> set[str]:

@@ -33,6 +33,8 @@ def question_limits(question: Question, account: Account) -> Iterator[str]:
         "Ages": ", ".join(question.ages),
         "Least sample size": question.min_sample_size,
         "Greatest sample size": question.max_sample_size,
+        **{f"Only records whose {trait.words} is": " or ".join(values) for trait, values in question.only.items()},
+        **{f"Only records whose {facet} was read as": " and ".join(ids) for facet, ids in question.annotated.items()},
         "Only records with each term in its role": "yes" * question.strict,
         "Likely matches, which say the same in other words, left out": "yes" * (not question.likely),
     }

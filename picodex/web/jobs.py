@@ -14,7 +14,7 @@ from picodex.api.models import load_annotator
 from picodex.api.questions import Question
 from picodex.api.search import Index
 from picodex.api.status import coverage
-from picodex.api.studies import with_studies
+from picodex.api.studies import studies_named, with_studies
 from picodex.errors import UsageError
 from picodex.records import MAX_RECORD_BYTES, Record
 from picodex.web import schemas
@@ -71,6 +71,11 @@ def export_strategy(index: Index, /, format: str, **strategy: Any) -> Iterator[b
 def record(index: Index, name: str) -> bytes:
     with index.view() as view:
         return json.encode(view.whole_entry(view.show(name)))
+
+
+def studies(index: Index, name: str) -> bytes:
+    with index.view() as view:
+        return json.encode(list(studies_named(view.snapshot, [name])))
 
 
 def similar(index: Index, names: list[str], limit: int) -> bytes:

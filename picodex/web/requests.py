@@ -58,6 +58,9 @@ class QuestionRequest(Parameters):
     age: Several[AgeGroup] = []
     min_sample_size: int | None = None
     max_sample_size: int | None = None
+    only: Several[str] = Field(
+        [], description="NAME:VALUE keeps just the records of one count, such as design:cohort or year:unknown."
+    )
     annotated: Several[str] = Field(
         [], description="FACET:ID keeps the records annotated with that very concept: a facet's value or a map's cell."
     )
@@ -111,6 +114,7 @@ class Named(Parameters):
 
 class Drafted(QuestionRequest):
     syntax: TargetSyntax = TargetSyntax.OVID
+    seeds: Text = Field("", description="Ids or DOIs of records that the draft must find.")
 
 
 class StrategyText(Parameters):

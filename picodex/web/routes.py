@@ -6,10 +6,11 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from picodex import Suggestion
 from picodex.api import strategies
-from picodex.api.answers import EvidenceMap, Verdict
+from picodex.api.answers import Count, EvidenceMap, OtherWordings, Verdict
 from picodex.api.search import Completion, Index, Neighbourhood
 from picodex.api.status import Coverage
 from picodex.api.strategies import StrategyResult, StrategyReview, Translation
+from picodex.api.studies import StudyRecords
 from picodex.records import Record
 from picodex.web import jobs, requests, schemas
 from picodex.web.backend import Backend
@@ -42,6 +43,18 @@ async def search(asked: Annotated[requests.Page, Query()], backend: Served) -> J
     return Json(body)
 
 
+@router.get("/counts", responses=description.answers(dict[str, list[Count]]))
+async def counts(asked: Annotated[requests.QuestionRequest, Query()], backend: Served) -> Json:
+    """The `facets` of a search, with its counts by sample size, age and sex too."""
+    return Json(await backend.searches.call(jobs.encoded, Index.counts, asked.as_question()))
+
+
+@router.get("/wordings", responses=description.answers(list[OtherWordings]))
+async def wordings(asked: Annotated[requests.QuestionRequest, Query()], backend: Served) -> Json:
+    """Other ways in which records say what the terms say, each with the records that it would add."""
+    return Json(await backend.searches.call(jobs.encoded, Index.wordings, asked.as_question()))
+
+
 @router.get("/map", responses=description.answers(EvidenceMap))
 async def evidence_map(asked: Annotated[requests.Mapped, Query()], backend: Served) -> Json:
     """The matches' interventions against their outcomes. It is automatic, and an empty cell is no proof of a gap."""
@@ -65,6 +78,12 @@ async def export(asked: Annotated[requests.Exported, Query()], backend: Served) 
 async def record(asked: Annotated[requests.Identified, Query()], backend: Served) -> Json:
     """One record with its key sentences, keywords, concepts and sources."""
     return Json(await backend.searches.call(jobs.record, asked.id))
+
+
+@router.get("/studies", responses=description.answers(list[StudyRecords]))
+async def studies(asked: Annotated[requests.Identified, Query()], backend: Served) -> Json:
+    """The study that a record or a registry number belongs to, with all its reports."""
+    return Json(await backend.searches.call(jobs.studies, asked.id))
 
 
 @router.get("/similar", responses=description.answers(schemas.Hits))
@@ -116,7 +135,9 @@ async def translate_strategy(given: requests.StrategyToTranslate, backend: Serve
 @router.get("/strategy/suggest", responses=description.answers(Suggestion))
 async def suggest_strategy(asked: Annotated[requests.Drafted, Query()], backend: Served, request: Request) -> Json:
     """A strategy drafted from a question."""
-    drafting = backend.strategies.call(jobs.encoded, strategies.suggest_strategy, asked.as_question(), asked.syntax)
+    drafting = backend.strategies.call(
+        jobs.encoded, strategies.suggest_strategy, asked.as_question(), asked.syntax, seeds=asked.seeds
+    )
     return await while_wanted(request.receive, drafting)
 
 

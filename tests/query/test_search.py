@@ -105,7 +105,7 @@ def test_why_not_names_each_part_and_filter_that_lost_a_trial(known):
     assert not verdict.found
     assert verdict.lost_by == (
         'It does not meet the intervention "ACE inhibitors".',
-        "It does not meet the year filter.",
+        "It does not pass the year filter. Its year is 2010.",
     )
     assert known.why_not(Question(**ACE), "enalapril").found
 

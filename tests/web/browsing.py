@@ -1,5 +1,6 @@
 """Steps that several browser tests share."""
 
+import re
 from pathlib import Path
 
 import rispy
@@ -16,3 +17,7 @@ def exported(page):
     with page.expect_download() as saving:
         page.get_by_role("button", name="RIS").click()
     return rispy.loads(Path(saving.value.path()).read_text(encoding="utf-8"))
+
+
+def expect_total(page, total):
+    expect(page.locator("#tally")).to_have_text(re.compile(rf"^{total} match"))

@@ -56,21 +56,6 @@ def test_refining_sharing_and_going_back(page):
     expect(page.locator(".tag.retracted")).to_have_count(1)
 
 
-def test_removing_and_replacing_a_concept(page):
-    page.goto(PRESSURE)
-    page.get_by_role("button", name="Remove the concept Adrenergic beta-Antagonists").click()
-    expect(page.locator("#listing")).to_contain_text('No record meets the intervention "beta blockers"')
-
-    page.get_by_role("button", name="as words").click()
-    page.get_by_label("Replace it").fill("captopri")
-    page.get_by_role("option", name="Captopril", exact=True).click()
-    expect_hits(page, "Captopril")
-
-    page.locator(".chip", has_text="Captopril").get_by_role("button").first.click()
-    page.get_by_role("button", name="Undo my choice").click()
-    expect_hits(page, *["Atenolol"] * 3)
-
-
 def test_near_misses_are_listed_only_when_asked_for(page):
     page.goto(PRESSURE)
     page.get_by_role("link", name="Show near misses").click()
@@ -100,7 +85,7 @@ def test_a_map_cell_opens_its_trials(page):
 def test_control_arms_neither_head_the_map_nor_set_its_scale(page):
     rows = [{"value": "D010919", "name": "Placebos", "count": 90}, {"value": ATENOLOL, "name": "Atenolol", "count": 9}]
     columns = [{"value": "D009026", "name": "Mortality", "count": 95}]
-    drawn = {"interventions": rows, "outcomes": columns, "cells": [[80], [8]]}
+    drawn = {"interventions": rows, "outcomes": columns, "cells": [[80], [8]], "total": 4}
     page.route("**/api/map?*", lambda route: route.fulfill(json=drawn))
     page.goto("?population=hypertension&view=map")
     expect(page.locator(".map tbody th")).to_contain_text(["Atenolol", "Control arms", "Placebos"])
@@ -171,8 +156,6 @@ def test_marks_count_characters_as_python_does(page):
 
 
 def test_failures_are_shown_and_can_be_retried(page):
-    page.goto("?population=gout&since=2020&until=2010")
-    expect(page.get_by_role("alert")).to_contain_text("No year lies from 2020 to 2010")
     page.route("**/api/search?*", lambda route: route.abort(), times=1)
     page.goto("?population=gout")
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")

@@ -79,6 +79,14 @@ def filtered(
     ] = None,
     min_sample_size: Annotated[int | None, _option("N", "Leave out studies with fewer than N participants.")] = None,
     max_sample_size: Annotated[int | None, _option("N", "Leave out studies with more than N participants.")] = None,
+    only: Annotated[
+        Texts,
+        _option(
+            "NAME:VALUE",
+            "Keep only the matches with this exact value, such as design:cohort, design:unknown or year:2010-2014. "
+            "Repeat the option to give more values.",
+        ),
+    ] = None,
     annotated: Annotated[
         Texts, _option("ROLE:ID", "Keep only the matches that have this very concept in this role.")
     ] = None,
@@ -96,5 +104,6 @@ def filtered(
         age=age,
         min_sample_size=min_sample_size,
         max_sample_size=max_sample_size,
+        only=only,
         annotated=annotated,
     )

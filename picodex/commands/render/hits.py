@@ -7,8 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from picodex import Hit, Slot
-from picodex.annotations import Annotation
-from picodex.api.answers import Reach, Reason, Term, Use, Verdict
+from picodex.annotations import Annotation, Facet
+from picodex.api.answers import Count, Reach, Reason, Term, Use, Verdict
 from picodex.api.search import Neighbourhood
 from picodex.commands.render import interpretation
 from picodex.commands.render.highlights import marked
@@ -172,6 +172,18 @@ def explanation(reasons: Sequence[Reason]) -> RenderableType:
         if reason.words:
             parts.append("in the text as " + ", ".join(f'"{said}"' for said in reason.words[:_NAMES_SHOWN]))
         table.add_row(str(reason.slot), plain("; ".join(parts)))
+    return table
+
+
+def counts(facets: Mapping[str, Sequence[Count]]) -> RenderableType:
+    """Each count beside the option that gives its records."""
+    table = columns("bold", "", "dim")
+    table.columns[0].justify = "right"
+    for facet, values in facets.items():
+        option = "--annotated" if facet in tuple(Facet) else "--only"
+        for counted in values:
+            name = plain(counted.name) if counted.name.lower() != counted.value else ""
+            table.add_row(f"{counted.count:,}", plain(f"{option} {facet}:{counted.value}"), name)
     return table
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from more_itertools import map_reduce
 
 from picodex import MatchKind, Slot
-from picodex.api.answers import Account, How, Link, Term, Use
+from picodex.api.answers import Account, How, Link, OtherWordings, Term, Use
 
 USES = {Use.RANK: "ranks", Use.DEMOTE: "demotes", Use.NONE: "constrains nothing"}
 
@@ -48,6 +48,11 @@ def some_names(links: Sequence[Link], most: int) -> str:
     shown = links[:most]
     rest = f" and {len(links) - len(shown):,} more" if len(links) > len(shown) else ""
     return "; ".join(link.name for link in shown) + rest
+
+
+def other_wordings(offer: OtherWordings) -> str:
+    listed = ", ".join(f'"{wording.text}" (+{wording.adds:,})' for wording in offer.wordings)
+    return f'Records also put "{offer.term}" as {listed}. Give one as a further --{offer.slot} to search for it too.'
 
 
 def tally(account: Account, limit: int | None) -> str:

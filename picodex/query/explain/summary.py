@@ -13,8 +13,9 @@ from picodex.engine.plan import EVERYTHING, NOTHING, And, Plan, Terms
 from picodex.query.explain.reasons import reasons
 from picodex.query.hits import MatchKind, Reason
 from picodex.query.parse.linker import Kind
-from picodex.query.question import Slot
+from picodex.query.question import Slot, Trait
 from picodex.query.search import Search
+from picodex.query.selection import UNKNOWN, unknown
 from picodex.query.terms import How, Link, Term, Use
 from picodex.records import Record
 from picodex.vocabulary.semantic_types import DRUG_ACTION, has_type
@@ -61,11 +62,12 @@ class Verdict(Struct, frozen=True):
 def account(search: Search) -> Account:
     total = search.snapshot.count(search.plan)
     # Nearly every record has a year, and counting within the result costs as much as finding it.
-    lacking = search.context.counts(search.snapshot, [chosen.unknown for chosen in search.filters])
-    parts = [search.every_group(strict=True), *compress((chosen.unknown for chosen in search.filters), lacking)]
-    full, *unknown = search.snapshot.counts([And((search.plan, part)) if total else NOTHING for part in parts])
-    names = [chosen.name for chosen in search.filters]
-    unknowns = dict.fromkeys(names, 0) | dict(zip(compress(names, lacking), unknown, strict=True))
+    limits = [chosen for chosen in search.filters if not chosen.selects]
+    lacking = search.context.counts(search.snapshot, [chosen.unknown for chosen in limits])
+    parts = [search.every_group(strict=True), *compress((chosen.unknown for chosen in limits), lacking)]
+    full, *kept = search.snapshot.counts([And((search.plan, part)) if total else NOTHING for part in parts])
+    names = [chosen.name for chosen in limits]
+    unknowns = dict.fromkeys(names, 0) | dict(zip(compress(names, lacking), kept, strict=True))
     cores = search.understanding.used(Use.FILTER)
     reach = [_reach(search, [t for t in cores if t.text == text]) for text in dict.fromkeys(t.text for t in cores)]
     unread = search.understanding.unused_corrections
@@ -78,6 +80,7 @@ def account(search: Search) -> Account:
             for name, count in unknowns.items()
             if count
         ),
+        *_left_out(search),
         *(_other_wordings(search, exact) if (exact := total - len(search.likely)) else _why_empty(search)),
     ]
     distinct = tuple(dict.fromkeys(notes))
@@ -190,11 +193,51 @@ def _why_empty(search: Search) -> list[str]:
     return [*notes, "A broader term, or more hops, would take in related concepts."]
 
 
+def _left_out(search: Search) -> list[str]:
+    """Only a selection can leave out the records whose value is unknown, and it never does so in silence."""
+    traits = [trait for trait, values in search.question.only.items() if values and UNKNOWN not in values]
+    counts = search.snapshot.counts([And((search.without_selection(trait), unknown(trait))) for trait in traits])
+    return [
+        f"Left out because their {trait.words} is unknown: {count:,}."
+        for trait, count in zip(traits, counts, strict=True)
+        if count
+    ]
+
+
 def verdict(search: Search, record: Record, annotation: Annotation) -> Verdict:
     """Whether the whole result has this record and, if not, each part or filter that lost it."""
-    conditions = _conditions(search)
-    counts = search.snapshot.counts([And((Terms(Key.ID, (record.id,)), plan)) for plan in conditions.values()])
-    lost_by = tuple(f"It does not meet {name}." for name, count in zip(conditions, counts, strict=True) if not count)
-    match = search.kinds([record.id])[record.id]
-    found = not lost_by or match is MatchKind.LIKELY
-    return Verdict(record.id, record.title, match, found, lost_by, tuple(reasons(search, record, annotation)))
+
+    def meets(plan: Plan) -> bool:
+        return bool(search.snapshot.count(And((Terms(Key.ID, (record.id,)), plan))))
+
+    lost_by = []
+    for group in () if record.id in search.unselected.likely else search.groups:
+        if not meets(search.group_plan(group)):
+            lost_by.append(f"It does not meet {_named(group)}.")
+        elif search.question.strict and not meets(search.group_plan(group, strict=True)):
+            lost_by.append(f"You asked for full matches only. It has {_named(group)}, but not in that role.")
+    lost_by += (
+        f"It does not pass the {chosen.name} filter. {_value_of(chosen.subject, record, annotation)}"
+        for chosen in search.filters
+        if not meets(chosen.plan)
+    )
+    match, why = search.kinds([record.id])[record.id], reasons(search, record, annotation)
+    return Verdict(record.id, record.title, match, not lost_by, tuple(lost_by), tuple(why))
+
+
+def _value_of(subject: Trait | Facet, record: Record, annotation: Annotation) -> str:
+    if isinstance(subject, Facet):
+        names = "; ".join(concept.name for concept in annotation.concepts[subject])
+        return f"Its {subject} was read as {names}." if names else f"No concept was read as its {subject}."
+    traits = annotation.traits
+    bounds = {"from": traits.min_age, "to": traits.max_age}
+    ages = [f"{word} {years:g}" for word, years in bounds.items() if years is not None]
+    value = {
+        Trait.YEAR: record.year,
+        Trait.DESIGN: traits.design,
+        Trait.SAMPLE_SIZE: traits.sample_size,
+        Trait.AGE: ages and f"{' '.join(ages)} years",
+        Trait.SEX: traits.sex,
+    }[subject]
+    verb = "is" if subject is Trait.YEAR or not value else "was read as"
+    return f"Its {subject.words} {verb} {value or UNKNOWN}."

@@ -1,9 +1,22 @@
 // The address holds the whole state, under the API's own parameter names.
 
+import { afterClick } from "./dom.js";
+
 export const SLOTS = ["population", "intervention", "comparator", "outcome"];
 export const WORDINGS = ["question", ...SLOTS];
-export const FILTERS = ["annotated", "design", "since", "until", "sex", "age", "min_sample_size", "max_sample_size"];
-const QUESTION = [...WORDINGS, "read", "hops", "require", "strict", ...FILTERS, "sort"];
+export const CORRECTIONS = ["read", "replace", "move", "drop"];
+export const FILTERS = [
+  "only",
+  "annotated",
+  "design",
+  "since",
+  "until",
+  "sex",
+  "age",
+  "min_sample_size",
+  "max_sample_size",
+];
+const QUESTION = [...WORDINGS, ...CORRECTIONS, "hops", "require", "strict", "likely", ...FILTERS, "sort"];
 // These go after the #, which has room for a long strategy and is not sent to the server.
 const LONG = ["strategy", "seeds"];
 
@@ -39,10 +52,22 @@ export function toggled(name, value) {
   return { [name]: values.includes(value) ? values.filter((other) => other !== value) : [...values, value] };
 }
 
+/** What the page has noted about this step of the history. It outlasts a reload, and is not shared with a link. */
+export const remembered = () => history.state ?? {};
+
+export const remember = (notes) => history.replaceState({ ...remembered(), ...notes }, "");
+
+/** An open record is one step of the history, however many others are opened from it. */
 export function go(address) {
-  if (new URL(address, location).href !== location.href) history.pushState(null, "", address);
-  onMove();
+  const target = new URL(address, location);
+  const notes = { ...remembered(), closesByBack: target.searchParams.has("record") };
+  if (current().has("record")) history.replaceState(remembered(), "", address);
+  else if (target.href !== location.href) history.pushState(notes, "", address);
+  afterClick(onMove);
 }
+
+/** Closing takes that step back, so that Back never opens the record again. */
+export const closeRecord = () => (remembered().closesByBack ? history.back() : change({ record: null }));
 
 export const change = (changes) => go(changed(changes));
 

@@ -1,5 +1,6 @@
 // Calling the server. Every failure becomes an Error whose message can be shown.
 
+import { afterClick } from "./dom.js";
 import { askForToken, token } from "./token.js";
 
 const UNREACHABLE = "The server cannot be reached. Check that picodex serve is still running.";
@@ -26,7 +27,12 @@ async function request(path, { query, body, signal }) {
   throw Object.assign(new Error(problem.error), { status: response.status, place: problem.place });
 }
 
-export const call = async (path, options = {}) => (await request(path, options)).json().catch(failing(CUT_OFF));
+export async function call(path, options = {}) {
+  const answer = await (await request(path, options)).json().catch(failing(CUT_OFF));
+  await afterClick(() => {});
+  options.signal?.throwIfAborted();
+  return answer;
+}
 
 export const file = async (path, options) => (await request(path, options)).blob().catch(failing(CUT_OFF));
 

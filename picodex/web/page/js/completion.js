@@ -3,17 +3,8 @@
 import { call, oneAtATime } from "./api.js";
 import { el, fill } from "./dom.js";
 
-const SHORTEST = 2;
 const LONGEST = 200;
 const PAUSE_MS = 60;
-const LAST_CLAUSE = /^.*(?:[,;(]|\s(?:or|and|with|in|for|plus|versus|vs)\s)\s*/is;
-const LAST_WORD = /^.*\s/s;
-
-/** Where the term being typed may start: at the beginning, after a joining word, or at the last word. */
-function starts(text) {
-  const places = new Set([0, ...[LAST_CLAUSE, LAST_WORD].map((pattern) => pattern.exec(text)?.[0].length ?? 0)]);
-  return [...places].filter((start) => text.length - start >= SHORTEST && text.length - start <= LONGEST);
-}
 
 /** `onPick` gets the concept, and the box's text with its name in place of what was typed. */
 export function completing(input, onPick) {
@@ -28,8 +19,7 @@ export function completing(input, onPick) {
   let active = -1;
   let timer;
 
-  function show(found, start = 0) {
-    const before = input.value.slice(0, start);
+  function show(found, before) {
     options = found.map((concept, n) => {
       const isSynonym = concept.term.toLowerCase() !== concept.name.toLowerCase();
       const onclick = () => {
@@ -58,16 +48,18 @@ export function completing(input, onPick) {
     show([]);
   }
 
+  /** The server finds where the term being typed starts. It counts code points. */
   async function suggest(signal) {
-    for (const start of starts(input.value)) {
-      const found = await call("complete", { query: { prefix: input.value.slice(start) }, signal });
-      if (found.length) return show(found, start);
-    }
-    show([]);
+    const characters = Array.from(input.value);
+    const ending = characters.splice(-LONGEST);
+    const prefix = ending.join("");
+    const found = /\S\S/.test(prefix) ? await call("complete", { query: { prefix }, signal }) : [];
+    show(found, [...characters, ...ending.slice(0, found[0]?.start)].join(""));
   }
 
   input.addEventListener("input", () => {
     clearTimeout(timer);
+    asking();
     activate(-1);
     timer = setTimeout(() => asking(suggest, close), PAUSE_MS);
   });

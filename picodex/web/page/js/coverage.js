@@ -1,21 +1,38 @@
 // What the index covers. A search finds only what was indexed, so this is on every screen.
 
 import { call } from "./api.js";
-import { byId, closeButton, closeOnBackdrop, el, fill, sign } from "./dom.js";
+import { byId, closeButton, closeOnBack, closeOnBackdrop, el, fill, sign } from "./dom.js";
 import { capital, counted } from "./wording.js";
 
+const RETRY_MS = 5000;
+
 const dialog = byId("coverage");
+const listeners = [];
+let known; // The last answer, as text.
+let retry;
+
+closeOnBack(dialog);
 closeOnBackdrop(dialog);
 
+const day = (time) => time.slice(0, 10);
+
+function source({ name, records, scope, newest, read_at: readAt, synced_at: syncedAt, followed }) {
+  const facts = [
+    `${capital(scope)}.`,
+    newest && `The newest record is dated ${newest}.`,
+    readAt && `Records were last added on ${day(readAt)}.`,
+    syncedAt ? `It was last synced on ${day(syncedAt)}.` : followed && "No sync has finished yet.",
+  ];
+  return el(
+    "li",
+    el("b", name),
+    " ",
+    el("span.hint", counted(records, "record")),
+    el("p", facts.filter(Boolean).join(" ")),
+  );
+}
+
 function describe({ sources, warnings, vocabulary }) {
-  const source = ({ name, records, scope, newest }) =>
-    el(
-      "li",
-      el("b", name),
-      " ",
-      el("span.hint", counted(records, "record")),
-      el("p", `${capital(scope)}.`, newest && ` The newest is from ${newest}.`),
-    );
   fill(
     dialog,
     el(
@@ -33,22 +50,34 @@ function describe({ sources, warnings, vocabulary }) {
   );
 }
 
-export async function showCoverage() {
-  try {
-    const coverage = await call("health");
-    const warned = coverage.warnings.length > 0 && el("span", { role: "img", "aria-label": "Warning:" }, sign("⚠"));
-    describe(coverage);
-    fill(
-      byId("holdings"),
-      el(
-        "button.link",
-        { "data-key": "coverage", "aria-haspopup": "dialog", onclick: () => dialog.showModal() },
-        warned,
-        counted(coverage.records, "record"),
-        el("span.wide", " in this index"),
-      ),
-    );
-  } catch {
-    fill(byId("holdings"), "The index cannot be read");
+function showHoldings({ records, warnings }) {
+  const warned = warnings.length > 0 && el("span", { role: "img", "aria-label": "Warning:" }, sign("⚠"));
+  const onclick = () => {
+    dialog.showModal();
+    checkIndex();
+  };
+  const attributes = { "data-key": "coverage", "aria-haspopup": "dialog", onclick };
+  fill(
+    byId("holdings"),
+    el("button.link", attributes, warned, counted(records, "record"), el("span.wide", " in this index")),
+  );
+}
+
+export const onIndexChange = (listener) => listeners.push(listener);
+
+/** Asks what the index holds now. If that has changed, the listeners are told, unless the caller sees to them. */
+export async function checkIndex({ isQuiet = false } = {}) {
+  clearTimeout(retry);
+  const coverage = await call("health").catch(() => null);
+  const [before, now] = [known, JSON.stringify(coverage)];
+  known = now;
+  if (!coverage) {
+    clearTimeout(retry);
+    retry = setTimeout(checkIndex, RETRY_MS);
+    return fill(byId("holdings"), "The index cannot be read");
   }
+  if (now === before) return;
+  describe(coverage);
+  showHoldings(coverage);
+  if (before && !isQuiet) for (const listener of listeners) listener();
 }

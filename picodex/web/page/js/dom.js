@@ -26,6 +26,25 @@ export function fill(parent, ...children) {
   if (key) parent.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }
 
+const LONGEST_PRESS_MS = 3000; // Dragging may keep the release to itself.
+let press = null;
+
+addEventListener(
+  "mousedown",
+  ({ button, target }) => {
+    if (button || target.matches("select, option, html")) return; // These get no click.
+    const thisPress = (press = new Promise((resolve) => {
+      addEventListener("mouseup", () => setTimeout(resolve), { once: true, capture: true });
+      setTimeout(resolve, LONGEST_PRESS_MS);
+    }).then(() => press === thisPress && (press = null)));
+  },
+  { capture: true },
+);
+addEventListener("click", () => (press = null), { capture: true });
+
+/** Runs `draw` now or, if a mouse button is down, after its click. A control redrawn in between would lose that. */
+export const afterClick = (draw) => (press ? press.then(draw) : draw());
+
 export const between = (items, separator) => present(items).flatMap((item, n) => (n ? [separator(), item] : [item]));
 
 export const unseen = (text) => el("span.unseen", text);
@@ -33,7 +52,10 @@ export const unseen = (text) => el("span.unseen", text);
 export const sign = (text) => el("span.sign", { "aria-hidden": "true" }, text);
 
 export const closeButton = (dialog) =>
-  el("button.close", { "aria-label": "Close", onclick: () => dialog.close() }, "×");
+  el("button.close", { "aria-label": "Close", "data-key": "close", onclick: () => dialog.close() }, "×");
+
+/** For a dialog that is about the search on show, and is not itself in the address. */
+export const closeOnBack = (dialog) => addEventListener("popstate", () => dialog.close());
 
 export function closeOnBackdrop(dialog) {
   dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());

@@ -1,7 +1,7 @@
 // Starts the page, and shows what the address says.
 
 import { WORDINGS, current, follow, linking } from "./address.js";
-import { showCoverage } from "./coverage.js";
+import { checkIndex } from "./coverage.js";
 import { byId, el, fill } from "./dom.js";
 import { showRecord } from "./record.js";
 import { showReviews } from "./screening/reviews.js";
@@ -30,5 +30,5 @@ function show() {
 setUpSearch();
 setUpStrategy();
 follow(show);
-showCoverage();
-addEventListener("focus", () => byId("coverage").open || showCoverage()); // A tab may stay open for days.
+checkIndex();
+addEventListener("focus", () => checkIndex()); // A tab may stay open for days.

@@ -84,6 +84,7 @@ function drawn(map) {
     );
   }
   const state = current();
+  const hasDesign = state.has("design") || state.getAll("only").some((choice) => choice.startsWith("design:"));
   const isCut = map.interventions.length === size().rows || map.outcomes.length === size().columns;
   const everyIntervention = { intervention: null, comparator: null, require: null, annotated: null };
   return [
@@ -93,7 +94,7 @@ function drawn(map) {
       "A model read each abstract, and it misses some interventions and outcomes, so ",
       el("b", "an empty cell is no proof of a gap"),
       " in the evidence. A record may count in several cells",
-      state.has("design") ? ". " : ", and reviews and case reports count too unless you choose a design. ",
+      hasDesign ? ". " : ", and reviews and case reports count too unless you choose a design. ",
       "Choose a cell to read its records.",
     ),
     el("div.scroller", { tabindex: 0, role: "region", "aria-label": "Evidence map" }, table(map)),
@@ -113,16 +114,24 @@ function drawn(map) {
 
 export const forgetMap = () => (shown = undefined);
 
-export function showMap() {
+/** `onMap` gets the answer, once it is drawn. */
+export function showMap(onMap) {
   const [place, query] = [byId("map"), asked(size())];
   if (shown === String(query)) return;
   shown = String(query);
   if (!place.querySelector("table")) fill(place, skeleton(2));
   drawing(
-    async (signal) => fill(place, drawn(await whileBusy(place, call("map", { query, signal })))),
+    async (signal) => {
+      const map = await whileBusy(place, call("map", { query, signal }));
+      fill(place, drawn(map));
+      onMap(map);
+    },
     (error) => {
       forgetMap();
-      fill(place, failure(error, "The map did not load", showMap));
+      fill(
+        place,
+        failure(error, "The map did not load", () => showMap(onMap)),
+      );
     },
   );
 }

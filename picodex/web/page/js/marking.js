@@ -67,6 +67,15 @@ export class MarkedText {
     return this.labels.find((found) => found.start <= start && start < found.end)?.end ?? start;
   }
 
+  /** A stretch of the abstract as a sentence of one class. */
+  labelled({ start, end }, name) {
+    return { start: this.#pastLabel(start), end, labels: [name] };
+  }
+
+  plain({ start, end }) {
+    return this.characters.slice(start, end).join("");
+  }
+
   /** In a list, a title is marked only where it has the question's terms. */
   title({ keywords = this.terms } = {}) {
     return this.titleEnd ? this.part({ start: 0, end: this.titleEnd }, keywords) : ["(no title)"];

@@ -2,6 +2,7 @@
 
 import { SLOTS, WORDINGS, changed, current, go } from "./address.js";
 import { completing } from "./completion.js";
+import { correctionsWithin } from "./corrections.js";
 import { byId, el, fill } from "./dom.js";
 import { letter } from "./marking.js";
 
@@ -17,7 +18,7 @@ let shown;
 
 function showWholeBox(isShown) {
   byId("whole").hidden = !isShown;
-  byId("other-way").hidden = isShown;
+  byId("ask-whole").hidden = isShown;
 }
 
 /** What is being typed stays until the address asks something else. */
@@ -29,21 +30,19 @@ export function showQuestion() {
   showWholeBox(Boolean(inAddress("question")));
 }
 
-/** Choices that were made about the old words do not carry over to new ones. */
+/** A correction belongs to the words that it was made for, so it goes when their box is edited. */
 function typedAddress() {
-  const typed = Object.fromEntries(WORDINGS.map((name) => [name, form.elements[name].value.trim()]));
-  if (WORDINGS.every((name) => typed[name] === inAddress(name))) return changed({});
-  const said = Object.values(typed).join("\n").toLowerCase();
+  const typed = (name) => form.elements[name].value.trim();
+  const edited = WORDINGS.filter((name) => typed(name) !== inAddress(name));
+  if (!edited.length) return changed({});
   return changed({
-    ...typed,
+    ...Object.fromEntries(edited.map((name) => [name, typed(name)])),
+    ...correctionsWithin(WORDINGS.filter((name) => !edited.includes(name)).map(typed)),
     annotated: null,
     near: null,
-    read: current()
-      .getAll("read")
-      .filter((reading) => said.includes(reading.replace(/=[^=]*$/, "").toLowerCase())),
     require: current()
       .getAll("require")
-      .filter((slot) => typed[slot]),
+      .filter((slot) => typed("question") || typed(slot)),
   });
 }
 

@@ -1,9 +1,9 @@
 // One record in a side sheet: its whole text with the model's reading of it, and the trials most like it.
 
-import { change, current } from "./address.js";
+import { closeRecord, current } from "./address.js";
 import { call, oneAtATime } from "./api.js";
 import { between, byId, closeButton, closeOnBackdrop, el, fill } from "./dom.js";
-import { facts, recordLink, sentenceRow } from "./hit.js";
+import { arms, facts, recordLink, sentenceRow } from "./hit.js";
 import { MarkedText, legend, letter } from "./marking.js";
 import { failure, skeleton } from "./states.js";
 import { capital, label } from "./wording.js";
@@ -15,7 +15,7 @@ const loading = oneAtATime();
 let shown = null;
 
 closeOnBackdrop(dialog);
-dialog.addEventListener("close", () => !dialog.open && current().has("record") && change({ record: null }));
+dialog.addEventListener("close", () => !dialog.open && current().has("record") && closeRecord());
 
 export function links(record) {
   const link = (text, href) => el("a", { href, target: "_blank", rel: "noreferrer" }, text);
@@ -87,29 +87,44 @@ function provenance(record) {
   ]);
 }
 
+function otherReports({ name, records }, id) {
+  const others = records.filter((report) => report.id !== id);
+  const item = (report) => el("li", recordLink(report.id, report.title || report.id), el("p.source", report.citation));
+  return others.length > 0 && [el("h3", `Other reports of the study ${name}`), el("ul.similar", others.map(item))];
+}
+
 function show(...content) {
-  fill(dialog, el("div.body", closeButton(dialog), content));
+  const body = el("div.body", { tabindex: -1 }, closeButton(dialog), content);
+  fill(dialog, body);
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
-  dialog.querySelector(".close").focus();
+  body.focus({ preventScroll: true }); // Not a button, so that Space scrolls the text.
 }
 
 async function load(id, signal) {
   const record = await call("record", { query: { id }, signal });
   const text = new MarkedText(record);
   const similar = el("div", skeleton(1));
+  const reports = el("div");
   show(
     el("h2", { id: "record-title" }, text.title({ keywords: text.keywords })),
     el("p.facts", facts(record)),
+    el("div.sentences", arms(record, text)),
     legend(false),
     abstract(text),
     el("h3", "Read by the model"),
     reading(record.annotation),
     el("h3", "The record"),
     provenance(record),
+    reports,
     el("h3", "Similar trials"),
     similar,
   );
+  if (record.study)
+    call("studies", { query: { id: record.id }, signal }).then(
+      ([study]) => fill(reports, otherReports(study, record.id)),
+      (error) => fill(reports, el("p.complaint", error.message)),
+    );
   const item = (hit) => el("li", recordLink(hit.id, hit.title || hit.id), el("p.facts", facts(hit)));
   await call("similar", { query: { id: record.id, limit: SIMILAR }, signal }).then(
     ({ hits }) =>

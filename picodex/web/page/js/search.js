@@ -1,96 +1,128 @@
 // The search tool: one request for each state of the address, shown by the parts around it.
 
-import { asked, change, current, hasQuestion, linking } from "./address.js";
+import { CORRECTIONS, asked, change, cleared, current, hasQuestion, linking } from "./address.js";
 import { call, oneAtATime } from "./api.js";
 import { showChosen } from "./chosen.js";
+import { checkIndex, onIndexChange } from "./coverage.js";
 import { between, byId, el, fill } from "./dom.js";
-import { exportMenu } from "./exporting.js";
-import { showFacets } from "./facets.js";
-import { pageQuery, showListing } from "./listing.js";
+import { exportLabel, exportMenu } from "./exporting.js";
+import { setUpFacets, showChoices, showCounts } from "./facets.js";
+import { firstPage, forgetListing, isListLong, listQuery, showListing, updateListing } from "./listing.js";
 import { forgetMap, showMap } from "./map.js";
+import { offerWordings } from "./other-wordings.js";
 import { setUpQuestion, showQuestion } from "./question.js";
 import { reviewOfSearch } from "./screening/starting.js";
 import { failure, skeleton, whileBusy } from "./states.js";
 import { showUnderstanding } from "./understanding.js";
 import { MATCHES, counted, number } from "./wording.js";
 
-const SORTS = { "": "Best match", date: "Newest", design: "Strongest design" };
 const VIEWS = { "": "List", map: "Evidence map" };
 
 const searching = oneAtATime();
 const isNarrow = matchMedia("(max-width: 56rem)");
+const exporter = exportMenu(0, "search", (format) => ["export", { query: asked({ format }) }]);
 let shown; // The query whose results are on the page, or on their way.
+let shownTotal;
 let wasSubmitted = false;
 
-function showOnly(id) {
-  for (const part of ["welcome", "failure", "findings"]) byId(part).hidden = part !== id;
-  byId("search").dataset.showing = id;
+function showOnly(state) {
+  byId("welcome").hidden = state !== "welcome";
+  byId("findings").hidden = state === "welcome";
+  byId("failure").hidden = state !== "failure";
+  byId("found").hidden = state === "failure";
 }
 
-function showSummary({ total, full, notes, hits }) {
-  const share = (count, kind) => count > 0 && el("span", { title: MATCHES[kind].meaning }, `${number(count)} ${kind}`);
-  fill(
-    byId("tally"),
-    counted(total, "match", "matches"),
-    " ",
-    el(
-      "small",
-      between([share(full, "full"), share(total - full, "possible")], () => ", "),
-    ),
+function showSummary({ total, full, likely, notes }) {
+  shownTotal = total;
+  const shares = Object.entries({ full, possible: total - full - likely, likely }).map(
+    ([kind, count]) => count > 0 && el("span", { title: MATCHES[kind].meaning }, `${number(count)} ${kind}`),
   );
-  const option = ([value, name]) => el("option", { value, selected: value === (current().get("sort") ?? "") }, name);
-  const onchange = ({ target }) => change({ sort: target.value, near: null });
-  fill(
-    byId("actions"),
-    total > 0 && [
-      el("select", { "aria-label": "Order", "data-key": "sort", onchange }, Object.entries(SORTS).map(option)),
-      exportMenu(total, "search", (format) => ["export", { query: asked({ format }) }]),
-      reviewOfSearch(asked),
-    ],
-  );
-  fill(
-    byId("notes"),
-    hits.length > 0 &&
-      notes.length > 0 &&
-      el(
-        "ul.notice",
-        notes.map((note) => el("li", note)),
-      ),
-  );
+  const breakdown = between(shares, () => ", ");
+  fill(byId("tally"), counted(total, "match", "matches"), " ", el("small", breakdown));
+  byId("actions").hidden = !total;
+  exporter.querySelector("summary").textContent = exportLabel(total);
+  const items = notes.map((note) => el("li", note));
+  fill(byId("notes"), items.length > 0 && el("ul.notice", items));
 }
 
-async function search(signal) {
-  const findings = byId("findings");
-  if (findings.hidden) {
-    for (const part of ["actions", "chosen", "notes", "facets"]) fill(byId(part));
-    fill(byId("tally"), "Searching…");
-    fill(byId("listing"), skeleton());
-  }
-  showOnly("findings");
-  const results = await whileBusy(findings, call("search", { query: pageQuery(), signal }));
+/** All that counts the result, or says how it was found. */
+function showAccount(results) {
   showUnderstanding(results);
   showSummary(results);
   showChosen(results.facets);
-  showFacets(results);
-  showListing(results);
+  showCounts(results);
+  offerWordings();
+}
+
+/** For any later answer that has a total. If that is not the one on show, the index has changed. */
+function compareTotal({ total }) {
+  if (shownTotal === undefined || total === shownTotal) return;
+  checkIndex({ isQuiet: true });
+  refresh();
+}
+
+async function search(signal) {
+  shownTotal = undefined;
+  if (byId("findings").hidden || byId("found").hidden) {
+    for (const part of ["chosen", "notes", "wordings"]) fill(byId(part));
+    showCounts(null);
+    fill(byId("tally"), "Searching…");
+    fill(byId("listing"), skeleton());
+    byId("actions").hidden = true;
+  }
+  showOnly("findings");
+  const results = await whileBusy(byId("findings"), call("search", { query: firstPage(), signal }));
+  showAccount(results);
   // On a phone the results start below the screen's edge; and a control that was used may be gone.
-  if (wasSubmitted && isNarrow.matches) byId("understanding").scrollIntoView();
-  else if (byId("tally").getBoundingClientRect().top < 0 && !isNarrow.matches) byId("results").scrollIntoView();
-  if (!document.activeElement.offsetParent || (wasSubmitted && isNarrow.matches))
-    byId("tally").focus({ preventScroll: true });
+  const startsBelow = wasSubmitted && isNarrow.matches;
+  const startsAbove = byId("tally").getBoundingClientRect().top < 0 && !isNarrow.matches;
+  if (startsBelow) byId("understanding").scrollIntoView();
+  else if (startsAbove && !byId("facets").querySelector("input[inputmode]:focus")) byId("results").scrollIntoView();
+  showListing(results, compareTotal);
+  if (!document.activeElement.offsetParent || startsBelow) byId("tally").focus({ preventScroll: true });
   wasSubmitted = false;
 }
 
+/** Brings every count up to date. A long list is left as it is, since the reader is working through it. */
+function refresh() {
+  forgetMap();
+  if (byId("search").hidden || !isListLong() || shownTotal === undefined) {
+    shown = undefined;
+    return byId("search").hidden || showSearch();
+  }
+  if (!byId("map").hidden) showMap(compareTotal);
+  searching(async (signal) => {
+    const results = await call("search", { query: asked({ limit: 1, partial: false }), signal });
+    showAccount(results);
+    updateListing(results);
+  }, showFailure);
+}
+
+/** The side panel and the chosen filters stay, as they may be what has to be mended. */
 function showFailure(error) {
   shown = undefined;
   showUnderstanding(null);
+  showChosen(null);
+  showCounts(null);
   showOnly("failure");
-  const restart = error.status === 400 && el("p.after", el("a", { href: "?" }, "Start a new search"));
-  fill(byId("failure"), failure(error, "The search did not run", showSearch), restart);
+  byId("actions").hidden = true;
+  fill(byId("tally"), "No result");
+  const isCorrected = CORRECTIONS.some((name) => current().has(name));
+  const ways = [
+    isCorrected && linking(el("a", "Undo my corrections"), cleared(CORRECTIONS)),
+    el("a", { href: "?" }, "Start a new search"),
+  ];
+  fill(
+    byId("failure"),
+    failure(error, "The search did not run", showSearch),
+    error.status === 400 && el("p.more", ways),
+  );
 }
 
 export function showSearch() {
   showQuestion();
+  showChoices();
+  byId("sort").value = current().get("sort") ?? "";
   if (!hasQuestion()) {
     shown = undefined;
     searching();
@@ -103,9 +135,10 @@ export function showSearch() {
   fill(byId("views"), Object.entries(VIEWS).map(tab));
   byId("listing").hidden = view === "map";
   byId("map").hidden = view !== "map";
-  if (view === "map") showMap();
-  if (shown === String(pageQuery())) return;
-  shown = String(pageQuery());
+  if (view === "map") showMap(compareTotal);
+  if (shown === String(listQuery())) return;
+  shown = String(listQuery());
+  forgetListing();
   searching(search, showFailure);
 }
 
@@ -114,7 +147,13 @@ export function setUpSearch() {
     shown = undefined; // The same search again shows what has been indexed since.
     wasSubmitted = true;
     forgetMap();
+    checkIndex({ isQuiet: true });
   });
+  setUpFacets();
+  onIndexChange(refresh);
+  byId("actions").append(exporter, reviewOfSearch(asked));
+  exporter.addEventListener("toggle", () => exporter.open && checkIndex());
+  byId("sort").addEventListener("change", ({ target }) => change({ sort: target.value, near: null }));
   byId("skip").addEventListener("click", () => byId("tally").focus());
   const fit = () => (byId("refine").open = !isNarrow.matches);
   isNarrow.addEventListener("change", fit);

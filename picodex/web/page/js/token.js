@@ -9,6 +9,8 @@ const waiting = [];
 
 export const token = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
 
+const forget = () => [sessionStorage, localStorage].forEach((storage) => storage.removeItem(KEY));
+
 export function askForToken(complaint) {
   dialog.querySelector(".complaint").textContent = complaint;
   if (!dialog.open) dialog.showModal();
@@ -18,10 +20,17 @@ export function askForToken(complaint) {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  for (const storage of [sessionStorage, localStorage]) storage.removeItem(KEY);
+  forget();
   (form.elements.remember.checked ? localStorage : sessionStorage).setItem(KEY, form.elements.token.value.trim());
+  byId("sign-out").hidden = false;
   for (const resolve of waiting.splice(0)) resolve();
   dialog.close();
+});
+
+byId("sign-out").hidden = !token();
+byId("sign-out").addEventListener("click", () => {
+  forget();
+  location.reload(); // What the token has shown goes with it.
 });
 
 // Nothing works without the token, so Escape does not dismiss the question.

@@ -46,7 +46,8 @@ export function translateMenu(strategy, panel) {
   function translateTo(to) {
     close();
     translating(
-      async (signal) => fill(panel, translated(await call("strategy/translate", { body: { ...strategy, to }, signal }))),
+      async (signal) =>
+        fill(panel, translated(await call("strategy/translate", { body: { ...strategy, to }, signal }))),
       (error) => fill(panel, el("p.complaint", error.message)),
     );
   }

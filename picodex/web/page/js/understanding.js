@@ -1,47 +1,58 @@
 // How the question was understood: what each term means, and whether it filters or ranks.
 
-import { SLOTS } from "./address.js";
+import { CORRECTIONS, SLOTS, change, cleared, current } from "./address.js";
+import { boxText, correct, undo } from "./corrections.js";
 import { between, byId, el, fill, sign, unseen } from "./dom.js";
 import { letter } from "./marking.js";
-import { chooseReading, readAs } from "./reading.js";
+import { chooseReading } from "./reading.js";
 import { number, quoted } from "./wording.js";
 
 const USES = { filter: "must have", rank: "ranks by", demote: "ranks down", none: "ignores" };
 
+function meaning({ concept, text, key, synonyms, use }, reach) {
+  if (use === "none") return text;
+  // The reach is that of the whole text, so it says nothing of one of its several concepts.
+  const below = !key.includes(`${text}@`) && (reach?.members.length || reach?.narrower);
+  return [
+    concept && concept.how !== "name" && [sign("≈"), unseen("nearest concept: ")],
+    concept ? concept.name : [quoted(text), " ", el("small", synonyms.length ? "and synonyms" : "as words")],
+    below > 0 && [
+      " ",
+      el("small", `+${number(below)}`, el("span.wide", reach.members.length ? " members" : " narrower")),
+    ],
+  ];
+}
+
 function chip(term, reach) {
-  const { concept, text, slot } = term;
-  if (term.use === "none") return el("span.ignored", text);
-  const below = reach?.members.length || reach?.narrower;
-  const key = `${slot} ${text}`;
+  const name = term.concept?.name ?? term.text;
+  const action = (text, said, onclick) =>
+    el("button.remove", { "data-key": `${term.key} ×`, "aria-label": said, title: said, onclick }, text);
+  const isDropped = term.corrections.includes("drop");
   return el(
-    `span.chip.${slot}`,
+    `span.chip.${term.use === "none" ? "ignored" : term.slot}`,
     el(
       "button",
       {
-        "data-key": key,
+        "data-key": term.key,
         "aria-haspopup": "dialog",
-        title: `${quoted(text)}: choose what it means`,
+        title: `${quoted(term.text)}: replace it or move it`,
         onclick: () => chooseReading(term, reach),
       },
-      concept && concept.how !== "name" && [sign("≈"), unseen("nearest concept: ")],
-      concept ? concept.name : [quoted(text), " ", el("small", "as words")],
-      below > 0 && [
-        " ",
-        el("small", `+${number(below)}`, el("span.wide", reach.members.length ? " members" : " narrower")),
-      ],
+      isDropped ? name : meaning(term, reach),
     ),
-    concept &&
-      el(
-        "button.remove",
-        {
-          "data-key": key,
-          "aria-label": `Remove the concept ${concept.name}`,
-          title: "Remove the concept, and search the words alone",
-          onclick: () => readAs(term, ""),
-        },
-        "×",
-      ),
+    isDropped && action("+", `Put back ${name}`, () => undo(term, ["drop"])),
+    term.use !== "none" && action("×", `Leave out ${name}`, () => correct(term, "drop")),
   );
+}
+
+/** The words alone cannot say which concept was chosen for them, so those choices go along. */
+function putInBoxes(terms) {
+  const isChosen = ({ corrections, use }) => corrections.includes("read") && use !== "none";
+  change({
+    ...cleared(["question", ...CORRECTIONS]),
+    ...Object.fromEntries(SLOTS.map((slot) => [slot, boxText(terms, slot)])),
+    read: terms.filter(isChosen).map(({ text, concept }) => `${text}=${concept?.id ?? ""}`),
+  });
 }
 
 /** Filtering terms of one group are alternatives, and every group must be met. */
@@ -66,9 +77,11 @@ export function showUnderstanding(results) {
   const section = byId("understanding");
   section.hidden = !results;
   if (!results) return;
-  const meaning = (slot) => {
+  const part = (slot) => {
     const terms = results.terms.filter((term) => term.slot === slot);
     return terms.length > 0 && el("div.meaning", letter(slot), el("div", clauses(terms, results.reach)));
   };
-  fill(section, el("h2", "Understood as"), el("div.meanings", SLOTS.map(meaning)));
+  const differsFromBoxes = ["question", "replace", "move", "drop"].some((name) => current().has(name));
+  const boxing = el("button.link", { onclick: () => putInBoxes(results.terms) }, "Put this in the four boxes");
+  fill(section, el("h2", "Understood as"), el("div.meanings", SLOTS.map(part), differsFromBoxes && boxing));
 }

@@ -24,6 +24,7 @@ export const SENTENCE_CLASSES = {
   patient: "Patients",
   intervention: "Intervention",
   result: "Result",
+  finding: "Finding",
   other: "Other",
 };
 
@@ -33,5 +34,6 @@ export const MATCHES = {
     sign: "◐",
     meaning: "It has each filtering term, but some only in another role or as a broader concept.",
   },
+  likely: { sign: "◇", meaning: "It lacks a term, but a model judged that it says the same in other words." },
   partial: { sign: "○", meaning: "It has only some of the filtering terms, so it is not counted or exported." },
 };
