@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from msgspec import json
 from msgspec.structs import replace
@@ -20,7 +20,6 @@ from picodex.query.hits import Hit, MatchKind, Reason
 from picodex.query.search import fetch
 from picodex.records import Reading
 from picodex.review.deliveries import other_ids
-from picodex.review.learning.learner import Learner
 from picodex.review.outputs.flow import Flow, flow_of
 from picodex.review.outputs.flow_svg import flow_svg
 from picodex.review.outputs.flow_template import flow_csv
@@ -47,6 +46,9 @@ from picodex.review.screening.votes import (
     reviewer_name,
 )
 from picodex.review.store import Store
+
+if TYPE_CHECKING:
+    from picodex.review.learning.learner import Learner
 
 __all__ = [
     "MAX_REASONS",
@@ -80,14 +82,14 @@ class Screening:
         self._lock = threading.RLock()
         self._state: object = None
         self._scope: Scope | None = None
-        self._places, self._learner, self._arrivals_noted = Places(), Learner(), False
+        self._learner: Learner | None = None
+        self._places, self._arrivals_noted = Places(), False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._state = self._scope = None
-        self._learner = Learner()
+        self._scope = self._learner = None
 
     @contextmanager
     def _viewing(self) -> Iterator[tuple[View, Scope]]:
@@ -97,7 +99,7 @@ class Screening:
             state = view.manifest.generation, view.snapshot.sequence(), saved
             if state != self._state or self._scope is None:
                 self._scope, self._state = scope_of(saved, view.snapshot, view.context), state
-                self._places, self._learner, self._arrivals_noted = Places(), Learner(), False
+                self._places, self._learner, self._arrivals_noted = Places(), None, False
             yield view, self._scope
 
     def _review(self, view: View, scope: Scope, log: Transaction) -> Review:
@@ -117,14 +119,20 @@ class Screening:
             raise UsageError("Ask for 1 record or more.")
         with self._reviewing(reviewer) as (view, review, reviewer):
             if one_of(Stage, stage) is Stage.ABSTRACT:
-                scores = {
-                    match.id: match.score for match in self._learner.best(review, review.seen_by(reviewer), count)
-                }
+                scores = self._best(review, reviewer, count)
             else:
                 scores = dict.fromkeys([s.id for s in awaiting_full_text(review, reviewer) if not s.gone][:count], 0.0)
             question, entries = review.scope.saved.question, fetch(view.snapshot, scores)
             kinds = view.search(question).kinds(list(scores)) if question else dict.fromkeys(scores, MatchKind.FULL)
             return [Hit(entries[name], round(score, 4), kinds[name]) for name, score in scores.items()]
+
+    def _best(self, review: Review, reviewer: str, count: int) -> dict[str, float]:
+        from picodex.review.learning.learner import Learner  # No other call should wait for SciPy.
+
+        if not review.scope.size:
+            return {}
+        self._learner = self._learner or Learner(review)
+        return self._learner.best(review, review.seen_by(reviewer), count)
 
     def explain(self, hits: Iterable[Hit]) -> list[list[Reason]]:
         """Where each hit has the question's terms. A strategy gives no reasons."""

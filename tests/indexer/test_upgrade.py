@@ -1,12 +1,7 @@
 """What release 0.1.0 stored is carried into today's format. That release's own code makes it, from git's history."""
 
-import io
 import json
-import os
 import shutil
-import subprocess
-import sys
-import tarfile
 from pathlib import Path
 
 import msgspec
@@ -18,27 +13,6 @@ from picodex.entries import Entry, Fate
 from picodex.errors import PicodexError
 from tests.indexer.library import Tiny, index, jsonl, live, ris, setup, stored
 from tests.indexer.services import TODAY, serving
-
-RELEASE = "3d78571"
-ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    """Runs Python inside the release."""
-    packed = subprocess.run(["git", "archive", RELEASE, "picodex", "tests"], cwd=ROOT, capture_output=True, check=False)
-    if packed.returncode:
-        pytest.skip("this needs the project's git history")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(packed.stdout)) as archive:
-        archive.extractall(folder, filter="data")
-
-    def run(*arguments):
-        program = [sys.executable, "-P", *map(str, arguments)]
-        environment = os.environ | {"PYTHONPATH": str(folder)}
-        return subprocess.run(program, env=environment, capture_output=True, text=True, check=False)
-
-    return run
 
 
 @pytest.fixture

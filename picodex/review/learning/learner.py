@@ -1,43 +1,99 @@
-"""Ordering the undecided records."""
+"""Continuous active learning (Cormack and Grossman, SIGIR 2014): fit a model to the decisions, and offer its best.
 
-from collections.abc import Sequence
+A random sample of the unread records stands in for the irrelevant ones that were never offered. A large index is never
+read: the model's own words, concepts and vector retrieve the candidates that it scores.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
-from picodex.engine.fields import Key
-from picodex.engine.plan import And, Not, Terms
-from picodex.engine.protocol import Match
-from picodex.query.nearest import nearest, vectors_of
-from picodex.query.search import Search
+from picodex.engine.fields import Key, Text
+from picodex.engine.plan import And, Boost, Not, Relevance, Terms
+from picodex.query.nearest import nearest
+from picodex.review.learning.collection import Collection
+from picodex.review.learning.model import Model, fit
+from picodex.review.learning.start import first_order, random_sample
+from picodex.review.learning.weights import class_weight, fitted
 from picodex.review.screening.review import Review
-from picodex.review.screening.standing import Standing
-from picodex.strategy.tree import Heading, Words, walk
-from picodex.vectors.records import encode
+from picodex.review.screening.scope import LARGEST_CLOSED
+from picodex.review.screening.standing import Result, Standing
+from picodex.vectors.encoder import Vectors
+from picodex.vectors.records import DIMENSIONS
 
-_AGAINST = 0.5
+_SAMPLE, _STAND_INS = 500, 250
+_ALL_SCORED = 3000  # Unread records. Of more, only candidates are scored.
+_BY_SEARCH, _BY_TERMS, _BY_VECTOR = 100, 300, 100  # Candidates, besides as many as were asked for.
+_WORDS, _CONCEPTS = 40, 20
+_CONCEPT_IDF = 4  # The engine multiplies a word's weight by its idf, but not a concept's.
+_MOST_KEPT = 20_000  # Records that were only candidates.
+_DOUBTFUL = 0.5  # The weight of a relevant record that was not plainly included.
 
 
 class Learner:
-    """Rocchio's feedback on the records' vectors."""
+    """It holds for one review and one state of the index."""
 
-    def best(self, review: Review, standings: Sequence[Standing], count: int) -> list[Match]:
-        snapshot, context, scope = review.snapshot, review.context, review.scope
-        if scope.saved.question:
-            wanted = Search(snapshot, context, scope.saved.question).retrievers.asked.whole
+    def __init__(self, review: Review) -> None:
+        self._order, self._asked = first_order(review)
+        self._ranks = {name: rank for rank, name in enumerate(self._order)}
+        self._sample = random_sample(review, _SAMPLE)
+        self._collection = self._new_collection(review)
+
+    def _new_collection(self, review: Review) -> Collection:
+        return Collection(review.snapshot, review.context, self._sample, self._ranks)
+
+    def best(self, review: Review, standings: Sequence[Standing], count: int) -> dict[str, float]:
+        """The ids of the best records that are not in `standings`, in order, with their scores."""
+        decided = {standing.id: standing for standing in standings if not standing.gone}
+        if len(self._collection) > len(decided) + _MOST_KEPT:
+            self._collection = self._new_collection(review)
+        ids = review.scope.ids
+        unread = review.scope.size - len(decided) if ids is None else len(ids - decided.keys())
+        if unread <= 0:
+            return {}
+        model = self._fit(review, decided, unread) if decided else None
+        if ids is not None and unread <= _ALL_SCORED:
+            candidates = sorted(ids - decided.keys())
         else:
-            nodes = (node for line in scope.strategy.lines for node in walk(line.node)) if scope.strategy else ()
-            said = (
-                node.text if isinstance(node, Words) else node.name
-                for node in nodes
-                if isinstance(node, Words | Heading)
+            candidates = sorted(self._retrieve(review, decided, model, count))
+        features = self._collection.features(review.snapshot, candidates)
+        scores = self._collection.priors(candidates) + (model.scores(features) if model else 0)
+        return {candidates[row]: float(scores[row]) for row in np.argsort(-scores, kind="stable")[:count]}
+
+    def _fit(self, review: Review, decided: Mapping[str, Standing], unread: int) -> Model:
+        # In a large index a stand-in weighs so much that it must not be a relevant record.
+        likely = self._ranks if unread > _ALL_SCORED else {}
+        stand_ins = [name for name in self._sample if name not in decided and name not in likely][:_STAND_INS]
+        labels = np.array([*(standing.relevant for standing in decided.values()), *[False] * len(stand_ins)])
+        relevant, known, population = int(labels.sum()), fitted(), min(unread, LARGEST_CLOSED)
+        of_relevant = class_weight(known.relevant, relevant)
+        of_irrelevant = class_weight(known.irrelevant, len(decided) - relevant)
+        weights = [
+            of_relevant * (1 if one.result() is Result.INCLUDED else _DOUBTFUL) if one.relevant else of_irrelevant
+            for one in decided.values()
+        ]
+        weights += [class_weight(known.unread, population) * population / max(len(stand_ins), 1)] * len(stand_ins)
+        features = self._collection.features(review.snapshot, [*decided, *stand_ins])
+        return fit(features, labels, np.array(weights, np.float32))
+
+    def _retrieve(self, review: Review, decided: Mapping[str, Standing], model: Model | None, count: int) -> set[str]:
+        snapshot, unread = review.snapshot, And((review.scope.plan, Not(Terms(Key.ID, tuple(decided)))))
+        found = set(islice((name for name in self._order if name not in decided), count + _BY_SEARCH))
+        vector: Vectors = self._asked
+        if model and (relevant := [name for name, standing in decided.items() if standing.relevant]):
+            # A term is worth searching for if the model values it and many of the relevant records have it.
+            merits = model.sparse * self._collection.features(snapshot, relevant).sparse.sum(axis=0)
+            words = self._collection.best_terms("words", merits, _WORDS)
+            concepts = self._collection.best_terms("concepts", merits, _CONCEPTS)
+            scoring = (
+                *(Relevance(Text.STEMS, stem, float(model.sparse[column])) for stem, column in words.items()),
+                *(
+                    Boost(Terms(Key.MENTIONED_UNDER, (c,)), _CONCEPT_IDF * float(model.sparse[column]))
+                    for c, column in concepts.items()
+                ),
             )
-            wanted = encode([" ".join(said)])[0]
-        relevant = {standing.id: standing.relevant for standing in standings if not standing.gone}
-        decided = list(snapshot.search(Terms(Key.ID, tuple(relevant))))
-        vectors, labels = (
-            vectors_of(snapshot, context, decided)[:, 0],
-            np.array([relevant[m.id] for m in decided], bool),
-        )
-        for rows, weight in ((vectors[labels], 1), (vectors[~labels], -_AGAINST)):
-            wanted = wanted + weight * rows.sum(0) / (len(rows) + 1)
-        return nearest(snapshot, context, wanted, count, And((scope.plan, Not(Terms(Key.ID, tuple(relevant))))))
+            if scoring:
+                found.update(match.id for match in snapshot.search(unread, scoring, limit=count + _BY_TERMS, above=0))
+            vector = model.dense[:DIMENSIONS]
+        return found | {match.id for match in nearest(snapshot, review.context, vector, count + _BY_VECTOR, unread)}

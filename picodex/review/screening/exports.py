@@ -35,6 +35,7 @@ class NotedVote(msgspec.Struct, frozen=True, omit_defaults=True):
     ruling: bool = False
     time: str = ""
     id: str = ""
+    apart: bool = False  # It stands beside a later vote of the same reviewer, as after a merge.
 
 
 def selection(
@@ -62,7 +63,7 @@ def with_decisions(row: Row, standing: Standing | None, stage: Stage | None) -> 
     if standing:
         stage = stage or standing.stage
         votes, reason = standing.counted[stage], standing.reason(stage)
-        notes += [f"{OWN_NOTE}{_json(_noted(vote, standing.id))}" for vote in standing.votes]
+        notes += [f"{OWN_NOTE}{_json(_noted(vote, standing))}" for vote in standing.votes]
     if votes:
         said = (f'{_json(vote.reviewer or "picodex")}=>"{RAYYAN_WORDS[vote.decision]}"' for vote in votes)
         notes.append(f"RAYYAN-INCLUSION: {{{', '.join(said)}}}")
@@ -81,8 +82,10 @@ def with_decisions(row: Row, standing: Standing | None, stage: Stage | None) -> 
     return replace(row, record=replace(row.record, notes=tuple(notes)), columns={**row.columns, **columns})
 
 
-def _noted(vote: Vote, name: str) -> NotedVote:
-    return NotedVote(vote.decision, vote.stage, vote.reason, vote.reviewer, vote.ruling, vote.time, name)
+def _noted(vote: Vote, standing: Standing) -> NotedVote:
+    own = [one.number for one in standing.counted[vote.stage] if one.reviewer == vote.reviewer]
+    said = vote.decision, vote.stage, vote.reason, vote.reviewer, vote.ruling, vote.time
+    return NotedVote(*said, standing.id, apart=vote.number in own[:-1])
 
 
 def _json(value: object) -> str:

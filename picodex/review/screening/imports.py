@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from picodex.engine.protocol import Snapshot
+from picodex.entries import Entry
 from picodex.errors import PicodexError, UsageError
 from picodex.records import Found, Reading, Record, Rejection
 from picodex.review.deliveries import other_ids
@@ -16,7 +17,7 @@ from picodex.review.screening.exports import ASREVIEW_NOTES, OWN_NOTE, RAYYAN_WO
 from picodex.review.screening.placing import records_cited
 from picodex.review.screening.votes import MAX_REASON, Decision, Stage, Vote, limited, reviewer_name
 
-_OWN = re.compile(rf"{OWN_NOTE}(\{{[^|]*\}})")
+_OWN = re.compile(rf"{OWN_NOTE}([^|]*)")
 _RAYYAN = re.compile(r"RAYYAN-INCLUSION:\s*(\{[^|]*\})?")
 _RAYYAN_VOTE = re.compile(r'"((?:[^"\\]|\\.){0,200})"\s*(?:=>|:)\s*"(\w+)"')
 _REASON = re.compile(r"RAYYAN-EXCLUSION-REASONS:([^|]*)|Exclusion reason:([^;|]*)")
@@ -84,10 +85,10 @@ def gather(snapshot: Snapshot, files: Iterable[tuple[str, Iterable[Reading]]], g
                 continue
             entries = records_cited(snapshot, replace(found.record, id=noted[0].id or found.record.id))
             if len(entries) == 1:
-                record = entries[0].record
-                subject = {"id": record.id, "title": record.title, "other_ids": other_ids(entries[0])}
-                origin = f"{file}, {found.place}"
-                votes += ((Vote(**asdict(one) | subject, imported_from=origin), record) for one in noted)
+                votes += (
+                    (_vote(one, entries[0], f"{file}, {found.place}", n), entries[0].record)
+                    for n, one in enumerate(noted, 1)
+                )
             else:
                 why = f"it could be {' or '.join(e.id for e in entries[:5])}" if entries else "it is not in the index"
                 unplaced.append(Unplaced(file, found.place, found.record.title or found.record.doi, why))
@@ -96,6 +97,12 @@ def gather(snapshot: Snapshot, files: Iterable[tuple[str, Iterable[Reading]]], g
                 f"{file} holds no decisions; if it is a list of records, add --as include or --as exclude."
             )
     return Gathered(votes, undecided, unplaced)
+
+
+def _vote(noted: NotedVote, entry: Entry, place: str, position: int) -> Vote:
+    fields = asdict(noted) | {"id": entry.id, "title": entry.record.title, "other_ids": other_ids(entry)}
+    origin = f"{place}, decision {position}" if fields.pop("apart") else place
+    return Vote(**fields, imported_from=origin)
 
 
 def is_known(vote: Vote, earlier: Sequence[Vote]) -> bool:
