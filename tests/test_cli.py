@@ -63,6 +63,7 @@ def test_an_option_means_the_same_in_every_command():
             for name in filter(lambda name: name.startswith("-"), option.opts):
                 kinds[name].add((tuple(option.opts), option.is_flag, option.type.name, option.envvar))
                 helps[name].add((option.help, option.metavar))
+    assert all(map(str.islower, kinds))  # Typer renames an option after a metavar that spells its name.
     assert {name for name, found in kinds.items() if len(found) > 1} == set()
     assert {name for name, found in helps.items() if len(found) > 1} == WORDED_BY_COMMAND
 

@@ -81,9 +81,9 @@ def destination(
         if chosen in ("", "table"):
             raise UsageError(f"Say what to write to {file}: --format {', '.join(offered[:-1])} or {offered[-1]}.")
         if file.is_file() and any(source and _is_same(source, file) for source in inputs):
-            raise UsageError(f"{file} is also an input; write to another file.")
+            raise UsageError(f"{file} is also an input, so write to another file.")
     if split and chosen not in RECORD_FORMATS:
-        raise UsageError(f"--split is for files of records: {', '.join(RECORD_FORMATS)}.")
+        raise UsageError(f"--split works only with these formats: {', '.join(RECORD_FORMATS)}.")
     return Destination(chosen, file, split)
 
 

@@ -18,7 +18,7 @@ def convert(
 ) -> None:
     """Write reference files in another format.
 
-    There is one record for each in the files, in order and unmerged.
+    Every record of the files is written, in the same order. Duplicates are not merged, and no index is needed.
 
     \b
     Example:

@@ -17,14 +17,25 @@ app = typer.Typer()
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs PICODEX_TOKEN.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
+    host: Annotated[
+        str,
+        typer.Option(
+            metavar="ADDRESS", help="The address to listen on. To let other machines in, set PICODEX_TOKEN too."
+        ),
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="The port to listen on. Give 0 to take any free one.")
+    ] = 8000,
     allow_host: Annotated[
         list[str] | None,
-        typer.Option(envvar="PICODEX_ALLOW_HOST", metavar="NAME", help="A name that clients reach this server by."),
+        typer.Option(
+            envvar="PICODEX_ALLOW_HOST",
+            metavar="NAME",
+            help="Also answer under this host name. It needs PICODEX_TOKEN.",
+        ),
     ] = None,
     time_limit: Annotated[
-        float, typer.Option(min=0.1, max=86400, metavar="SECONDS", help="A request that takes longer is stopped.")
+        float, typer.Option(min=0.1, max=86400, metavar="SECONDS", help="Stop any request that takes longer than this.")
     ] = 30,
     folder: Folder = None,
     read_only: Annotated[bool, typer.Option("--read-only", help="Let nobody save a review or a decision.")] = False,
@@ -35,8 +46,8 @@ def serve(
 
     The server never changes the index. It writes only reviews and their decisions, into --folder.
 
-    If PICODEX_TOKEN is set, clients must send it as a bearer token, and the page asks for it. --model serves
-    /api/annotate alone, and is the bundled one by default.
+    If PICODEX_TOKEN is set, the page asks for it, and programs must send it as a bearer token. Only /api/annotate
+    uses the model that --model names.
 
     \b
     Examples:

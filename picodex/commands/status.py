@@ -17,9 +17,14 @@ app = typer.Typer()
 @app.command()
 def status(
     max_age: Annotated[
-        int | None, typer.Option(min=0, metavar="DAYS", help="Fail if a followed source's data is older than this.")
+        int | None,
+        typer.Option(
+            min=0, metavar="DAYS", help="Fail if a source that `sync` follows has no data from the last DAYS days."
+        ),
     ] = None,
-    source: Annotated[list[str] | None, common.source("--max-age then judges only these.")] = None,
+    source: Annotated[
+        list[str] | None, common.source("--max-age then checks only the databases that you name.")
+    ] = None,
     verify: Annotated[
         bool, typer.Option("--verify", help="Read the whole index, and fail if any of it is damaged.")
     ] = False,
@@ -36,7 +41,7 @@ def status(
     from picodex.api.status import check_freshness, status
 
     if source and max_age is None:
-        raise UsageError("--source says which sources --max-age judges; give that too.")
+        raise UsageError("--source names the sources that --max-age checks, so give --max-age too.")
     covered = status(index, verify=verify)
     if format == "json":
         print_json(covered)

@@ -2,18 +2,22 @@
 
 import math
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
 
 from picodex.engine.fields import Key, Text
 from picodex.engine.plan import EVERYTHING, Plan, Terms
-from picodex.engine.protocol import Engine, Snapshot
+from picodex.engine.protocol import Engine, Match, Snapshot
 from picodex.query.lookup.completion import Completer
 from picodex.query.parse.interpreter import Interpreter
+from picodex.query.question import Question, Sort
 from picodex.schema.features import caught_up_vectors
 from picodex.vectors.record_index import RecordIndex
 from picodex.vocabulary import Vocabulary
 
 _COUNTS_KEPT = 100_000
+_QUESTIONS_KEPT = 100
 
 
 class SearchContext:
@@ -26,6 +30,7 @@ class SearchContext:
         self.completer = Completer(vocabulary)
         self._engine = engine
         self._counts: tuple[int, dict[Plan, int]] = (-1, {})
+        self._nearest: dict[tuple[int, str], list[Match]] = {}
         self._vectors = RecordIndex()
         self._vectors_lock = threading.Lock()
 
@@ -34,6 +39,15 @@ class SearchContext:
             if self._vectors.position < snapshot.sequence():
                 self._vectors = caught_up_vectors(self._engine, snapshot, self._vectors)
             return self._vectors
+
+    def nearest(self, snapshot: Snapshot, question: Question, find: Callable[[], list[Match]]) -> list[Match]:
+        """Finding a question's near misses is a third of a search, and its pages, counts and map all need them."""
+        if len(self._nearest) > _QUESTIONS_KEPT:
+            self._nearest = {}
+        key = snapshot.sequence(), repr(replace(question, sort=Sort.RELEVANCE, partial=True))
+        if (found := self._nearest.get(key)) is None:
+            found = self._nearest[key] = find()
+        return found
 
     def idf(self, snapshot: Snapshot, stems: Iterable[str], concepts: Iterable[str]) -> dict[str, float]:
         """BM25's idf of each stem, and of each concept with all that lies under it."""

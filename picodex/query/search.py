@@ -113,7 +113,10 @@ class Search:
 
     @cached_property
     def _nearest(self) -> list[Match]:
-        return likely.near(self.near_misses, self.of_other_drugs(self.near_misses))
+        def find() -> list[Match]:
+            return likely.near(self.near_misses, self.of_other_drugs(self.near_misses))
+
+        return self.context.nearest(self.snapshot, self.question, find)
 
     @cached_property
     def near(self) -> tuple[str, ...]:

@@ -25,7 +25,9 @@ def refusal_for(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
     if not isinstance(error, PicodexError):
-        return Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "The request failed in picodex; the server's log says where.")
+        return Refusal(
+            HTTPStatus.INTERNAL_SERVER_ERROR, "The request met a fault in picodex. The server's log says where."
+        )
     if isinstance(error, UsageError):
         return Refusal(HTTPStatus.BAD_REQUEST, str(error), error.place if isinstance(error, StrategyError) else None)
     missing = isinstance(error, NotFoundError)

@@ -85,12 +85,12 @@ class _Worker:
             with anyio.fail_after(seconds):
                 return await anyio.to_thread.run_sync(wait, abandon_on_cancel=True)
         except TimeoutError:
-            advice = "narrow it, or use the command line, which has no limit"
+            advice = "Narrow it, or use the command line, which has no limit"
             raise Refusal(
-                HTTPStatus.GATEWAY_TIMEOUT, f"The request passed the limit of {seconds:g} s; {advice}."
+                HTTPStatus.GATEWAY_TIMEOUT, f"The request passed the limit of {seconds:g} s. {advice}."
             ) from None
         except (EOFError, OSError):
-            reason = "The process that had the request ended, perhaps for lack of memory; try again."
+            reason = "The process that was answering stopped, perhaps for lack of memory. Try again."
             raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, reason) from None
 
 
@@ -150,7 +150,7 @@ class Lane:
         with anyio.move_on_after(self.time_limit) as waiting:
             await self._places.acquire()
         if waiting.cancelled_caught:
-            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The server is busy with other such requests; try again.")
+            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The server is busy with other such requests. Try again.")
         worker = None
         try:
             self._idle = [idle for idle in self._idle if idle.process.is_alive()]

@@ -48,67 +48,85 @@ Index = Annotated[
         "--index",
         envvar="PICODEX_INDEX",
         metavar="LOCATION",
-        help="A folder, or http(s)://host:port/name for Elasticsearch or OpenSearch.",
+        help="The index's folder, or its address on Elasticsearch or OpenSearch, as in http://host:9200/name.",
     ),
 ]
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders; - is standard input.")]
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="The files or folders to read. Give - to read standard input.")
+]
 Encoding = Annotated[
     str | None,
-    typer.Option("--encoding", metavar="NAME", help="The files' text encoding, such as cp1250. Default: detected."),
+    typer.Option(
+        "--encoding", metavar="NAME", help="The files' text encoding, such as cp1250. By default it is detected."
+    ),
 ]
-BaseUrl = Annotated[str | None, typer.Option("--base-url", metavar="URL", help="A mirror of the service.")]
+BaseUrl = Annotated[
+    str | None, typer.Option("--base-url", metavar="URL", help="Download from this mirror of the service.")
+]
 Reread = Annotated[bool, typer.Option("--reread", help="Read everything again, even what has not changed.")]
 TrialsOnly = Annotated[
-    bool, typer.Option("--trials-only", help="Leave out what is clearly no trial; `picodex left-out` lists it.")
+    bool,
+    typer.Option("--trials-only", help="Leave out records that are clearly not trials. `picodex left-out` lists them."),
 ]
-Hops = Annotated[int, typer.Option("--hops", metavar="R", help="Take in concepts within R links in the vocabulary.")]
+Hops = Annotated[
+    int, typer.Option("--hops", metavar="R", help="Also accept concepts that are up to R links away in the vocabulary.")
+]
 
 
 def source(purpose: str) -> Any:
-    return typer.Option("--source", metavar="NAME", help=f"A database, as `picodex status` names it. {purpose}")
+    return typer.Option(
+        "--source", metavar="NAME", help=f"The name of a database, as `picodex status` shows it. {purpose}"
+    )
 
 
 # What annotates it
 
+_BUNDLED = 'Give "bundled" for the one that comes with picodex. That is the default, unless the index has its own.'
+
 Model = Annotated[
     str | None,
-    typer.Option(
-        "--model", metavar="FOLDER", help="From `picodex train`, or bundled. Default: an index's own, else bundled."
-    ),
+    typer.Option("--model", metavar="FOLDER", help=f"A model that `picodex train` made. {_BUNDLED}"),
 ]
 Vocabulary = Annotated[
     str | None,
     typer.Option(
         "--vocabulary",
         metavar="FOLDER",
-        help="From `picodex vocabulary`, or bundled. Default: an index's own, else bundled.",
+        help=f"A vocabulary that `picodex vocabulary` made. {_BUNDLED}",
     ),
 ]
 Encoder = Annotated[
     str | None,
-    typer.Option("--encoder", metavar="MODEL", help="A pretrained model's name or folder, to encode text with."),
+    typer.Option("--encoder", metavar="MODEL", help="Encode text with the pretrained model of this name or folder."),
 ]
 Device = Annotated[
     Literal["auto", "cpu", "cuda"],
-    typer.Option("--device", case_sensitive=False, help="Where models run; auto takes a GPU if there is one."),
+    typer.Option(
+        "--device", case_sensitive=False, help="Where the models run. With auto, a GPU is used if there is one."
+    ),
 ]
 Workers = Annotated[
-    int | None, typer.Option("--workers", min=1, metavar="N", help="Processes. Default: one for each core, up to 12.")
+    int | None,
+    typer.Option(
+        "--workers", min=1, metavar="N", help="Use N processes. By default there is one for each core, up to 12."
+    ),
 ]
 
 # What is written
 
 Output = Annotated[
-    Path | None, typer.Option("--output", metavar="FILE", help="A file to write in place of standard output.")
+    Path | None, typer.Option("--output", metavar="FILE", help="Write to this file in place of standard output.")
 ]
 OutputFolder = Annotated[Path, typer.Option("--output", metavar="FOLDER", help="The folder to write.")]
-Split = Annotated[bool, typer.Option("--split", help="Keep each file within Covidence's 15,000 records and 50 MB.")]
-Quiet = Annotated[bool, typer.Option("--quiet", help="No progress; only the summary, warnings and errors.")]
+Split = Annotated[
+    bool, typer.Option("--split", help="Write several files if one would pass Covidence's 15,000 records or 50 MB.")
+]
+Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress, only the summary, warnings and errors.")]
 
 
 def _format(default: str = "") -> Any:
-    chosen = f" Default: by the ending of --output, else {default}." if default else ""
-    return typer.Option("--format", case_sensitive=False, help=f"What to write.{chosen}")
+    chosen = f" By default the ending of --output decides, and with no file it is {default}." if default else ""
+    return typer.Option("--format", case_sensitive=False, help=f"The format to write.{chosen}")
 
 
 # Everywhere, json is one document and jsonl has an object on each line.
@@ -127,9 +145,12 @@ SyntaxName = Literal["ovid", "pubmed", "cochrane"]
 Syntax = Annotated[
     SyntaxName | None,
     typer.Option(
-        "--syntax", case_sensitive=False, help="The strategy's syntax. Default: recognised; ovid if it is new."
+        "--syntax",
+        case_sensitive=False,
+        help="The syntax that the strategy is written in. By default it is recognised.",
     ),
 ]
 Predicted = Annotated[
-    bool, typer.Option("--predicted", help="Let annotations stand in for the MeSH headings that records lack.")
+    bool,
+    typer.Option("--predicted", help="For records without MeSH headings, use picodex's own concepts in their place."),
 ]

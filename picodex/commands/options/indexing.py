@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 def setup(
     rejects: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Where to list rejected records. Default: in the index.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="List rejected records in this file. By default they are listed in the index."
+        ),
     ] = None,
     model: common.Model = None,
     vocabulary: common.Vocabulary = None,

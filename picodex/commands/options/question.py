@@ -73,9 +73,10 @@ def filtered(
     design: Annotated[
         list[Design] | None, _option("NAME", f"Leave out other designs. The designs are {', '.join(Design)}.")
     ] = None,
-    sex: Annotated[Sex | None, _option("SEX", "Leave out studies with no female, or no male, participants.")] = None,
+    sex: Annotated[Sex | None, _option("female|male", "Leave out studies of the other sex alone.")] = None,
     age: Annotated[
-        list[AgeGroup] | None, _option("GROUP", f"Leave out studies of other ages. Groups: {', '.join(AgeGroup)}.")
+        list[AgeGroup] | None,
+        _option("GROUP", f"Leave out studies of other ages. The groups are {', '.join(AgeGroup)}."),
     ] = None,
     min_sample_size: Annotated[int | None, _option("N", "Leave out studies with fewer than N participants.")] = None,
     max_sample_size: Annotated[int | None, _option("N", "Leave out studies with more than N participants.")] = None,

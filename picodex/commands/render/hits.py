@@ -166,7 +166,7 @@ def _excerpt(text: Text, found: Hit, reasons: Sequence[Reason]) -> Text | None:
 def explanation(reasons: Sequence[Reason]) -> RenderableType:
     table = columns("dim", "")
     for reason in reasons:
-        parts = [f'"{reason.term}"{" (demotes)" * reason.demotes}: {reason.basis}']
+        parts = [f'"{reason.term}"{" (ranks it down)" * reason.demotes}: {reason.basis}']
         if reason.path:
             parts.append(" > ".join(link.name for link in reason.path))
         if reason.words:

@@ -8,7 +8,7 @@ from more_itertools import map_reduce
 from picodex import MatchKind, Slot
 from picodex.api.answers import Account, How, Link, OtherWordings, Term, Use
 
-USES = {Use.RANK: "ranks", Use.DEMOTE: "demotes", Use.NONE: "constrains nothing"}
+USES = {Use.RANK: "ranks by", Use.DEMOTE: "ranks down", Use.NONE: "ignores"}
 
 
 def meaning(terms: Sequence[Term]) -> str:
@@ -60,7 +60,9 @@ def tally(account: Account, limit: int | None) -> str:
     likely = f", {account.likely:,} likely" if account.likely else ""
     counted = f"Matches: {account.total:,} ({account.full:,} full, {possible:,} possible{likely})."
     return (
-        f"{counted} The best {limit:,} follow; --all gives every one." if limit and account.total > limit else counted
+        f"{counted} The best {limit:,} follow, and --all gives every one."
+        if limit and account.total > limit
+        else counted
     )
 
 

@@ -6,6 +6,8 @@ import { byId, el, fill } from "./dom.js";
 import { letter } from "./marking.js";
 import { counted, number, quoted } from "./wording.js";
 
+const PAUSE_MS = 400; // So that a run of quick changes asks only once.
+
 const loading = oneAtATime();
 
 function offer({ slot, term, wordings }) {
@@ -34,7 +36,10 @@ export function offerWordings() {
   place.inert = true; // Those on show belong to the search before.
   const show = (content) => fill(Object.assign(place, { inert: false }), content);
   loading(
-    async (signal) => show((await call("wordings", { query: asked(), signal })).map(offer)),
+    async (signal) => {
+      await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+      show((await call("wordings", { query: asked(), signal })).map(offer));
+    },
     () => show(el("p.hint", "Other wordings could not be looked for.")),
   );
 }
