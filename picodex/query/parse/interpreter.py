@@ -80,7 +80,8 @@ class Interpreter:
 
 def _filtering(passages: list[Passage]) -> dict[int, int]:
     """The group of each piece that filters, by the piece's id(). An aim that does not filter becomes an outcome."""
-    numbers, group_of = count(1), {}
+    numbers = count(1)
+    group_of: dict[int, int] = {}
     whole = [passage for passage in passages if passage.given is None]
     for slot, label in _CORE_LABELS.items():
         given = [passage for passage in passages if passage.given is slot]

@@ -23,7 +23,7 @@ class ListedTerm:
 @cache
 def listed_terms() -> dict[str, ListedTerm]:
     """The table, by the dictionary key of each wording that a question may use."""
-    by_key = {}
+    by_key: dict[str, ListedTerm] = {}
     for line in TABLE.read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
             rest, _, heading = line.partition(" < ")
