@@ -24,7 +24,7 @@ class Model(msgspec.Struct, frozen=True):
     order: Weights
     likely: Weights
     least_likely_score: float
-    least_likely_cosine: float  # With the question's cores.
+    least_likely_cosine: float
     least_related_cosine: float  # For a partial match that has none of the terms.
 
 

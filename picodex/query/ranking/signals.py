@@ -9,10 +9,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from more_itertools import map_reduce
 
-from picodex.annotations import Facet
+from picodex.annotations import LIKELY_TRIAL, Facet
 from picodex.engine.fields import Key, Text
-from picodex.engine.plan import Boost, Not, Plan, Relevance, Terms, any_of
-from picodex.engine.texts import ROLE_STEMS
+from picodex.engine.plan import Boost, Not, Plan, Relevance, Terms, all_of, any_of
 from picodex.query import compile
 from picodex.query.question import Slot
 from picodex.query.terms import Term, Use
@@ -23,6 +22,7 @@ from picodex.vectors.records import DIMENSIONS, encode
 Clauses = dict[str, list[Boost | Relevance]]
 Columns = dict[str, Vectors]
 
+_USUAL_COSINE = 0.5
 _FACET_ROWS = {facet: row for row, facet in enumerate(Facet, 1)}
 
 
@@ -32,6 +32,7 @@ def engine_signals(
     """`groups` has the terms that filter, and `plans` what meets each group. The other terms are the context."""
     found: Clauses = defaultdict(list)
     found["core met"] += (Boost(plan, 1 / len(groups)) for plan in plans)
+    found["every core met"].append(Boost(all_of(*plans), 1))
     cores, total = [], 0.0
     for group in map(_by_text, groups):
         # A record needs only one of several alternatives, and should gain little from having them all.
@@ -73,7 +74,6 @@ def _clauses(same: list[Term], share: float, idf: Mapping[str, float]) -> list[t
             ("bm25", Relevance(Text.STEMS, stem, share / total)),
             ("words", Boost(Terms(Text.STEMS, (stem,)), weight)),
             ("title words", Boost(Terms(Text.TITLE_STEMS, (stem,)), weight)),
-            ("role words", Boost(any_of(*(Terms(ROLE_STEMS[facet], (stem,)) for facet in facets)), weight)),
         )
     if concepts := tuple(term.concept.id for term in same if term.concept):
         clauses += (
@@ -103,7 +103,12 @@ class QuestionVectors:
         self.cores = unit_rows(self.groups.sum(0, keepdims=True))[0]
         self._rows = [_FACET_ROWS[group[0].slot.facet] for group in groups]
 
-    def signals(self, vectors: Vectors) -> Columns:
+    def nearness(self, records: Vectors) -> Vectors:
+        """Each record's cosine with the whole question or with its cores, whichever is greater."""
+        nearness: Vectors = np.maximum(records @ self.whole, records @ self.cores)
+        return nearness
+
+    def signals(self, vectors: Vectors, trial_probability: Vectors) -> Columns:
         """For records given as (record, vector, dimension)."""
         asked = np.concatenate([[self.whole], self.triplet, self.groups])
         cosines = (vectors.reshape(-1, DIMENSIONS) @ asked.T).reshape(*vectors.shape[:2], len(asked))
@@ -111,11 +116,14 @@ class QuestionVectors:
         in_record, in_role = cosines[:, 0, groups], cosines[:, self._rows, groups]
         return {
             "record vector": cosines[:, 0, 0],
-            "record cores": in_record.mean(1),
             "record weakest core": in_record.min(1),
             "triplet": sum(cosines[:, row, row] for row in _FACET_ROWS.values()) / self.triplet.any(1).sum().clip(1),
-            "triplet cores": in_role.mean(1),
             "triplet weakest core": in_role.min(1),
+            # The engine counts whether a record is a likely trial, and this is the rest of its probability.
+            "trial": trial_probability - (trial_probability >= LIKELY_TRIAL),
+            # Being a trial counts for more the nearer a record is.
+            "near trial": trial_probability * (cosines[:, 0, 0] - _USUAL_COSINE),
+            "nearness": self.nearness(vectors[:, 0]),
         }
 
 

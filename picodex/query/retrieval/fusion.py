@@ -58,7 +58,7 @@ class Fusion:
 
         features = self._index.features([match.sequence for match in matches])
         vectors = restore(features["codes"])
-        signals = self._asked.signals(vectors) | {"trial probability": features["trial_percent"] / np.float32(100)}
+        signals = self._asked.signals(vectors, features["trial_percent"] / np.float32(100))
         scores = by_engine + model.vector_scores(signals, self._weights)
         if feedback is None:
             voters = np.argsort(-scores, kind="stable")[:_VOTERS]

@@ -28,7 +28,7 @@ def candidates(fusion: Fusion, retrievers: Retrievers, exact: Plan, required: Se
 
 def near(found: Candidates, other_drug: set[str]) -> list[Match]:
     """Those near enough to the question, the best first, less the trials of a drug that was not asked for."""
-    rows = np.flatnonzero(found.signals["record cores"] >= fitted().least_likely_cosine)
+    rows = np.flatnonzero(found.signals["nearness"] >= fitted().least_likely_cosine)
     return [match for match in found.best(rows) if match.id not in other_drug]
 
 

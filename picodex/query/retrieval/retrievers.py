@@ -40,5 +40,5 @@ class Retrievers:
         """FAISS always has a nearest record, so those that are far from the question are dropped."""
         count = int(min(depth / max(self.passing, 1e-9), _MOST_PROPOSED))
         ids, features = self.index.nearest(scan, vector, count)
-        cosines = restore(features["codes"][:, 0]) @ self.asked.cores
+        cosines = self.asked.nearness(restore(features["codes"][:, 0]))
         return list(compress(ids, (cosines >= fitted().least_related_cosine).tolist()))
