@@ -35,32 +35,32 @@ BIBTEX = of_columns(
 COLUMNS = of_columns(
     title="title, article title, document title, item title, primary title, paper title, study title, public title, "
     "brief title, title of the trial, trial title, display name, full title, scientific title, official title, "
-    "titles, título, titulo, titre, titel",
+    "titles, título, titulo, titre, titel, title-题名, 题名, 篇名, 标题",
     original_title="original title, article title - foreign, translated title",
     abstract="abstract, abstract note, abstract text, abstracts, notes abstract, original abstract, summary, "
-    "resumen, resumo, résumé",
+    "resumen, resumo, résumé, summary-摘要, 摘要",
     authors="author full names, authors full name, authors, author, author names, author(s), first authors, "
-    "contributors, creator, authorships.author.display_name, autores, first author",
+    "contributors, creator, authorships.author.display_name, autores, first author, author-作者, 作者",
     group_authors="group authors, corporate author",
     affiliations="affiliations, author affiliations, author addresses, addresses, author address, institution, "
-    "authorships.institutions.display_name",
-    year="year, publication year, published year, pub year, year published, year of publication, ano, año",
+    "authorships.institutions.display_name, organ-单位",
+    year="year, publication year, published year, pub year, year published, year of publication, ano, año, year-年",
     date="publication date, date of publication, date published, pubdate, published, cover date, date, "
-    "first publication date",
+    "first publication date, pubtime-发表时间, 发表时间",
     journal="journal, source title, journal title, publication title, journal/book, journal name, pubtitle, "
     "source title/anthology title, secondary title, periodical, publication, parent title, venue, "
-    "primary_location.source.display_name, anthology title, proceedings title",
+    "primary_location.source.display_name, anthology title, proceedings title, source-文献来源, 文献来源",
     citation="citation, source",
     journal_abbreviation="journal abbreviation, abbreviated source title, journal iso abbreviation, "
     "abbreviated source, alternate title",
     book_title="book title",
-    volume="volume, journal volume, volume number, vol",
-    issue="issue, issue number, journal issue, number",
-    pages="pages, pagination, page start, start page, first page, page",
+    volume="volume, journal volume, volume number, vol, volume-卷",
+    issue="issue, issue number, journal issue, number, period-期",
+    pages="pages, pagination, page start, start page, first page, page, pagecount-页码",
     last_page="page end, end page, last page",
     issn="issn, issns, eissn, isbn/issn, primary_location.source.issn_l, primary_location.source.issn",
     publisher="publisher, book publisher, primary_location.source.host_organization_name",
-    doi="doi, item doi, doi link, doi url, digital object identifier",
+    doi="doi, item doi, doi link, doi url, digital object identifier, doi-doi",
     pmid="pmid, pubmed id, medline pmid, pubmed, ids.pmid",
     pmcid="pmcid, pmc id, pmc",
     accession="central id, pui, eid, ut (unique wos id), ut (unique id), lens id, publication id, store id, "
@@ -73,7 +73,7 @@ COLUMNS = of_columns(
     keywords="keywords, keyword, author keywords, index keywords, keywords plus, key words, subjects, subject terms, "
     "descriptor(s), manual tags, automatic tags, ieee terms, identifier keywords, keyword heading, subject headings, "
     "emtree drug index terms (major focus), emtree drug index terms, emtree medical index terms (major focus), "
-    "emtree medical index terms, acronym, trial acronym",
+    "emtree medical index terms, acronym, trial acronym, keyword-关键词, 关键词",
     headings="mesh, mesh terms, mesh headings, mesh subject headings",
     substances="chemicals, substances",
     languages="language, languages, article language, language of original document",
@@ -84,7 +84,7 @@ COLUMNS = of_columns(
     editors="editors, editor, book editors",
     conference="conference name, conference title, conference",
     article_number="article number, art. no., article no",
-    further_notes="notes, note, research notes",
+    further_notes="notes, note, research notes, user notes, reviewer notes, comments, comment, remarks",
     label="asreview label, included, label included, final included, included label, included final, decision",
     # OpenAlex.
     further_authors="authorships.raw_author_name",
@@ -133,5 +133,6 @@ SIGNATURE_COLUMNS = {
     "ieeeterms": "IEEE Xplore",
     "itemdoi": "Springer Link",
     "storeid": "ProQuest",
+    "srcdatabase来源库": "CNKI",
     "sourceregister": "WHO ICTRP",
 }

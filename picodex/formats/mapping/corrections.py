@@ -144,4 +144,4 @@ def _names(texts: list[str]) -> list[str]:
 
 
 def _family_and_initial(author: str) -> str:
-    return medline_name(author)[: len(author.partition(", ")[0]) + 2].casefold()
+    return medline_name(author)[: len(author.partition(", ")[0]) + 2].casefold().rstrip(".")

@@ -30,12 +30,15 @@ _TRACES = [(name, re.compile(trace)) for name, _, trace in _DATABASES if trace]
 
 # From EndNote's XML, Covidence's RIS and table, and Zotero's table and BibTeX.
 _LIBRARY_KEYS = frozenset(("ref-type", "NS", "covidence", "librarycatalog", "urldate"))
+_OUT_OF_ORDER = ("EP", "T2", "T3")  # Mendeley puts these after SP and TI.
 _ZOTERO_DATE = re.compile(r"\d{4}/\d{0,2}/\d{0,2}/")
 
 # In the middle of a note, a PMID may be that of a comment or a cited paper. EBSCO's "NLM" marks the record's own.
 _NOTED_PMID = re.compile(r"^(?:PMID|PUBMED|PubMed ID|MEDLINE)[: ]{1,3}(\d{1,8})\b|(?:^|PMID: )NLM(\d{1,8})\b")
 _LINKED_PMID = re.compile(
-    r"(?:pubmed\.ncbi\.nlm\.nih\.gov/|ncbi\.nlm\.nih\.gov/pubmed/|pubmed\.gov/|europepmc\.org/\w{1,9}/MED/|\bpmid[:/]"
+    # A library's proxy turns the host's dots into hyphens, and adds its own name.
+    r"(?:(?:pubmed[.-]ncbi[.-]nlm[.-]nih[.-]gov[\w.:-]{0,80}|ncbi[.-]nlm[.-]nih[.-]gov[\w.:-]{0,80}/pubmed)/?"
+    r"(?:/|\?term=(?=\d+(?:$|[\s\]&])))|pubmed\.gov/|europepmc\.org/\w{1,9}/MED/|\bpmid[:/]|(?:^|/resource/\w\w/)mdl-"
     r"|[?&]D=(?:med[a-z\d]{0,3}|prem\d?|pmnm\d?|mes[a-z])&(?:NEWS=N&)?AN=|[?&]db=(?:cmedm|mdc|mnh)&AN=)(\d{1,8})(?![\w-])",
     re.I,
 )
@@ -68,7 +71,8 @@ def is_from_library(values: Values) -> bool:
     if ("DA", "PY") in pairwise(tags) and _ZOTERO_DATE.match(values.raw["DA"][0].strip()):
         return True
     # EndNote and Mendeley write their tags in alphabetical order. A database that does so names itself and no row.
-    is_sorted = {"AU", "PY", "TI"} <= set(tags) and tags == sorted(tags)
+    ordered = [tag for tag in tags if tag not in _OUT_OF_ORDER]
+    is_sorted = {"AU", "PY", "TI"} <= set(tags) and ordered == sorted(ordered)
     return is_sorted and ("ID" in values.raw or "ST" in tags or "DB" not in tags)
 
 
@@ -82,7 +86,7 @@ def pmid_of(values: Values, database: str) -> str:
     fields += {"Embase": ["embase_pmid"], "Scopus": ["scopus_pmid"]}.get(database, [])
     return (
         values.parsed(as_pmid, *fields)
-        or values.parsed(linked_pmid, "pmid", "url")
+        or values.parsed(linked_pmid, "pmid", "url", "row_id")
         or values.parsed(_noted_pmid, "accession", "notes")
     )
 

@@ -82,7 +82,11 @@ def own_number_of(values: Values, record: Record, database: str) -> str:
     is_typed = REGISTRATION_TYPE.lower() in map(str.lower, values.items("publication_types"))
     if is_typed or database == "ClinicalTrials.gov" or record.journal.startswith("http"):
         places = (record.journal, record.accession, record.url, *record.authors[:1], *record.registry_ids)
-        return next(iter(registry_numbers("; ".join(places))), "")
+        number = next(iter(registry_numbers("; ".join(places))), "")
+        # picodex's own exports have the number as the registry gave it, with its country or network.
+        exported = values.first("row_id") or record.accession or "".join(values.raw.get("id", ()))
+        is_own = is_typed and _OWN_NUMBER.fullmatch(exported) and registry_numbers(exported) == [number]
+        return exported if is_own else number
     return ""
 
 

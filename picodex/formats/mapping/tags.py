@@ -37,6 +37,7 @@ RIS = of_tags(
     editors="ED A2",
     conference="C3 T3",
     article_number="C7",
+    further_volume="VO",
     further_notes="N1 RN",
 )
 

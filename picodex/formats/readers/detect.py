@@ -36,6 +36,7 @@ _MARKS = {
     "endnote_tagged": r"%0 \w|%[AT] \S",
     "web_of_science": r"FN (?:Clarivate|Thomson|ISI)|PT [JBSPC]$",
     "refworks": r"RT [A-Z][a-z]+(?:(?:,? |/ ?)[A-Z][A-Za-z]+){0,3} ?$",
+    "cnki": r"\{Reference Type\}: |(?:SrcDatabase-来源库|Title-题名):",
     "bibtex": r" {0,4}@[A-Za-z]{2,30} ?[{(]",
     "json_lines": r'\{ ?".*\} *$',
 }

@@ -29,6 +29,10 @@ class Draft:
         return not self.tags.keys().isdisjoint(tags)
 
     @property
+    def opening_tag(self) -> str:
+        return next(iter(self.tags), "")
+
+    @property
     def is_in_prose(self) -> bool:
         return self._field_map.gives(self.last_tag, *_PROSE)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from picodex.errors import PicodexError
-from picodex.formats.readers import ctgov
+from picodex.formats.readers import ctgov, openalex
 from picodex.formats.readers.json_records import record_from
 from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source, Window
 from picodex.records import Reading
@@ -96,15 +96,16 @@ def _take_value(source: Source, window: Window) -> object:
 
 
 def _readings(source: Source, value: object, place: str) -> Iterator[Reading]:
-    is_page = isinstance(value, dict) and "title" not in value and isinstance(value.get("studies"), list)
-    for one in value["studies"] if is_page and isinstance(value, dict) else [value]:
+    page = value if isinstance(value, dict) and "title" not in value else {}
+    listed = page.get("studies", page.get("results"))  # ClinicalTrials.gov's and OpenAlex's.
+    for one in listed if isinstance(listed, list) else [value]:
         try:
             if not isinstance(one, dict):
                 raise BadRecordError("the value is not a JSON object")
             if "protocolSection" in one:
                 yield source.found(ctgov.record_from(one), place, ctgov.DATABASE)
             else:
-                record = record_from(one)
+                record = record_from(openalex.plain_fields(one) if openalex.is_work(one) else one)
                 yield source.found(record, place, own_id=bool(record.id))
         except BadRecordError as error:
             yield source.rejection(place, error)

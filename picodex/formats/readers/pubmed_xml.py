@@ -112,7 +112,7 @@ def _record(pmid: str, status: str, citation: Children, data: Children) -> Recor
             _children(citation.get("MedlineJournalInfo")).get("MedlineTA", journal.get("ISOAbbreviation"))
         ),
         issn=text_of(journal.get("ISSN")),
-        volume=text_of(issue.get("Volume")),
+        volume=text_of((book or issue).get("Volume")),
         issue=text_of(issue.get("Issue")),
         pages=_pages(_children(article.get("Pagination"))),
         book_title=book_title,

@@ -18,7 +18,9 @@ _THINGS = "(?:records?|results?|references?|rows?|studies|articles|items|hits|ci
 _SUMMARY = re.compile(
     rf"(?:(?:grand |sub ?-?)?totals?|sum|count|average|mean|summe|gesamt|totale?|totaal|合计|总计|n ?=)"
     rf"(?: (?:number )?(?:of )?{_THINGS})?[:= ]*[\d,. ]*(?:{_THINGS})?"
-    rf"|(?:number of )?{_THINGS}(?: found| exported)?[:=][\d,. ]*|[\d,.]+ {_THINGS}(?: found| exported| in total)?\.?"
+    rf"|(?:number of )?{_THINGS}(?: found| exported)?[:=][\d,. ]*"
+    rf"|\(?[\d,.]+ {_THINGS}(?: found| exported| in total| selected| returned| retrieved| affected)?[.)]?"
+    rf"|(?:showing |displaying )?(?:{_THINGS} )?[\d,]+ ?(?:-|to) ?[\d,]+ of [\d,]+(?: {_THINGS})?"
     rf"|page \d+(?: of \d+)?|[-* ]*end of (?:file|report|list|export|data|{_THINGS})[-*. ]*",
     re.I,
 )

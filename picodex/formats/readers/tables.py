@@ -15,8 +15,8 @@ from picodex.records import Found, Reading, Rejection
 
 _LONGEST_NAME = 200
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')  # How EBSCO stops Excel from reading an ISSN as a number.
-_EXPONENT = re.compile(r"(\d)\.(\d+)E\+(\d+)")
-_MILLIONS = re.compile(r"\d\d?([,. ])\d{3}\1\d{3}")
+_EXPONENT = re.compile(r"(\d)\.(\d+)E\+?(\d+)")
+_MILLIONS = re.compile(r"\d\d?([,. ])\d{3}(?:\1\d{3}){1,2}")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[,.'’\s]\d{3}(?:\.00)?")
 _COUNTED_FIELDS = "year volume issue pages last_page further_pages further_last_page article_number pmid".split()
 

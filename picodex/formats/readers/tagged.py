@@ -104,14 +104,21 @@ class _Reader:
         draft, dialect = self._draft, self._dialect
         if dialect.has_free_order:
             return self._repeats_type_or_title(tag)
+        self._is_single_spaced |= bool(draft) and not self._follows_blank
         if tag == dialect.first_tag:
-            return True
+            comes_late = draft.has(*self._title_tags) and not draft.has(tag, *dialect.last_tags)
+            return self._follows_blank or not comes_late
         if not self._follows_blank:
             return False
         # Not every record opens with the usual tag: ERIC's MEDLINE text has no PMID, and opens with OWN.
         if tag == "OWN" and draft.has("OWN"):
             return True
-        return draft.has(*self._title_tags) and tag in (next(iter(draft.tags)), self._title_tags[0], "OWN")
+        if not draft.has(*self._title_tags):
+            return False
+        is_disordered = (
+            self._is_single_spaced and draft.has(dialect.first_tag) and draft.opening_tag != dialect.first_tag
+        )
+        return is_disordered or tag in (draft.opening_tag, self._title_tags[0], "OWN")
 
     def _repeats_type_or_title(self, tag: str) -> bool:
         """A record has one of each. By the time that a second shows, the next record may have begun at a seam."""
@@ -119,12 +126,11 @@ class _Reader:
         if not draft:
             return False
         self._is_single_spaced |= not self._follows_blank
-        opening_tag, title_tag = next(iter(draft.tags)), self._title_tags[0]
+        title_tag = self._title_tags[0]
         if self._follows_blank and self._is_single_spaced and draft.has(title_tag):
-            is_repeated = draft.has(tag) and tag != draft.last_tag
-            if is_repeated or tag in (type_tag, title_tag, *self._dialect.field_map["authors"]):
-                self._seam = len(draft)
-        elif tag == opening_tag != draft.last_tag:
+            is_next_paragraph = tag == draft.last_tag and tag not in (type_tag, title_tag)
+            self._seam = (is_next_paragraph and self._seam) or len(draft)
+        elif tag == draft.opening_tag != draft.last_tag:
             self._seam = self._seam or len(draft)
         if tag == title_tag:
             return draft.has(tag) and (bool(self._seam) or self._follows_blank)
@@ -189,5 +195,7 @@ REFWORKS = Dialect(
     # CNKI writes some tags in lower case, and some with no space after them.
     careless_tag=re.compile(r"((?:vo|op|sp|yr)(?= \w?\d\S*\s*$)|URL|(?:A1|T1|K1|AB|AD|JF)(?=[^\x00-\x7f])) ?(.*)"),
 )
+# CNKI's NoteExpress and custom exports: "{Title}: ..." and "Title-题名: ...".
+CNKI = Dialect(re.compile(r"(\{[A-Z][\w /]{1,40}\}|[A-Z][A-Za-z]{1,20}-\w{1,9}):(.*)"), COLUMNS, key=column_key)
 COCHRANE_TEXT = Dialect(re.compile(r"([A-Z]{2,3}): (.*)"), tags.COCHRANE_TEXT)
 EU_REGISTER = Dialect(re.compile(r"([A-Z][A-Za-z ]{2,30}):(.*)"), COLUMNS, "eudractnumber", key=column_key)

@@ -36,7 +36,7 @@ def parsed(answer: bytes) -> list[Reading]:
     except NoRecordsError:
         return []
     except PicodexError as error:
-        raise PassingError(str(error)) from error
+        raise PassingError(str(error).partition(";")[0]) from error  # The advice that follows is for a user's file.
 
 
 def take(run: Run, service: str, page: str, answer: list[Reading]) -> set[str]:
