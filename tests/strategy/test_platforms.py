@@ -77,7 +77,7 @@ def test_worked_examples(source):
         ("*Arthritis, Gouty/dt", "ovid-embase", "*gouty arthritis/", "Qualifiers were left off"),
         ('"Aged, 80 and over"/', "embase", "'aged, 80 and over'/de", "Emtree"),
         ("exp *Arthritis, Gouty/dt", "cinahl", '(MM "Arthritis, Gouty+/DT")', "CINAHL Subject Headings"),
-        ("exp Asthma/", "scopus", '"status asthmaticus"', "became text words, with the terms of"),
+        ("exp Asthma/", "scopus", '"status asthmaticus"', "became text words, with the synonyms of"),
         ("Knee Injuries/", "wos", '"knee injur*"', "became text words"),
         ("dt.fs.", "embase", "'drug therapy':lnk", "subheading"),
         ("tafenoquine[nm]", "embase", "'tafenoquine'/de", "Check the heading"),

@@ -36,15 +36,23 @@ _OVID_HABITS = re.compile(rf"\w[$?]|(?:^|[\s(])\d{{1,3}}\)?(?i:{_OPERATOR})\(?\d
 
 # Each group is named for a platform. Quoted text is matched first, so that nothing inside it counts.
 _FOREIGN = re.compile(
-    r'"[^"\n]*"(?!/(?:exp|mj|syn)\b)'
+    r'(?P<IEEE_Xplore>"(?:Document Title|All Metadata|Abstract|Index Terms|Author Keywords)":(?![a-z]{2}\b))'
+    r'|"[^"\n]*"(?!/(?:exp|mj|syn)\b)'
     r"|(?P<Embase>'/(?:exp|de|mj|syn|br|it)\b|[\w*]':(?:ti|ab|kw|de|lnk)\b|\]/(?:lim|py|sd)\b|[\w\"]/(?:exp|mj|syn)\b"
     r"|:(?:[a-z]{2},){0,9}(?:de|tn|lnk|it)\b)"
     r"|(?P<Scopus>\b(?:(?i:TITLE-ABS(?:-KEY)?(?:-AUTH)?)|AUTHKEY|INDEXTERMS|SRCTITLE|DOCTYPE|LIMIT-TO)"
     r" ?\(|\bPUBYEAR\b|(?i:\s(?:W|PRE)/\d+\s))"
-    r"|(?P<Web_of_Science>(?<![\w\[])(?:[Tt][Ss]|TI|AB|AK|KP|ALL|AU|SO|WC|DT(?! ?= ?\"?\d)) ?= ?[(\"A-Za-z*])"
+    r"|(?P<Web_of_Science>(?<![\w\[])(?:[Tt][Ss]|TI|AB|AK|KP|ALL|AU|SO|WC|DT(?! ?= ?\"?\d)) ?= ?[(\"A-Za-z*]"
+    r"|(?<=[\w*\")] )\((?:Topic|Title|Abstract|All Fields|Author Keywords|Document Types?|Publication Years?)\))"
     r'|(?P<EBSCOhost>\((?:M[HMJ]|DE) "|\bM[HM] "|\bS\d{1,3} (?i:OR|AND|NOT) S\d{1,3}\b[ \t\d,)]*$)'
     r"|(?P<ProQuest>(?<![\w.:,\[/])(?i:noft|ti,ab(?:,[a-z]{2})*|ti|ab|su|tiab)\(|(?i:\b(?:mainsubject|su|mesh)\.exact))"
-    r"|(?P<SilverPlatter>\w\*? in (?i:ti, ?ab)\b)|(?P<LILACS>(?<![^\s(])(?:tw|mh):[(\"])"
+    r"|(?P<SilverPlatter>\w\*? in (?i:ti, ?ab)\b)|(?P<LILACS>(?<![^\s(])(?:tw|mh):[(\"\w])"
+    r"|(?P<CNKI>\b(?:SU|TKA|KY|TI|AB|FT) ?[=%]=? ?['(]*[^\x00-\x7f])|(?P<Google_Scholar>\b(?:all)?in(?:title|text):)"
+    r"|(?P<Cochrane_Register_of_Studies>\b(?:CENTRAL:TARGET|INREGISTER|INSEGMENT)\b)"
+    r"|(?P<Dialog>\w[?)]?/(?i:ti, ?(?:ab|de)|ab, ?ti)\b)"
+    r"|(?P<Epistemonikos>(?<![^\s(])(?:title|abstract|advanced_(?:title|abstract)_en):\()"
+    r"|(?P<APA_PsycNet>\b(?:Any Field|Index Terms): |\b(?:OR|AND) (?:Abstract|Keywords|Title): )"
+    r"|(?P<ACM_Digital_Library>\[(?:Title|Abstract|All|Keywords): (?!~))"
     r"|(?P<ClinicalTrials_gov>\bAREA\[)|(?P<Europe_PMC>\b(?:TITLE_ABS|TITLE|ABSTRACT):[(\"\w])",
     re.MULTILINE,
 )
@@ -54,7 +62,12 @@ _LIKELY_FOREIGN = re.compile(
     r"|(?P<Scopus>\b(?:TITLE|ABS|KEY) ?\()|(?P<EBSCOhost>(?<![^\s(])(?:TI|AB|TX|SU|MW|XB) (?!(?i:or|and|not)\b)[(\"\w]"
     r"|(?<!\b(?i:or))(?<!\b(?i:and|not)) [NW]\d{1,2} (?!(?i:or|and|not)\b)[(\"\w])"
 )
-_PLATFORM_NAMES = {"Embase": "Embase.com", "ClinicalTrials_gov": "ClinicalTrials.gov"}
+_PLATFORM_NAMES = {
+    "Embase": "Embase.com",
+    "ClinicalTrials_gov": "ClinicalTrials.gov",
+    "Cochrane_Register_of_Studies": "the Cochrane Register of Studies",
+    "ACM_Digital_Library": "the ACM Digital Library",
+}
 
 
 def foreign_mark(statement: str) -> tuple[str, int] | None:

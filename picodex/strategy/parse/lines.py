@@ -196,8 +196,9 @@ class Page:
 
     def _is_repeat(self, found: list[Statement], rows: list[_Row]) -> bool:
         """Below its table, Ovid may print the same lines again without numbers."""
-        pairs = zip(found, rows, strict=True)
-        return all(self.body(statement).split("\t")[-2:-1] == [row.text.strip()] for statement, row in pairs)
+        above = ("".join(self.body(statement).split("\t")[-2:-1]) for statement in found)
+        pairs = zip(above, (row.text.strip() for row in rows), strict=True)
+        return all(line.partition(" [")[0] == again.partition(" [")[0] for line, again in pairs)
 
     def _own_number(self, row: _Row, last: Statement | None) -> int | None:
         if row.label is None:

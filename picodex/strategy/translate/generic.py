@@ -175,7 +175,8 @@ class GenericPrinter(Printer):
         if not self.table.plural_phrases:
             phrases = list(map(with_plural, phrases))
         count = len(set(narrower) - {node.id})
-        below = f", with the {'names' if count > FEW_NARROWER else 'terms'} of {count:,} narrower" if count else ""
+        narrower_ones = "its narrower one" if count == 1 else f"its {count:,} narrower ones"
+        below = f", with the {'names' if count > FEW_NARROWER else 'synonyms'} of {narrower_ones}" if count else ""
         self.changes.append(f"The {kind} {excerpt(node.name)} became text words{below}; check them.")
         if node.name == "Humans":
             self.changes.append('Few records of people say "human", so never require that word.')
