@@ -106,6 +106,7 @@ def index_file(
     origin = origin_of(path)
     run.step = f"Indexing {file.name}"
     records: Counter[str] = Counter()
+    own_keys: set[int] = set()  # Hashes take less room than the keys.
 
     def begun(source: str) -> None:
         run.ledger.files.pop(origin, None)
@@ -128,6 +129,9 @@ def index_file(
             run.then(partial(begun, source))
         if file.revision and database == PUBMED:
             run.add(as_copy(reading, source, NUMBERED_FILES, file.revision))
+        elif isinstance(reading, Found) and reading.own_id and hash(reading.record.id) not in own_keys:
+            own_keys.add(hash(reading.record.id))
+            run.add(as_copy(reading, source, origin))  # Without its row, a record that has only moved is unchanged.
         else:
             run.add(as_copy(reading, source, origin, modified, row=records.total() + 1))
         if isinstance(reading, Found):

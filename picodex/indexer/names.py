@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from unicodedata import normalize
 
 from more_itertools import chunked
 
@@ -21,7 +22,7 @@ _LABEL = r"(?:pmids?|pmcids?|pubmed(?: ?ids?)?|dois?|ids?|nct|isrctn|eudract|pmc
 # A label stays with the number that follows it. Some DOIs have a semicolon inside.
 _LISTED = re.compile(rf"(?:{_LABEL}[ \t:#]+(?=[\"\d]|pmc))?(?:[^\s,;]|;(?![\s,;]|\d+(?![\w#-])|{_LABEL}|$))+", re.I)
 _ONLY_LABEL = re.compile(rf"{_LABEL}:?", re.I)
-_DECORATION = re.compile(r"^ids?[:\s]+|\[(?:pmid|uid|doi|aid|si)\]$", re.I)
+_DECORATION = re.compile(r"^ids?[:\s]+|(?<=^pubmed) ?ids?|\[(?:pmid|uid|doi|aid|si)\]$", re.I)
 
 
 def split_names(text: str) -> list[str]:
@@ -84,7 +85,7 @@ def _named(snapshot: Snapshot, name: str) -> list[Entry]:
 
 def _readings(snapshot: Snapshot, name: str) -> Iterator[list[Entry]]:
     yield _having(snapshot, Key.ID, name)
-    bare = _DECORATION.sub("", name.strip()).strip(" \"'<>.,;")
+    bare = _DECORATION.sub("", normalize("NFKC", name).strip()).strip(" \"'<>.,;")
     pmid = as_pmid(bare) or linked_pmid(bare)
     if pmid:  # Before the ids, since "PMID: 2" does not mean a row with the id 2.
         yield _having(snapshot, Key.PMID, pmid)
@@ -96,8 +97,16 @@ def _readings(snapshot: Snapshot, name: str) -> Iterator[list[Entry]]:
     elif pmcid := find_pmcid(re.sub(r"PMC(?:ID)?[\s:]+(?=\d)", "PMC", bare.upper())):
         yield list(map(decode_entry, snapshot.entries(Terms(Text.IDENTIFIER_WORDS, (pmcid.lower(),)))))
     else:
-        numbers = registry_numbers(bare) or registry_numbers(bare.upper()) or registry_numbers(f"EudraCT {bare}")
+        numbers = registry_numbers(bare) or registry_numbers(_capitalised(bare)) or registry_numbers(f"EudraCT {bare}")
         reports = _having(snapshot, Key.STUDY, bare, *numbers[:1])
         yield _having(snapshot, Key.ID, *numbers[:1])
         yield [entry for entry in reports if entry.record.kind is Kind.REGISTRATION]
         yield reports
+
+
+def _capitalised(number: str) -> str:
+    """In the case in which the registries write their numbers."""
+    written = number.upper()
+    for prefix in ("ChiCTR", "jRCTs", "jRCT", "Japic"):
+        written = written.replace(prefix.upper(), prefix)
+    return written

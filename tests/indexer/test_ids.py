@@ -57,3 +57,30 @@ def test_many_copies_of_one_report_are_counted_and_few_are_stored(folder, tmp_pa
     index(folder, ris(tmp_path / "a.ris", *rows))
     assert len(live(folder)["5"].copies) == 5
     assert duplicates.source_counts(folder).repeated == 99
+
+
+ZINC = "Invented zinc lozenges for colds in adults"
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ({"abstract": "We gave invented iron to pregnant women."}, {"abstract": "Surgery was compared with casts."}),
+        ({"title": ZINC, "authors": ["Ash, P"]}, {"title": ZINC.replace("colds", "warts"), "authors": ["Birch, Q"]}),
+    ],
+)
+def test_two_files_of_one_source_lose_nothing(folder, tmp_path, first, second):
+    files = jsonl(tmp_path / "a.jsonl", {"id": 1, **first}), jsonl(tmp_path / "b.jsonl", {"id": 1, **second})
+    assert counts(index(folder, *files, source="Mine")) == {"added": 2}
+
+
+def test_a_key_that_one_file_repeats_is_listed_or_kept_apart(folder, tmp_path):
+    rows = [{"id": 1, "title": title} for title in (ZINC, ZINC.replace("colds", "warts"), ZINC, f"{ZINC}.")]
+    file = jsonl(tmp_path / "a.jsonl", *rows)
+    for _ in range(2):
+        index(folder, file, reread=True)
+        (merged,) = duplicates.merged_records(folder)
+        assert (merged.id, merged.copies[0].times, len(live(folder))) == ("1", 3, 2)
+        assert duplicates.source_counts(folder).repeated == 2
+    index(folder, jsonl(file, *rows[:2]))
+    assert not list(duplicates.merged_records(folder))

@@ -52,6 +52,11 @@ SAME = {
         "abstract": OTHER_WORDS,
         "pages": "",
     },
+    "a short title in another language": {"title": "Anemia en la diabetes", "abstract": OTHER_WORDS},
+    "a publisher's mark of retraction": {"title": f"RETRACTED: {TITLE} (Retracted article. See vol. 13, pg. 1, 2021)"},
+    "a placeholder for the abstract": {"doi": "", "abstract": "No abstract was supplied by this invented publisher."},
+    "online pages with the volume added": {"doi": "", "pages": "1-9", "issue": ""},
+    "a DOI's digits as the page": {**BARE, "pages": "0260000019000001", "year": 2019},
     "a title in another script": {"title": "Выдуманный препарат при анемии", "abstract": ""},
     "a note that a correction exists": {**BARE, "title": f"{TITLE}. [Erratum appears in Invented J. 2021]"},
     "a type that one database adds": {"publication_types": ("Conference Paper",)},
@@ -61,6 +66,12 @@ SAME = {
 DOUBTFUL = {
     "a chapter with the book's DOI": {"title": "Something else entirely", "abstract": "", "pages": "", "authors": ()},
     "a conference abstract": {"doi": "", "journal": "Invented Congress", "volume": "8", "pages": "S40"},
+    "a short abstract that disagrees": {"doi": "", "abstract": "Dancers received elastic bandages or nothing."},
+    "another word under the same DOI": {"title": TITLE.replace("anaemia", "nausea")},
+    "another prefix under the same DOI": {"title": TITLE.replace("diabetes", "postdiabetes")},
+    "a university's copy with no type": {**BARE, "journal": "", "publisher": "University of Nowhere"},
+    "a numbered abstract": {**BARE, "title": f"{TITLE} [abstract no: 12]"},
+    "a supplement with no page": {"doi": "", "issue": "Suppl 1", "pages": ""},
     "an erratum": {**BARE, "title": f"Erratum: {TITLE}", "abstract": ""},
     "a reply": {"title": f"{TITLE}. Reply", "abstract": "", "authors": ("Other, C",)},
     "another type": {"doi": "", "title": TITLE.replace("2", "1")},
@@ -160,4 +171,9 @@ def test_abstracts_with_other_figures_are_other_reports():
 def test_neighbours_on_a_page_that_differ_in_a_word_stay_apart():
     titles = (f"{TITLE} in {who}" for who in ("children", "adults"))
     one, other = (Citation(replace(PAPER, doi="", pages="S40", title=title)) for title in titles)
+    assert compare(one, other).doubtful
+
+
+def test_acronyms_one_letter_apart_are_different_words():
+    one, other = (Citation(replace(PAPER, title=f"{TITLE} of {name}")) for name in ("CPAP", "XPAP"))
     assert compare(one, other).doubtful

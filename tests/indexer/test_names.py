@@ -5,13 +5,23 @@ from picodex.errors import NotFoundError, UsageError
 from picodex.indexer.names import find_records, split_names
 from tests.indexer.library import index, jsonl
 
-PAPER = {"pmid": "91000007", "doi": "10.5555/a(1);b", "pmcid": "PMC9100007", "registry_ids": ["NCT09100007"]}
+PAPER = {
+    "pmid": "91000007",
+    "doi": "10.5555/a(1);b",
+    "pmcid": "PMC9100007",
+    "registry_ids": ["NCT09100007", "ChiCTR2009100007"],
+}
 NAMES = (
     "91000007",
     " PMID: 91000007. ",
     "pmid91000007",
     "91000007[pmid]",
     "https://pubmed.ncbi.nlm.nih.gov/91000007/?from=search",
+    "PubMed ID: 91000007",
+    "PMID\uff1a91000007",
+    "https://www.ncbi.nlm.nih.gov/pubmed/?term=91000007",
+    "https://pubmed-ncbi-nlm-nih-gov.proxy.example.org/91000007/",
+    "chictr2009100007",
     "pmc9100007",
     "PMCID: PMC9100007",
     "https://pmc.ncbi.nlm.nih.gov/articles/PMC9100007/",

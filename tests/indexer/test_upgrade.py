@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 import picodex
+from picodex.api import duplicates, indexing
 from picodex.engine import open_engine
 from picodex.entries import Entry, Fate
 from picodex.errors import PicodexError
@@ -87,3 +88,17 @@ def test_an_index_of_the_release_is_upgraded_whole(release, old, location, tmp_p
     with picodex.open_index(location) as opened:
         run = picodex.SavedSearches(tmp_path / "saved").run("mine", opened, tmp_path / "new.ris", only_new=True)
     assert [record.id for record in run.new] == ["8"]
+
+
+def test_reading_the_releases_files_again_counts_no_row_twice(release, tmp_path):
+    folder, table = tmp_path / "index", tmp_path / "a.csv"
+    table.write_text(
+        'Title,Authors,Year,Volume,Pages\nAn invented trial of tea for tired readers,Ash P,2020,4,"1,234"\n'
+    )
+    library = ris(tmp_path / "b.ris", {"TI": "An invented trial of coffee", "DB": "Embase", "AN": "rayyan-1"})
+    program = "import sys; from tests.indexer.library import index; index(*sys.argv[1:])"
+    assert release("-c", program, folder, table, library).returncode == 0
+    indexing.refresh(folder, setup())
+    index(folder, table, library, reread=True)
+    counted = duplicates.source_counts(folder)
+    assert (counted.identified, counted.duplicates, counted.records) == (2, 0, 2)

@@ -88,7 +88,10 @@ def _files(snapshot: Snapshot) -> tuple[list[FileRead], set[str]]:
 def _copies(entry: Entry, twins: Collection[str]) -> list[Cited]:
     """One for each id that each source gave."""
     copies = standing(copies_of(entry))
-    records = {(copy.id, copy.source): content(copy) for copy in copies}
+    # Format 1 did not keep rows. When its file is read again, a row that is now read better may get another id.
+    read_again = {seen.origin for copy in copies for seen in copy.given}
+    counted = {(copy.id, copy.source) for copy in copies if copy.given or copy.origin not in read_again}
+    records = {(copy.id, copy.source): content(copy) for copy in copies if (copy.id, copy.source) in counted}
     times = times_given(copies, twins)
     return [cited(records[name, source], (source,), times[name, source]) for name, source in sorted(records)]
 
@@ -131,7 +134,7 @@ def counts(snapshot: Snapshot) -> Counts:
 
     identified, distinct = sum(s.identified for s in sources), sum(s.distinct for s in sources)
     removed = identified - distinct - repeats.total()
-    # Copies under the user's own keys, and those of format 1, do not say how often they were given.
+    # A user's key does not say how many files gave it, and a copy of format 1 does not say how many rows did.
     if removed and all(entry.fate is Fate.MERGED for entry in _tombstones(snapshot)):
         removed = 0
     merged = distinct - covered.records

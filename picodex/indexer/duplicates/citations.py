@@ -14,8 +14,13 @@ _TAG = re.compile(r"</?[a-zA-Z]{1,9}>")
 # "[Review]", "[Article in German]", or the title in its own language. "[Part 2]" belongs to the title.
 _LAST_NOTE = re.compile(
     r"(?<=[^\s.])[.\s]*"
-    r"(?:\[(?!part |[ivx\d]+\])([^\[\]]*)\]|\((author's transl|review|conference abstract)\))[.\s]*$",
+    r"(?:\[(?!part |[ivx\d]+\])([^\[\]]*)\]|\((author's transl|review|(?:conference )?abstract|poster)\))[.\s]*$",
     re.I,
+)
+# What publishers and Web of Science add to the retracted article itself. A notice of retraction is worded otherwise.
+_RETRACTED = re.compile(r"^RETRACTED(?: ARTICLE)?: | \(Retracted [Aa]rticle\b[^()]*\)\.?$")
+_PLACEHOLDER = re.compile(
+    r"no (?:abstract|summary)|an abstract|(?:not |un)available|copyright|©|full.text|https?:", re.I
 )
 _BEFORE_SUBTITLE = re.compile(r"[:?.;] | [-–—] |--|—")
 _AFTER_JOURNAL = re.compile(r"[:=;,(\[]|(?<=\w{8})\.(?= )")
@@ -30,7 +35,9 @@ _PARTICLES = frozenset("van von der den de del della la le di da dos du al el jr
 _NUMBER = re.compile(r"\d+")
 _THOUSANDS = re.compile(r"^(\d{1,2})[,. ](\d{3})(?=-|$)")
 _FIGURE = re.compile(r"\d+(?:[.,·]\d+)*")
-_JOURNAL_CODE = re.compile(r"\d{7}|\d{5}[A-Z]")
+_JOURNAL_CODE = re.compile(r"\d{6}|\d{5}[A-Z]")
+_PAGE_RANGE = re.compile(r"(?:pp?\.? ?)?(\d{1,6}) ?[-–]+ ?(\d{1,6})")
+_SCHOOL = re.compile(r"universi(?![\w ]*press)|college|school of|dissertation", re.I)
 
 # Titles that differ in one of these words are different reports, however alike they are otherwise.
 _NOTICES = frozenset(
@@ -40,6 +47,9 @@ _NOTICES = frozenset(
 _SERIALS = frozenset((*"bcdefghijklmnopqrtuvwxyz", *"ii iii iv vi vii viii ix xi xii xiii xiv xv xvi".split()))
 
 DISTINCTIVE_TITLE = 30  # Letters. Shorter titles recur: "Editorial", "Acute pancreatitis".
+DISTINCTIVE_ABSTRACT = 15  # Distinct words.
+_SHORTEST_ABSTRACT = 4
+_LONGEST_PAGE = 11
 _KEY_LETTERS = 20
 # A key that more reports share says little, and is passed over. That keeps the work linear.
 CROWD = 100
@@ -60,9 +70,13 @@ _GENRES = {
         r"(?:published |author |publisher )?(?:errat(?:um|a)|corrigend(?:um|a)|correction|addendum)(?: to\b.*)?"
         r"|retraction(?: of publication| notice| note)?|expression of concern"
     ),
-    Genre.THESIS: re.compile(r"(?:[\w.'/-]+ ){0,2}(?:thes[ie]s|dissertations?)(?:[ /,].*)?"),
-    Genre.CONFERENCE: re.compile(r"(?:.*\W)?(?:conference|meeting|congress|proceedings?)(?:\W.*)?|abstract|poster"),
-    Genre.PREPRINT: re.compile(r"pre-?print"),
+    Genre.THESIS: re.compile(
+        r"(?:[\w.'/-]+ ){0,2}(?:thes[ie]s|dissertations?)(?:[ /,].*)?|(?:master|doctor) of .*|ph\.?d\.?"
+    ),
+    Genre.CONFERENCE: re.compile(
+        r"(?:.*\W)?(?:conference|meeting|congress|proceedings?)(?:\W.*)?|(?:abstract|poster)(?: no\b.*| \w*\d+)?"
+    ),
+    Genre.PREPRINT: re.compile(r"pre-?print|posted.content"),
 }
 
 
@@ -73,7 +87,7 @@ def _genre(labels: list[str]) -> Genre | None:
 
 def _without_notes(title: str) -> tuple[str, list[str]]:
     """The title itself, and its notes. A title wholly in brackets is a translation."""
-    title, notes = title[:_LONGEST_TITLE], [""]
+    title, notes = _RETRACTED.sub("", title[:_LONGEST_TITLE]), [""]
     if "&" in title or "<" in title:
         title = _TAG.sub("", html.unescape(title))
     while title.rstrip(". ").endswith(("]", ")")):
@@ -131,7 +145,8 @@ class Citation:
         pages = record.pages.rpartition(":")[2]  # "Suppl 2:27-8"
         pages = _THOUSANDS.sub(r"\1\2", pages)
         self.page = _first_number(pages) or _roman_page(pages)
-        if self.page == "1" and "-" in pages and not self.volume:  # Online first, every article has pages 1 to N.
+        # Online first, an article has pages 1 to N, or the digits of its DOI.
+        if not self.volume and ((self.page == "1" and self.length) or len(self.page) > _LONGEST_PAGE):
             self.page = ""
         # Ovid puts NLM's code for the journal in the issue's place: "101000001", or "eag, 7805975".
         self.issue = "" if _JOURNAL_CODE.search(record.issue) else record.issue.strip().lstrip("0")
@@ -181,7 +196,22 @@ class Citation:
 
     @cached_property
     def genre(self) -> Genre | None:
-        return self.noted_genre or _genre(list(self.record.publication_types))
+        record = self.record
+        is_from_school = not (record.journal or record.book_title) and _SCHOOL.search(record.publisher[:200])
+        return self.noted_genre or _genre([*record.publication_types, "thesis" if is_from_school else ""])
+
+    @cached_property
+    def length(self) -> int:
+        """In pages; 0 if they are no plain range. "101-9" is "101-109"."""
+        if not (found := _PAGE_RANGE.fullmatch(self.record.pages)):
+            return 0
+        first, last = found.groups()
+        return max(0, int(first[: -len(last)] + last) - int(first) + 1)
+
+    @cached_property
+    def acronyms(self) -> frozenset[str]:
+        written = [] if self._bare_title.isupper() else re.findall(r"\w+", self._bare_title)
+        return frozenset(word.lower() for word in written if word[1:] != word[1:].lower())
 
     @cached_property
     def authors(self) -> list[str]:
@@ -201,7 +231,10 @@ class Citation:
 
     @cached_property
     def abstract(self) -> frozenset[str]:
-        return frozenset(words(self.record.abstract)) - STOP_WORDS
+        """Its telling words. A placeholder or a copyright line has none."""
+        found = frozenset(words(self.record.abstract)) - STOP_WORDS
+        may_be_placeholder = len(found) < DISTINCTIVE_ABSTRACT and _PLACEHOLDER.search(self.record.abstract)
+        return frozenset() if may_be_placeholder or len(found) < _SHORTEST_ABSTRACT else found
 
     @cached_property
     def figures(self) -> frozenset[str]:

@@ -6,8 +6,15 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, Indel
 
-from picodex.indexer.duplicates.citations import DISTINCTIVE_TITLE, Citation, Genre, is_serial, plain_name
-from picodex.indexer.duplicates.typos import are_two_words, is_foreign, is_reworded, is_typo, near_words
+from picodex.indexer.duplicates.citations import (
+    DISTINCTIVE_ABSTRACT,
+    DISTINCTIVE_TITLE,
+    Citation,
+    Genre,
+    is_serial,
+    plain_name,
+)
+from picodex.indexer.duplicates.typos import are_two_words, is_foreign, is_reworded, is_typo, near_words, swapped_word
 from picodex.records import Kind
 from picodex.text import STOP_WORDS, words
 
@@ -53,7 +60,7 @@ _TITLES_ARE = {
 }
 _SIMILAR_TITLES = 0.85
 _TRANSLATIONS = 0.6  # Unrelated titles share about 0.4 of their letters in order.
-_SHORTEST_ABSTRACT = 15  # Distinct words. Anything shorter is a placeholder or a copyright line.
+_RETITLED = 0.6
 _FEWEST_FIGURES = 3
 _DESIGN_WORDS = frozenset(
     "randomized controlled clinical trial study placebo double blind effect effects patients".split()
@@ -113,6 +120,12 @@ def shared_words(one: Citation, other: Citation) -> float:
     return len(first & second) / max(1, min(len(first), len(second)))
 
 
+def may_be_retitled(one: Citation, other: Citation) -> bool:
+    """One title has all the other's telling words, or it has most and neither authors nor abstracts disagree."""
+    shared = shared_words(one, other)
+    return shared == 1 or (shared >= _RETITLED and False not in (_authors(one, other), _abstracts(one, other)))
+
+
 def unrelated(one: Citation, other: Citation) -> bool:
     """Nothing but their id says that the two are one report."""
     titles, abstracts = _titles(one, other), _abstracts(one, other)
@@ -123,17 +136,22 @@ def unrelated(one: Citation, other: Citation) -> bool:
         return False
     if abstracts is not None:
         return not abstracts
-    return not (titles is _Titles.MISSING or shared_words(one, other) == 1)
+    if titles is _Titles.MISSING:
+        texts = [citation.record.abstract[:200] for citation in (one, other)]
+        return all(texts) and Indel.normalized_similarity(*texts) < _TRANSLATIONS
+    return shared_words(one, other) < 1
 
 
 def _objection(one: Citation, other: Citation, titles: _Titles, agreed: set[str]) -> str:
     """What keeps two citations apart however much else they share; empty if nothing does."""
     if titles in (_Titles.VARIANT, _Titles.SIMILAR):
         for a, b in near_words(one.title_words, other.title_words):
-            if are_two_words(a, b):
+            if are_two_words(a, b) or {a, b} <= one.acronyms | other.acronyms:
                 return f'"{a}" and "{b}" are different words'
             if not (is_typo(a, b) or agreed & {"DOI", "abstract"} or _same_span(one, other, agreed)):
                 return f'"{a}" and "{b}" may be different words'
+        if swapped := swapped_word(one.title_words, other.title_words, _has_translation(one, other)):
+            return '"{}" and "{}" are different words'.format(*swapped)
     if one.genre is other.genre:
         return ""
     genres = sorted(filter(None, (one.genre, other.genre)), key=list(Genre).index)
@@ -199,7 +217,6 @@ def _retitled(one: Citation, other: Citation, titles: _Titles, agreed: set[str])
         return False
     if {"DOI", "first page", "abstract"} <= agreed:
         return True
-    translated = any(citation.record.title.startswith("[") for citation in (one, other))
     resembling = Indel.normalized_similarity(one.title, other.title) >= _TRANSLATIONS
     proven = "abstract" in agreed or (resembling and _same_span(one, other, agreed))
     if titles is _Titles.SIMILAR and one.marks == other.marks and proven:
@@ -207,7 +224,11 @@ def _retitled(one: Citation, other: Citation, titles: _Titles, agreed: set[str])
         pinned = _same_span(one, other, agreed) or {"DOI", "abstract"} <= agreed
         if pinned or not is_reworded(one.title_words, other.title_words):
             return True
-    return translated and (proven or {"DOI", "first page"} <= agreed)
+    return _has_translation(one, other) and (proven or {"DOI", "first page"} <= agreed)
+
+
+def _has_translation(one: Citation, other: Citation) -> bool:
+    return any(citation.record.title.startswith("[") for citation in (one, other))
 
 
 def _same_span(one: Citation, other: Citation, agreed: set[str]) -> bool:
@@ -242,7 +263,7 @@ def _details_hold(one: Citation, other: Citation, titles: _Titles, agreed: set[s
     if years_apart:  # Ahead of print; otherwise it may be next year's report or update.
         return (
             {"authors", "journal"} <= agreed
-            and _is_placed(one) != _is_placed(other)
+            and bool(one.volume or one.issue) != bool(other.volume or other.issue)
             and (distinctive or "abstract" in agreed)
         )
     if titles is _Titles.VARIANT:
@@ -256,10 +277,6 @@ def _details_hold(one: Citation, other: Citation, titles: _Titles, agreed: set[s
             in_one_issue or ({"year", "journal", "volume"} <= agreed and len(one.title_words) > 2)
         )
     return in_one_issue or {"authors", "year"} <= agreed or {"journal", "year", "first page"} <= agreed
-
-
-def _is_placed(citation: Citation) -> bool:
-    return bool(citation.volume or citation.issue)
 
 
 def _titles(one: Citation, other: Citation) -> _Titles:
@@ -316,13 +333,20 @@ def _pages(one: Citation, other: Citation) -> Agreement:
     # An online-only article is "e0213" in one database and "1-12" in another.
     agreement = _equal(one.page, other.page)
     if agreement is False and "1" in (one.page, other.page):
-        return None if any(c.page != "1" and "-" not in c.record.pages for c in (one, other)) else False
+        is_numbered = any(c.page != "1" and "-" not in c.record.pages for c in (one, other))
+        # A database may add the volume to an online-first copy, and leave its pages. Print can add or save one.
+        is_as_long = min(one.length, other.length) > 2 and abs(one.length - other.length) <= 1
+        return None if is_numbered or is_as_long else False
     return agreement
 
 
 def _issues(one: Citation, other: Citation) -> Agreement:
-    """Only plain numbers are compared: supplements and double issues are written in many ways."""
-    return one.issue == other.issue if one.issue.isdecimal() and other.issue.isdecimal() else None
+    """Supplements and double issues are written in many ways, so they only tell against a plain number."""
+    if one.issue.isdecimal() and other.issue.isdecimal():
+        return one.issue == other.issue
+    plain, other_form = sorted((one.issue.lower(), other.issue.lower()))
+    is_supplement = plain.isdecimal() and other_form.startswith("sup") and not _equal(one.page, other.page)
+    return False if is_supplement else None
 
 
 def _authors(one: Citation, other: Citation) -> Agreement:
@@ -365,13 +389,11 @@ def _abbreviates(short: list[str], long: list[str]) -> bool:
 
 
 def _abstracts(one: Citation, other: Citation) -> Agreement:
-    if not (one.record.abstract and other.record.abstract):
+    """Short abstracts can disagree, but they are too often alike to prove a match."""
+    if not (fewest := min(len(one.abstract), len(other.abstract))):
         return None
-    fewest = min(len(one.abstract), len(other.abstract))
-    if fewest < _SHORTEST_ABSTRACT:
-        return None
-    figures = min(len(one.figures), len(other.figures))
-    if figures >= _FEWEST_FIGURES and len(one.figures & other.figures) <= figures / 2:
+    figures, shared_figures = min(len(one.figures), len(other.figures)), len(one.figures & other.figures)
+    if (figures >= _FEWEST_FIGURES and shared_figures <= figures / 2) or (figures > 1 and not shared_figures):
         return False
     shared = len(one.abstract & other.abstract) / fewest
-    return True if shared >= 0.85 else False if shared < 0.5 else None
+    return True if shared >= 0.85 and fewest >= DISTINCTIVE_ABSTRACT else False if shared < 0.5 else None

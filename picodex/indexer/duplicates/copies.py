@@ -43,12 +43,12 @@ def baseline_year(revision: int) -> int:
 
 
 def as_copy(reading: Found | Deletion, source: str, origin: str, revision: int = 0, row: int = 0) -> Copy:
-    """`row` counts the records of a file from 1. A feed has no rows."""
+    """`row` counts the records of a file from 1. A feed has no rows, and a user's key has one only when repeated."""
     if isinstance(reading, Deletion):
         return Copy(reading.id, source, None, origin, revision, reading.version, withdrawn=True)
-    if reading.own_id:  # Whatever gives the key next replaces it, so where it came from does not matter.
-        return Copy(reading.record.id, source, reading.record, own_id=True)
     given = (Sighting(origin, revision, row),) if row else ()
+    if reading.own_id:  # Whatever gives the key next replaces it, so where it came from does not matter.
+        return Copy(reading.record.id, source, reading.record, own_id=True, given=given)
     return Copy(reading.record.id, source, reading.record, origin, revision, reading.version, given=given)
 
 
@@ -70,14 +70,17 @@ def in_order(copies: Iterable[Copy]) -> list[Copy]:
 
 def accept(copies: Sequence[Copy], new: Copy) -> list[Copy]:
     """The copies of one id after `new` has arrived."""
+    if new.own_id:
+        return _with_own_key(copies, _screened(copies, new))
     copies = [copy for copy in copies if not _is_read_again(copy, new, copies)]
     if not copies:
         return [new]
-    sightings = {(copy.source, seen.origin): seen for copy in copies for seen in copy.given}
+    sightings = {(copy.source, seen.origin): seen for copy in copies if not copy.own_id for seen in copy.given}
     for seen in new.given:
         sightings[new.source, seen.origin] = _counted(sightings.get((new.source, seen.origin)), seen)
     kept, served = [], set()
-    for copy in _kept([replace(copy, given=()) for copy in copies], replace(new, given=())):
+    uncounted = [copy if copy.own_id else replace(copy, given=()) for copy in copies]
+    for copy in _kept(uncounted, replace(_screened(copies, new), given=())):
         if not (copy.withdrawn or copy.own_id or copy.source in served):
             served.add(copy.source)
             given = (seen for (source, _), seen in sorted(sightings.items()) if source == copy.source)
@@ -111,14 +114,24 @@ def times_given(copies: Iterable[Copy], ignored: Collection[str] = ()) -> Counte
     return Counter({citation: max(1, count) for citation, count in times.items()})
 
 
-def _kept(copies: Sequence[Copy], new: Copy) -> list[Copy]:
+def _screened(copies: Sequence[Copy], new: Copy) -> Copy:
+    """What was once indexed without --trials-only is never left out."""
     if new.screened and any(_same_citation(new, copy) and not (copy.screened or copy.withdrawn) for copy in copies):
-        new = replace(new, screened=False)
-    if new.own_id:
-        # The user's key names one record, so what came last replaces it in every source that gave the key.
-        others = [copy for copy in copies if not (copy.own_id and copy.source == new.source)]
-        return in_order([*(replace(copy, record=new.record) if copy.own_id else copy for copy in others), new])
+        return replace(new, screened=False)
+    return new
 
+
+def _with_own_key(copies: Sequence[Copy], new: Copy) -> list[Copy]:
+    """The user's key names one record, so what came last replaces it in every source that gave the key."""
+    held = next((copy for copy in copies if copy.own_id and copy.source == new.source), None)
+    if held and new.given:
+        (seen,) = new.given
+        new = replace(new, given=(_counted(held.given[0] if held.given else replace(seen, last_row=0), seen),))
+    others = (copy for copy in copies if copy is not held)
+    return in_order([*(replace(copy, record=new.record) if copy.own_id else copy for copy in others), new])
+
+
+def _kept(copies: Sequence[Copy], new: Copy) -> list[Copy]:
     rivals = [copy for copy in copies if _same_citation(new, copy) and copy.origin == new.origin]
     if any(_is_later(rival, new) for rival in rivals):
         return list(copies)

@@ -13,12 +13,11 @@ from picodex.entries import Copy, standing
 from picodex.formats.fields.normalise import finished
 from picodex.indexer.duplicates.citations import Citation
 from picodex.indexer.duplicates.clustering import CopyGroup
-from picodex.indexer.duplicates.compare import compare_details, same_title, shared_words, unrelated
+from picodex.indexer.duplicates.compare import compare_details, may_be_retitled, same_title, unrelated
 from picodex.indexer.duplicates.copies import FEEDS, PUBMED, content
 
 SUFFIX = "~"
 _NUMBERED = range(2, 10)  # After these, a digest of the title serves, so that the work stays linear.
-_RETITLED = 0.6  # The share of a title's words that must stay when a source gives one of its own keys again.
 
 
 def second_id(identifier: str) -> str:
@@ -43,8 +42,9 @@ def belongs(copy: Copy, group: CopyGroup) -> bool:
     new = Citation(copy.record)
     if any(_in_one_file(copy, held) for held in earlier):
         return same_title(new, group.citation) or compare_details(new, group.citation).merges
-    retitled = copy.own_id and bool(earlier) and shared_words(new, group.citation) >= _RETITLED
-    return retitled or not unrelated(new, group.citation)
+    # A file that repeats a key may be two files joined, whereas a later file from the same source corrects the earlier.
+    is_correction = copy.own_id and bool(earlier) and not copy.given
+    return (is_correction and may_be_retitled(new, group.citation)) or not unrelated(new, group.citation)
 
 
 def displaced(copy: Copy, spare: Mapping[str, bool], groups: list[CopyGroup]) -> Copy:

@@ -16,11 +16,14 @@ WORD_LIST = Path(__file__).parents[2] / "data" / "words.marisa"
 
 # Opposites are coined freely, so no list has them all.
 _OPPOSITES = re.compile(r"(?:ab|af|ante|infra|macro)(\w+) (?:ad|ef|anti|intra|micro)\1")
+_PREFIX = "(?:hyp(?:er|o)|p(?:re|eri|ost)|(?:in|ex)tra|inter|supra|sub|trans|uni|bi|mono|poly|multi|non|un|anti)?"
+_PREFIXED = re.compile(rf"{_PREFIX}(\w{{4,}}) {_PREFIX}\1")
 _FILLERS = STOP_WORDS - {"no", "not", "nor", "with", "without", "before", "after", "over", "under", "more", "only"}
 _ENGLISH = frozenset("the of with for to from on after among versus".split())
 _FOREIGN = frozenset(
     "de del della di du des la le les el los las y em da dos para con com por pour dans chez une un et "
-    "und der die das bei mit von zur fur nach een het bij och hos ve ile na".split()
+    "und der die das bei mit von zur fur nach een het bij och hos ve ile na "
+    "en al una sobre il nel nella dei delle au aux sur avec im zum ein eine einer voor og til av um uma nas".split()
 )
 
 
@@ -50,6 +53,16 @@ def near_words(one: Sequence[str], other: Sequence[str]) -> list[tuple[str, str]
     """Pairs of words, one from each title, that are one letter apart. Each pair is in alphabetical order."""
     pairs = product(_own_words(one, other), _own_words(other, one))
     return sorted((min(a, b), max(a, b)) for a, b in pairs if OSA.distance(a, b, score_cutoff=1) == 1)
+
+
+def swapped_word(one: Sequence[str], other: Sequence[str], is_translated: bool) -> tuple[str, str] | None:
+    """The one word in which the titles differ, unless a typo or two translators could explain it."""
+    first, second = _own_words(one, other), _own_words(other, one)
+    if not len(first) == len(second) == 1:
+        return None
+    a, b = sorted((*first, *second))
+    has_other_prefix = _PREFIXED.fullmatch(f"{a} {b}") and OSA.distance(a, b) > 1
+    return (a, b) if has_other_prefix or (is_word(a) and is_word(b) and not is_translated) else None
 
 
 def are_two_words(one: str, other: str) -> bool:
