@@ -8,7 +8,7 @@ from itertools import chain
 
 import msgspec
 
-from picodex.annotations import Annotation, ArmRole, Facet
+from picodex.annotations import Annotation, ArmRole, Facet, Traits
 from picodex.authors import medline_name
 from picodex.engine.fields import Text
 from picodex.records import Record
@@ -86,12 +86,18 @@ class Tokens(dict[Text, list[list[str]]]):
         return [" ".join(value) for value in self[field] if value]
 
 
-class _Annotated(msgspec.Struct):
+class _Stored(msgspec.Struct):
     record: Record
-    annotation: Annotation
+    annotation: msgspec.Raw  # Most fields do not need it, and decoding it would be most of the work.
+
+
+_decode_stored, _decode_annotation = msgspec.json.Decoder(_Stored).decode, msgspec.json.Decoder(Annotation).decode
+_UNREAD = Annotation(0, {}, (), (), (), Traits(), {})
 
 
 def stored_words(entry: bytes, field: Text) -> list[str]:
     """What a live entry's document holds in the field."""
-    annotated = msgspec.json.decode(entry, type=_Annotated)
-    return Tokens(annotated.record, annotated.annotation).joined(field)
+    stored = _decode_stored(entry)
+    is_of_the_record = all(source in _OF_THE_RECORD for source in _STEMMED_FROM.get(field, (field,)))
+    annotation = _UNREAD if is_of_the_record else _decode_annotation(stored.annotation)
+    return Tokens(stored.record, annotation).joined(field)
