@@ -15,7 +15,7 @@ from picodex.strategy import filters
 from picodex.strategy.advice.structure import Requirement, Structure
 from picodex.strategy.compile import Planner, needed_field
 from picodex.strategy.field_tags import TIAB
-from picodex.strategy.notices import Place
+from picodex.strategy.notices import Place, excerpt
 from picodex.strategy.translate.translator import printer_for
 from picodex.strategy.tree import And, Filter, Heading, Node, Not, Or, PublicationType, Substance, Words
 from picodex.text import american, words
@@ -25,12 +25,16 @@ _TYPICAL = 0.5  # What it is worth that a term's records already meet the line, 
 
 
 class Loss(Struct, frozen=True):
-    """`term` is in the strategy's syntax. Add it with OR or, where a NOT lost the record, take it out."""
+    """`term` is in the strategy's syntax. Add it with OR or, where a NOT lost the record, take it out.
+
+    Where only one part of a line lost the record, that part is `beside`, and the term goes in one bracket with it.
+    """
 
     line: int
     remedy: str  # "add", "remove" or "widen"
     term: str
     message: str
+    beside: str = ""
 
 
 class Seed(Struct, frozen=True):
@@ -108,7 +112,9 @@ class Tracer:
             return Loss(line, "widen", "", f"it lies outside the limit in line {line}")
         if (term := self.recovering(node, entry)) is None:
             return Loss(line, "widen", "", f"line {line} does not find it, and it has no words to add")
-        return Loss(line, "add", self.written(term), f"line {line} does not find it; {self.written(term)} would")
+        added, beside = self.written(term), "" if self.structure.is_line(node) else self.written(node)
+        where = f", if put with OR in one bracket with {excerpt(beside)}" if beside else ""
+        return Loss(line, "add", added, f"line {line} does not find it; {added} would{where}", beside)
 
     def recovering(self, node: Node, entry: Entry) -> Node | None:
         """The seed's own term that is most like those of the line, and most typical of the line's records."""

@@ -24,6 +24,10 @@ class Structure:
     def result(self) -> Node:
         return next(reversed(self._nodes.values()))
 
+    def is_line(self, node: Node) -> bool:
+        """It is a whole line, and not one part of one."""
+        return node is self._nodes.get(node.at.line)
+
     def resolved(self, node: Node) -> Node:
         while isinstance(node, Reference):
             node = self._nodes[node.line]

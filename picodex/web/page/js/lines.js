@@ -1,22 +1,25 @@
 // A strategy's result: the hits for each line, with its warnings and the seeds that it lost.
 
 import { el, sign, unseen } from "./dom.js";
+import { goTo } from "./editor.js";
 import { exportMenu } from "./exporting.js";
 import { recordLink } from "./hit.js";
+import { reviewOfStrategy } from "./screening/starting.js";
 import { PLATFORMS, translateMenu } from "./translating.js";
 import { capital, counted, number } from "./wording.js";
 
 const remark = (kind, symbol, name, ...content) =>
   el(`li.${kind}`, sign(symbol), el("span", unseen(`${name}: `), content));
 
-function warning({ message, place }, goTo) {
-  const locate =
-    place && el("button.link", { onclick: () => goTo(place), "aria-label": `Edit line ${place.line}` }, "Edit");
-  return remark("warning", "!", "Warning", capital(message), " ", locate);
-}
+const editButton = (place) =>
+  place && el("button.link.edit", { onclick: () => goTo(place), "aria-label": `Edit line ${place.line}` }, "Edit");
 
-function lostSeed(seed, { remedy, term, message }) {
-  const advice = remedy === "add" ? ["Adding ", el("code", term), " would let it through."] : `${capital(message)}.`;
+const warning = ({ message, place }) => remark("warning", "!", "Warning", capital(message), " ", editButton(place));
+
+function lostSeed(seed, { remedy, term, message, beside }) {
+  const where = beside ? [" with OR, in one bracket with ", el("code", beside), ","] : " with OR";
+  const advice =
+    remedy === "add" ? ["Adding ", el("code", term), where, " would let it through."] : `${capital(message)}.`;
   return remark("lost", "✕", "Seed", el("b", "Loses "), recordLink(seed.id, seed.title || seed.id), el("br"), advice);
 }
 
@@ -43,15 +46,21 @@ function seedSummary({ found, seeds, absent }) {
   ];
 }
 
-/** `goTo` shows a place in the editor. `notes` are those of a draft. */
-export function reviewed({ syntax, lines, count, findings, recall }, request, notes, goTo) {
+/** The result in a sentence or two, for screen readers. */
+export const announcement = ({ count, findings, recall }) => [
+  `The strategy finds ${counted(count, "record")}, with ${counted(findings.length, "warning")}.`,
+  recall && ` Of ${counted(recall.seeds.length + recall.absent.length, "seed")}, it finds ${number(recall.found)}.`,
+];
+
+/** `notes` are those of a draft. */
+export function linesOf({ syntax, lines, count, findings, recall }, request, notes) {
   const most = Math.max(1, ...lines.map((line) => line.count));
   const numbers = new Set(lines.map((line) => line.number));
   const losses = (recall?.seeds ?? []).flatMap((seed) => seed.losses.map((loss) => ({ seed, loss })));
   const row = (line) => {
     const remarks = [
       ...losses.filter(({ loss }) => loss.line === line.number).map(({ seed, loss }) => lostSeed(seed, loss)),
-      ...findings.filter((finding) => finding.place?.line === line.number).map((finding) => warning(finding, goTo)),
+      ...findings.filter((finding) => finding.place?.line === line.number).map(warning),
     ];
     // Counts span orders of magnitude, so the bar is on a square-root scale.
     const bar = el("span.bar", { "--share": Math.sqrt(line.count / most) });
@@ -78,18 +87,14 @@ export function reviewed({ syntax, lines, count, findings, recall }, request, no
         "div.actions",
         translateMenu({ text: request.text, syntax }, translation),
         count > 0 && exportMenu(count, "strategy", (format) => ["strategy/export", { body: { ...request, format } }]),
+        count > 0 && reviewOfStrategy({ ...request, syntax }),
       ),
     ),
     translation,
     el(
-      "p.notice.outdated",
-      { hidden: true },
-      "The strategy has changed since this run. Run it again to bring the counts and the export up to date.",
-    ),
-    el(
       "ul.remarks",
       recall && seedSummary(recall),
-      [...notes.map((message) => ({ message })), ...general].map((finding) => warning(finding, goTo)),
+      [...notes.map((message) => ({ message })), ...general].map(warning),
     ),
     el(
       "table.lines",
