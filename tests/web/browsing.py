@@ -12,8 +12,8 @@ def expect_hits(page, *titles):
     expect(page.locator(".hit")).to_have_count(len(titles))
 
 
-def exported(page):
-    page.locator("summary", has_text="Export").locator("visible=true").click()
+def exported(page, within=None):
+    (within or page).locator("summary", has_text="Export").locator("visible=true").click()
     with page.expect_download() as saving:
         page.get_by_role("button", name="RIS").click()
     return rispy.loads(Path(saving.value.path()).read_text(encoding="utf-8"))

@@ -129,7 +129,7 @@ def test_running_a_strategy(page):
     expect(page.locator(".translation")).to_contain_text("Check the heading")
 
     page.locator("#strategy").fill("1 gout.ti.\n2 (migraine.ti.")
-    expect(page.get_by_text("has changed since this run")).to_be_visible()
+    expect(page.get_by_text("not for what is in the editor")).to_be_visible()
     page.get_by_role("button", name="Run", exact=True).click()
     page.get_by_role("button", name="Go to line 2").click()
     expect(page.locator("#strategy")).to_be_focused()

@@ -35,7 +35,7 @@ export function listenForKeys(element, areWanted, signal) {
 export function choices(review, stage, signal, decide) {
   const note = el("input", {
     "aria-label": "Another reason, or a note",
-    placeholder: "Other reason or note",
+    placeholder: "Other reason",
     maxlength: 500,
     onkeydown: ({ key }) => ["Enter", "Escape"].includes(key) && note.blur(),
   });
@@ -50,7 +50,7 @@ export function choices(review, stage, signal, decide) {
   const large = ([decision, { name, sign: symbol, key }]) =>
     keyed(`button.${decision}`, key, () => choose(decision), sign(symbol), name);
   const small = (reason, key) => keyed("button.small", key, () => choose("exclude", reason), capital(reason));
-  const listed = el("div", { role: "group", "aria-label": "Exclude with a reason" });
+  const listed = el("div.grounds", { role: "group", "aria-label": "Exclude with a reason" });
   const showReasons = (reasons) =>
     fill(
       listed,
@@ -62,6 +62,7 @@ export function choices(review, stage, signal, decide) {
     "fieldset.choices",
     { "aria-label": "Your decision", disabled: true },
     el("div.verdicts", Object.entries(DECISIONS).map(large)),
-    el("div.grounds", listed, note),
+    listed,
+    note,
   );
 }

@@ -18,10 +18,14 @@ function paper(record) {
   const text = new MarkedText(record, record.explanation);
   return [
     el("h2", { tabindex: -1 }, text.title()),
-    el("p.facts", facts(record), record.match === "partial" && el("span.tag.unknown", "Beyond your search")),
     el(
-      "p.links",
-      between([...links(record), recordLink(record.id, "Whole record")], () => " · "),
+      "p.facts",
+      facts(record),
+      record.match === "partial" && el("span.tag.unknown", "Beyond your search"),
+      el(
+        "span.links",
+        between([...links(record), recordLink(record.id, "Whole record")], () => " · "),
+      ),
     ),
     abstract(text),
     record.explanation?.length > 0 && el("div.why", reasonList(record.explanation)),
@@ -33,15 +37,17 @@ export class Desk {
   foot = el("div.foot"); // Under the choices.
   side = el("div.side"); // Under the criteria.
   #paper = el("article.paper");
+  #hasDecided = false;
   #choices;
   #review;
 
   /** `decide` is called with the fields of a vote on the record on show. */
   constructor(review, stage, signal, decide) {
     const { reviewer } = (this.#review = review);
-    this.#choices = choices(review, stage, signal, (decision, reason) =>
-      decide({ id: this.record.id, title: this.record.title, decision, stage, reason, reviewer }),
-    );
+    this.#choices = choices(review, stage, signal, (decision, reason) => {
+      this.#hasDecided = true;
+      decide({ id: this.record.id, title: this.record.title, decision, stage, reason, reviewer });
+    });
     const keys = preference("keys", "Decide with single keys");
     this.element = el(
       "div.desk",
@@ -69,7 +75,7 @@ export class Desk {
     this.record = record;
     this.#choices.disabled = this.#review.isReadOnly;
     fill(this.#paper, above, paper(record));
-    if (this.element.getBoundingClientRect().top < 0) this.element.scrollIntoView();
+    if (this.#hasDecided) this.#paper.scrollIntoView(); // The record then has the whole screen.
     // A screen reader then reads the title, and Space scrolls the text instead of pressing the last button again.
     if (!isTyping()) this.#paper.querySelector("h2").focus({ preventScroll: true });
   }

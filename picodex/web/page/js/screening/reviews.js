@@ -75,7 +75,7 @@ function reviewerBox() {
   }
   const box = el("input", {
     value: reviewer(),
-    placeholder: "Your name, if there are several",
+    placeholder: "Your name",
     maxlength: 100,
     onchange,
   });

@@ -2,7 +2,7 @@
 
 import { changed, go } from "../address.js";
 import { call } from "../api.js";
-import { closeButton, el, fill } from "../dom.js";
+import { closeButton, closeOnBack, el, fill } from "../dom.js";
 
 const SCOPES = {
   question:
@@ -15,7 +15,7 @@ const SCOPES = {
 
 const dialog = el("dialog.panel", { "aria-labelledby": "starting-title" });
 document.body.append(dialog);
-addEventListener("popstate", () => dialog.close());
+closeOnBack(dialog);
 
 /** A search's parameters as the body of a request has them. */
 const asBody = (query) =>
