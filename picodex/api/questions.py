@@ -19,6 +19,7 @@ def question_from(
     replace: Iterable[str] = (),
     move: Iterable[str] = (),
     drop: Iterable[str] = (),
+    add: Iterable[str] = (),
     only: Iterable[str] = (),
     annotated: Iterable[str] = (),
     **options: Any,
@@ -27,7 +28,7 @@ def question_from(
     fields = {_PLURALS.get(name, name): tuple(o) if isinstance(o, list) else o for name, o in options.items()}
     values = _by_name(map(str.lower, only), Trait, "design:cohort")
     concepts = _by_name(annotated, Facet, "intervention:D001262")
-    return corrected(Question(**fields, only=values, annotated=concepts), read, replace, move, drop)
+    return corrected(Question(**fields, only=values, annotated=concepts), read, replace, move, drop, add)
 
 
 def _by_name(texts: Iterable[str], names: Iterable[Any], example: str) -> dict[Any, tuple[str, ...]]:

@@ -74,6 +74,7 @@ class Question(Frozen, frozen=True, kw_only=True):
     replaced: dict[str, str] = {}  # The concept id to search for in place of the words.
     moved: dict[str, Slot] = {}
     dropped: tuple[str, ...] = ()
+    added: dict[str, tuple[str, ...]] = {}  # Further phrases that meet the term.
 
     hops: int = 0
     require: tuple[Slot, ...] = ()
@@ -105,6 +106,7 @@ class Question(Frozen, frozen=True, kw_only=True):
         except (msgspec.ValidationError, TypeError) as error:
             raise UsageError(f"The question is not valid: {error}.") from error
         size = len(asked.question.strip()) + sum(len(text) for slot in Slot for text in asked.texts(slot))
+        size += sum(len(text) for texts in asked.added.values() for text in texts) if size else 0
         if not size:
             raise UsageError("The search is empty; give a question, a population, intervention, comparator or outcome.")
         if size > MAX_QUESTION_CHARACTERS:
@@ -117,18 +119,28 @@ class Question(Frozen, frozen=True, kw_only=True):
 
 
 def corrected(
-    question: Question, read: Iterable[str], replace: Iterable[str], move: Iterable[str], drop: Iterable[str]
+    question: Question,
+    read: Iterable[str],
+    replace: Iterable[str],
+    move: Iterable[str],
+    drop: Iterable[str],
+    add: Iterable[str] = (),
 ) -> Question:
     """The question with corrections that are written as on the command line, such as "MS=D009103"."""
     moved = _pairs(move, 'Write a move as TERM=PART, as in "pain=outcome".')
     if unknown := [part for part in moved.values() if part.lower() not in tuple(Slot)]:
         raise UsageError(f"A term cannot be moved to {unknown[0][:40]!r}; the parts are {', '.join(Slot)}.")
+    added: dict[str, tuple[str, ...]] = {}
+    for text in add:
+        ((term, phrase),) = _pairs([text], 'Write a further wording as TERM=WORDS, as in "asthma=wheezing".').items()
+        added[term] = (*added.get(term, ()), phrase)
     return msgspec.structs.replace(
         question,
         readings=_pairs(read, 'Write a reading as TERM=ID, as in "MS=D009103", or as TERM= for its words alone.'),
         replaced=_pairs(replace, 'Write a replacement as TERM=ID, as in "diabetes=D003922".'),
         moved={term: Slot(part.lower()) for term, part in moved.items()},
         dropped=tuple(drop),
+        added=added,
     )
 
 

@@ -28,6 +28,7 @@ class Correction(StrEnum):
     REPLACE = "replace"
     MOVE = "move"
     DROP = "drop"
+    ADD = "add"
 
 
 class Link(Struct, frozen=True):

@@ -31,7 +31,6 @@ class Backend:
         self.searches = Lane(location, searching, min(default_workers(), _MOST_SEARCHERS) + 1, time_limit)
         self.strategies = Lane(location, completing, _HEAVY_AT_ONCE, time_limit, _HEAVY_NICENESS)
         self.exports = Lane(location, completing, _HEAVY_AT_ONCE, time_limit, _HEAVY_NICENESS)
-        self.wordings = Lane(location, searching, 1, time_limit, _HEAVY_NICENESS)  # No search should wait for these.
         self.annotations = Lane(location, annotating, 1, time_limit, _HEAVY_NICENESS)
         # A worker keeps what it has read of a review, so each has one. Saving never waits for the learner.
         self.learning = Lane(location, searching, 1, time_limit)

@@ -47,6 +47,7 @@ class QuestionRequest(Parameters):
     replace: Several[str] = Field([], description="TERM=ID searches for that concept in place of the term's words.")
     move: Several[str] = Field([], description="TERM=PART moves a term to another part, as in pain=outcome.")
     drop: Several[str] = Field([], description="Leaves a term out. TERM is always a term's `key`, or its words.")
+    add: Several[str] = Field([], description="TERM=WORDS also accepts that wording of the term.")
     hops: int = Field(0, description="Add concepts within this many links in the vocabulary.")
     require: Several[Slot] = Field([], description="Make this part filter.")
     strict: bool = Field(False, description="Only records with each term in its role.")

@@ -52,7 +52,7 @@ async def counts(asked: Annotated[requests.QuestionRequest, Query()], backend: S
 @router.get("/wordings", responses=description.answers(list[OtherWordings]))
 async def wordings(asked: Annotated[requests.QuestionRequest, Query()], backend: Served) -> Json:
     """Other ways in which records say what the terms say, each with the records that it would add."""
-    return Json(await backend.wordings.call(jobs.encoded, Index.wordings, asked.as_question()))
+    return Json(await backend.searches.call(jobs.encoded, Index.wordings, asked.as_question()))
 
 
 @router.get("/map", responses=description.answers(EvidenceMap))

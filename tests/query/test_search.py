@@ -149,7 +149,8 @@ def test_a_map_cell_counts_the_trials_that_it_opens(known):
         search = view.search(Question(population="hypertension"))
         drawn, counts = evidence_map(search), facet_counts(search)
     assert sum(map(sum, drawn.cells)) == 2
-    assert [(year.value, year.count) for year in counts["year"]] == [("1980", 1), ("2001", 1), ("2010", 1), ("2015", 1)]
+    years = ["1980", "2001", "2010", "2015", "unknown"]
+    assert [(year.value, year.count) for year in counts["year"]] == [(year, 1) for year in years]
     for row, cells in zip(drawn.interventions, drawn.cells, strict=True):
         for column, count in zip(drawn.outcomes, cells, strict=True):
             cell = {"intervention": (row.value,), "outcome": (column.value,)}

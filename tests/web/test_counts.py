@@ -94,6 +94,23 @@ def test_a_selection_is_part_of_the_result_with_its_likely_matches(with_likely, 
 
 
 @pytest.mark.parametrize(
+    "asked", [{"question": "Does budesonide help in asthma?"}, {"population": "asthma", "intervention": "budesonide"}]
+)
+def test_another_wording_adds_just_what_it_says(with_likely, asked):
+    def exact(**added):
+        return {hit.id for hit in with_likely.search_all(picodex.Question(**asked, likely=False, added=added))}
+
+    offers = with_likely.wordings(picodex.Question(**asked))
+    assert offers
+    for offer in offers:
+        for wording in offer.wordings:
+            widened = exact(**{offer.key: (wording.text,)})
+            assert widened > exact() and len(widened - exact()) == wording.adds
+    with pytest.raises(picodex.UsageError, match="no word"):
+        exact(asthma=("the",))
+
+
+@pytest.mark.parametrize(
     ("asked", "words"),
     [
         ({"until": 2000}, "Its year is 2010."),

@@ -3,10 +3,12 @@
 import re
 from urllib.parse import urlencode
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.query.conftest import entry
 from tests.web.browsing import expect_hits, expect_total
-from tests.web.sites import STUDY
+from tests.web.sites import STUDY, add
 
 WHOLE = "?" + urlencode({"question": "Does atenolol lower heart rate in adults with hypertension?"})
 
@@ -89,6 +91,22 @@ def test_a_whole_question_can_be_asked_after_a_search_and_its_last_term_complete
     page.locator("#box-population").fill("𝛃 severe heart fail")
     page.get_by_role("option", name="Heart Failure", exact=True).click()
     expect(page.locator("#box-population")).to_have_value("𝛃 severe Heart Failure")
+
+
+@pytest.mark.parametrize("each_site", ["site"], indirect=True)  # `changing` is on each engine.
+def test_a_likely_match_gives_its_reason_and_its_wording_can_be_added(page, changing):
+    location, client = changing
+    said = {"eczema": "eczema", "itch": "itchy skin rash", "itch-2": "itchy skin rash"}
+    add(location, [entry(id, f"Tacrolimus ointment for {words}", words, "Tacrolimus") for id, words in said.items()])
+    page.goto(str(client.base_url.join("../?question=Does+tacrolimus+help+in+eczema")))
+    expect(page.locator(".hit.likely .reasons").first).to_contain_text(re.compile("probably in other words: “[a-z ]+”"))
+    page.get_by_text("Other wordings that").click()
+    page.locator("#wordings").get_by_role("button", name="+2").first.click()
+    expect(page.locator("#tally")).to_contain_text("3 full")
+    page.get_by_role("button", name="Put this in the four boxes").click()
+    expect(page.locator("#box-population")).to_have_value("eczema")
+    page.locator(".chip:has(.wording) .remove").click()
+    expect(page.locator("#tally")).to_contain_text("1 full")
 
 
 def test_a_result_shows_its_arms_its_finding_and_its_study(page):

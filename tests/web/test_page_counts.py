@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.query.conftest import entry
@@ -29,6 +30,7 @@ def test_a_tick_or_a_bar_opens_just_what_it_counts(page):
     expect_total(page, 1)
 
 
+@pytest.mark.parametrize("each_site", ["site"], indirect=True)  # `changing` is on each engine.
 def test_every_count_follows_the_index(page, changing):
     location, client = changing
 

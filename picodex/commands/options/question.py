@@ -36,6 +36,7 @@ def _words(
     replace_term: Annotated[Texts, _option("TERM=ID", "Search for this concept in place of a term's words.")] = None,
     move: Annotated[Texts, _option("TERM=PART", 'Move a term to another part, as in "pain=outcome".')] = None,
     drop: Annotated[Texts, _option("TERM", "Leave a term out of the search.")] = None,
+    add: Annotated[Texts, _option("TERM=WORDS", "Also accept this wording of a term.")] = None,
 ) -> dict[str, object]:
     for text in outcome or ():
         if text.lower().endswith(_FILE_ENDINGS):  # In most programs -o names a file.
@@ -45,7 +46,8 @@ def _words(
             f"{whole} is a file's name, not a question. Give a strategy to `strategy run` or `saved add --strategy`."
         )
     parts = {"population": population, "intervention": intervention, "comparator": comparator, "outcome": outcome}
-    return {"question": whole, **parts, "read": read, "replace": replace_term, "move": move, "drop": drop}
+    corrections = {"read": read, "replace": replace_term, "move": move, "drop": drop, "add": add}
+    return {"question": whole, **parts, **corrections}
 
 
 def _question(**options: Any) -> Question:

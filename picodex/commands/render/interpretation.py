@@ -52,7 +52,8 @@ def some_names(links: Sequence[Link], most: int) -> str:
 
 def other_wordings(offer: OtherWordings) -> str:
     listed = ", ".join(f'"{wording.text}" (+{wording.adds:,})' for wording in offer.wordings)
-    return f'Records also put "{offer.term}" as {listed}. Give one as a further --{offer.slot} to search for it too.'
+    option = f'--add "{offer.key}={offer.wordings[0].text}"'
+    return f'Records may also put "{offer.term}" as {listed}. To search for one too, give it as in {option}.'
 
 
 def tally(account: Account, limit: int | None) -> str:

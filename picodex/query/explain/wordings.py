@@ -7,11 +7,13 @@ import numpy as np
 from msgspec import Struct
 
 from picodex.annotations import Annotation
-from picodex.engine.fields import Key, Text
-from picodex.engine.plan import And, Not, Phrase, Terms
+from picodex.engine.fields import Key
+from picodex.engine.plan import And, Not, Terms
 from picodex.engine.texts import SPAN_FACETS
 from picodex.entries import Entry
-from picodex.query.compile import facets_of
+from picodex.query.compile import anywhere, facets_of
+from picodex.query.expansion import Expansion
+from picodex.query.parse.corrections import wording_of
 from picodex.query.question import Slot
 from picodex.query.search import Search
 from picodex.query.terms import Term
@@ -36,10 +38,11 @@ class Wording(Struct, frozen=True):
 
 
 class OtherWordings(Struct, frozen=True):
-    """For a term that loses records. Giving a wording as a further text of the `slot` takes those records in."""
+    """For a term that loses records. Giving a wording for its `key` in `Question.added` takes those records in."""
 
     slot: Slot
     term: str  # Alternatives are joined by "or".
+    key: str
     wordings: tuple[Wording, ...]
 
 
@@ -58,9 +61,11 @@ def other_wordings(search: Search) -> list[OtherWordings]:
         lost = And((Not(search.group_plan(group)), *others, search.filter_plan))
         nearest = set(search.snapshot.ids(And((Terms(Key.ID, search.near), lost))))
         texts = shared_phrases(search, group, nearest_entries(search, nearest, _TRIALS_READ))[:_MOST_PROPOSED]
-        adds = search.snapshot.counts([And((Phrase(Text.STEMS, tuple(stems(words(text)))), lost)) for text in texts])
+        plans = (anywhere(wording_of(group[0], text), Expansion(), 0) for text in texts)
+        adds = search.snapshot.counts([And((plan, lost)) for plan in plans])
         if wordings := tuple(Wording(text, count) for text, count in zip(texts, adds, strict=True) if count):
-            found.append(OtherWordings(group[0].slot, " or ".join(dict.fromkeys(t.text for t in group)), wordings))
+            said = " or ".join(dict.fromkeys(term.text for term in group))
+            found.append(OtherWordings(group[0].slot, said, group[0].key, wordings))
     return found
 
 

@@ -36,7 +36,7 @@ def with_keys(terms: list[Term]) -> list[Term]:
 def unused(terms: list[Term], question: Question) -> tuple[str, ...]:
     """What the corrections name that is no term of the question."""
     known = {name for term in terms for name in _names(term)}
-    named = (*question.readings, *question.replaced, *question.moved, *question.dropped)
+    named = (*question.readings, *question.replaced, *question.moved, *question.dropped, *question.added)
     return tuple(dict.fromkeys(text for text in named if _name(text) not in known))
 
 
@@ -60,6 +60,24 @@ def corrected(terms: list[Term], question: Question, linker: Linker) -> list[Ter
             term = replace(term, use=Use.NONE, group=0, corrections=(*term.corrections, Correction.DROP))
         result.append(term)
     return result
+
+
+def with_wordings(terms: list[Term], question: Question) -> list[Term]:
+    """Each added wording comes last, with the part and the use that its term has after every other correction."""
+    added: dict[tuple[_Name, Slot, int], Term] = {}
+    for name, texts in question.added.items():
+        for term in (term for term in terms if term.use is not Use.NONE and _name(name) in _names(term)):
+            for text in texts:
+                added.setdefault((_name(text), term.slot, term.group), wording_of(term, text, f"{name}={text}"))
+    return [*terms, *added.values()]
+
+
+def wording_of(term: Term, text: str, key: str = "") -> Term:
+    """An alternative to the term, which is met by this phrase alone."""
+    if not (stems := search_stems(text, is_name=False)):
+        raise UsageError(f'The wording "{text[:40]}" has no word to search for.')
+    alike = Term(text, term.slot, stems, use=term.use, group=term.group, any_role=term.any_role)
+    return replace(alike, synonyms=(text,), key=key, corrections=(Correction.ADD,))
 
 
 def _name(text: str) -> _Name:

@@ -55,7 +55,8 @@ class Interpreter:
                     _make_filter(terms, are_heads, slot)
         if all(term.use is not Use.FILTER for term in terms):
             raise UsageError("The question names nothing to search for; add a condition, intervention or outcome.")
-        return Understanding(tuple(map(self._with_nearest_concept, terms)), corrections.unused(typed, question))
+        terms = corrections.with_wordings(list(map(self._with_nearest_concept, terms)), question)
+        return Understanding(tuple(terms), corrections.unused(typed, question))
 
     def _passages(self, question: Question) -> list[Passage]:
         whole = " ".join(question.question.split())  # A pasted line break must not part a name.

@@ -4,7 +4,7 @@ import { afterClick } from "./dom.js";
 
 export const SLOTS = ["population", "intervention", "comparator", "outcome"];
 export const WORDINGS = ["question", ...SLOTS];
-export const CORRECTIONS = ["read", "replace", "move", "drop"];
+export const CORRECTIONS = ["read", "replace", "move", "drop", "add"];
 export const FILTERS = [
   "only",
   "annotated",

@@ -1,6 +1,6 @@
 // The reader's corrections to how a question was understood. Each names its term by the term's key.
 
-import { CORRECTIONS, change, current } from "./address.js";
+import { CORRECTIONS, SLOTS, change, cleared, current } from "./address.js";
 
 const keyOf = (name, value) => (name === "drop" ? value : value.replace(/=[^=]*$/, ""));
 
@@ -34,12 +34,32 @@ export const undo = (term, names = CORRECTIONS) =>
 export const correctionsWithin = (texts) =>
   keeping((key) => texts.some((text) => words(text).includes(words(key.replace(/^[a-z]+:|@\w+$/g, "")))));
 
+export const isAdded = (term) => term.corrections.includes("add");
+
+/** Several concepts may share one text. That text would undo a correction that was made to only one of them. */
+function textOf({ text, concept }, terms) {
+  const isSplit = terms.some((term) => term.key.includes(`${text}@`) && term.corrections.length && !isAdded(term));
+  return (isSplit && concept?.name) || text;
+}
+
+/** The change that puts the terms in the four boxes. A chosen meaning or an added wording stays a correction. */
+export function inBoxes(terms) {
+  const searched = terms.filter((term) => term.use !== "none");
+  const beside = ({ slot, use, group }) =>
+    searched.find((term) => term.slot === slot && term.use === use && term.group === group);
+  const chosen = searched.filter((term) => term.corrections.includes("read"));
+  return {
+    ...cleared(["question", ...CORRECTIONS]),
+    ...Object.fromEntries(SLOTS.map((slot) => [slot, boxText(terms, slot)])),
+    read: chosen.map((term) => `${textOf(term, terms)}=${term.concept?.id ?? ""}`),
+    add: searched.filter(isAdded).map((term) => `${textOf(beside(term), terms)}=${term.text}`),
+  };
+}
+
 /** A part's terms as a text that is read back as those terms. */
-export function boxText(terms, slot) {
-  // Several concepts may share one text. That text would undo a correction made to only one of them.
-  const isSplit = ({ text }) => terms.some((term) => term.key.includes(`${text}@`) && term.corrections.length);
-  const texts = (some) => [...new Set(some.map((term) => (isSplit(term) && term.concept?.name) || term.text))];
-  const used = (use) => terms.filter((term) => term.slot === slot && term.use === use);
+function boxText(terms, slot) {
+  const texts = (some) => [...new Set(some.map((term) => textOf(term, terms)))];
+  const used = (use) => terms.filter((term) => term.slot === slot && term.use === use && !isAdded(term));
   const groups = [...Map.groupBy(used("filter"), (term) => term.group).values()].map(texts);
   const either = (group) => (group.length > 1 && groups.length > 1 ? `(${group.join(" or ")})` : group.join(" or "));
   const listed = (use, opening) => used(use).length > 0 && opening + texts(used(use)).join(", ");

@@ -64,7 +64,7 @@ function compareTotal({ total }) {
 async function search(signal) {
   shownTotal = undefined;
   if (byId("findings").hidden || byId("found").hidden) {
-    for (const part of ["chosen", "notes", "wordings"]) fill(byId(part));
+    for (const part of ["chosen", "notes"]) fill(byId(part));
     showCounts(null);
     fill(byId("tally"), "Searching…");
     fill(byId("listing"), skeleton());

@@ -1,7 +1,7 @@
 // How the question was understood: what each term means, and whether it filters or ranks.
 
-import { CORRECTIONS, SLOTS, change, cleared, current } from "./address.js";
-import { boxText, correct, undo } from "./corrections.js";
+import { SLOTS, change, current, toggled } from "./address.js";
+import { correct, inBoxes, isAdded, undo } from "./corrections.js";
 import { between, byId, el, fill, sign, unseen } from "./dom.js";
 import { letter } from "./marking.js";
 import { chooseReading } from "./reading.js";
@@ -27,6 +27,10 @@ function chip(term, reach) {
   const name = term.concept?.name ?? term.text;
   const action = (text, said, onclick) =>
     el("button.remove", { "data-key": `${term.key} ×`, "aria-label": said, title: said, onclick }, text);
+  if (isAdded(term)) {
+    const remove = action("×", `Leave out ${name}`, () => change(toggled("add", term.key)));
+    return el(`span.chip.${term.slot}`, el("span.wording", quoted(name)), remove);
+  }
   const isDropped = term.corrections.includes("drop");
   return el(
     `span.chip.${term.use === "none" ? "ignored" : term.slot}`,
@@ -43,16 +47,6 @@ function chip(term, reach) {
     isDropped && action("+", `Put back ${name}`, () => undo(term, ["drop"])),
     term.use !== "none" && action("×", `Leave out ${name}`, () => correct(term, "drop")),
   );
-}
-
-/** The words alone cannot say which concept was chosen for them, so those choices go along. */
-function putInBoxes(terms) {
-  const isChosen = ({ corrections, use }) => corrections.includes("read") && use !== "none";
-  change({
-    ...cleared(["question", ...CORRECTIONS]),
-    ...Object.fromEntries(SLOTS.map((slot) => [slot, boxText(terms, slot)])),
-    read: terms.filter(isChosen).map(({ text, concept }) => `${text}=${concept?.id ?? ""}`),
-  });
 }
 
 /** Filtering terms of one group are alternatives, and every group must be met. */
@@ -82,6 +76,6 @@ export function showUnderstanding(results) {
     return terms.length > 0 && el("div.meaning", letter(slot), el("div", clauses(terms, results.reach)));
   };
   const differsFromBoxes = ["question", "replace", "move", "drop"].some((name) => current().has(name));
-  const boxing = el("button.link", { onclick: () => putInBoxes(results.terms) }, "Put this in the four boxes");
+  const boxing = el("button.link", { onclick: () => change(inBoxes(results.terms)) }, "Put this in the four boxes");
   fill(section, el("h2", "Understood as"), el("div.meanings", SLOTS.map(part), differsFromBoxes && boxing));
 }
