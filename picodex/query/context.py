@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from picodex.engine.fields import Key, Text
 from picodex.engine.plan import EVERYTHING, Plan, Terms
-from picodex.engine.protocol import Engine, Match, Snapshot
+from picodex.engine.protocol import Engine, Snapshot
 from picodex.query.lookup.completion import Completer
 from picodex.query.parse.interpreter import Interpreter
 from picodex.query.question import Question, Sort
@@ -30,7 +30,7 @@ class SearchContext:
         self.completer = Completer(vocabulary)
         self._engine = engine
         self._counts: tuple[int, dict[Plan, int]] = (-1, {})
-        self._nearest: dict[tuple[int, str], list[Match]] = {}
+        self._nearest: dict[tuple[int, str], tuple[str, ...]] = {}
         self._vectors = RecordIndex()
         self._vectors_lock = threading.Lock()
 
@@ -40,7 +40,7 @@ class SearchContext:
                 self._vectors = caught_up_vectors(self._engine, snapshot, self._vectors)
             return self._vectors
 
-    def nearest(self, snapshot: Snapshot, question: Question, find: Callable[[], list[Match]]) -> list[Match]:
+    def nearest(self, snapshot: Snapshot, question: Question, find: Callable[[], tuple[str, ...]]) -> tuple[str, ...]:
         """Finding a question's near misses is a third of a search, and its pages, counts and map all need them."""
         if len(self._nearest) > _QUESTIONS_KEPT:
             self._nearest = {}

@@ -112,24 +112,21 @@ class Search:
         return likely.candidates(fusion, self.retrievers, self.every_group(), self.required)
 
     @cached_property
-    def _nearest(self) -> list[Match]:
-        def find() -> list[Match]:
-            return likely.near(self.near_misses, self.of_other_drugs(self.near_misses))
+    def nearest(self) -> tuple[str, ...]:
+        """The ids of the likely matches, the best first, even if the question leaves them out."""
+
+        def find() -> tuple[str, ...]:
+            return likely.choose(self.near_misses, self.of_other_drugs(self.near_misses))
 
         return self.context.nearest(self.snapshot, self.question, find)
 
     @cached_property
-    def near(self) -> tuple[str, ...]:
-        """The ids of the nearest records that are no exact matches, the best first."""
-        return tuple(match.id for match in self._nearest)
-
-    @cached_property
     def likely(self) -> tuple[str, ...]:
-        """The ids of the likely matches, the best first."""
+        """Those of `nearest` that are in the result."""
         if self.unselected is not self:  # Choosing them anew would give others than were counted.
             passing = set(self.snapshot.ids(And((Terms(Key.ID, self.unselected.likely), self.filter_plan))))
             return tuple(record for record in self.unselected.likely if record in passing)
-        return likely.choose(self._nearest) if self.question.likely and not self.question.strict else ()
+        return self.nearest if self.question.likely and not self.question.strict else ()
 
     def of_other_drugs(self, found: Candidates) -> set[str]:
         """A drug has no other wording than its names, so a trial that names only other drugs is about those."""

@@ -1,35 +1,35 @@
 """Find the phrases by which records say what a question's term says in other words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from picodex.annotations import Annotation
 from picodex.engine.fields import Key
-from picodex.engine.plan import And, Not, Terms
+from picodex.engine.plan import And, Not, Plan, Terms
 from picodex.engine.texts import SPAN_FACETS
-from picodex.entries import Entry
 from picodex.query.compile import anywhere, facets_of
 from picodex.query.expansion import Expansion
 from picodex.query.parse.corrections import wording_of
 from picodex.query.question import Slot
-from picodex.query.search import Search
+from picodex.query.search import Search, fetch
 from picodex.query.terms import Term
 from picodex.records import Record
-from picodex.schema.documents import decode_entry
 from picodex.text import STOP_WORDS, located_words, stems, words
 from picodex.vectors.encoder import Vectors
 from picodex.vectors.records import encode
 
 Place = tuple[int, int]
+Stems = tuple[str, ...]
 
 _MOST_WORDS = 3
+_ROOT, _KINSHIP = 5, 0.25
 _MOST_TAGGED = 5000  # Characters of a record that are looked through.
-_TRIALS_READ = 60
-_MOST_PROPOSED = 8
-LEAST_LIKENESS = 0.4
+_TRIALS_READ, _PHRASES_TRIED, _MOST_PROPOSED = 100, 60, 8
+_LEAST_LIKENESS, _LEAST_LIKENESS_OF_ONE = 0.35, 0.5  # A phrase that only one record uses must be more like the term.
+_LEAST_PRECISION = 1 / 3  # Of the records that a phrase adds, this share must be likely matches.
 
 
 class Wording(Struct, frozen=True):
@@ -58,41 +58,45 @@ def other_wordings(search: Search) -> list[OtherWordings]:
     found = []
     for group in search.groups:
         others = (search.group_plan(other) for other in search.groups if other is not group)
-        lost = And((Not(search.group_plan(group)), *others, search.filter_plan))
-        nearest = set(search.snapshot.ids(And((Terms(Key.ID, search.near), lost))))
-        texts = shared_phrases(search, group, nearest_entries(search, nearest, _TRIALS_READ))[:_MOST_PROPOSED]
-        plans = (anywhere(wording_of(group[0], text), Expansion(), 0) for text in texts)
-        adds = search.snapshot.counts([And((plan, lost)) for plan in plans])
-        if wordings := tuple(Wording(text, count) for text, count in zip(texts, adds, strict=True) if count):
+        if wordings := recovering(search, group, And((Not(search.group_plan(group)), *others, search.filter_plan))):
             said = " or ".join(dict.fromkeys(term.text for term in group))
-            found.append(OtherWordings(group[0].slot, said, group[0].key, wordings))
+            found.append(OtherWordings(group[0].slot, said, group[0].key, tuple(wordings[:_MOST_PROPOSED])))
     return found
 
 
-def nearest_entries(search: Search, among: set[str], most: int) -> list[Entry]:
-    ids = [record for record in search.near if record in among][:most]
-    return sorted(map(decode_entry, search.snapshot.get(ids)), key=lambda entry: ids.index(entry.id))
-
-
-def shared_phrases(
-    search: Search, group: Sequence[Term], entries: Iterable[Entry], least: float = LEAST_LIKENESS
-) -> list[str]:
-    """Phrases like the group's terms that between them cover these records, the most useful first."""
-    users: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    said: dict[tuple[str, ...], str] = {}
-    for entry in entries:
+def recovering(search: Search, group: Sequence[Term], lost: Plan) -> list[Wording]:
+    """Phrases like a group's terms that between them find the likely ones among the lost records, the best first."""
+    snapshot, likely = search.snapshot, Terms(Key.ID, search.nearest)
+    among = set(snapshot.ids(And((likely, lost))))
+    users: dict[Stems, set[str]] = defaultdict(set)
+    said: dict[Stems, str] = {}
+    entries = fetch(snapshot, read := [record for record in search.nearest if record in among][:_TRIALS_READ])
+    for entry in map(entries.__getitem__, read):
         for text in _phrases(entry.record, entry.annotation, group) if entry.annotation else ():
             users[key := tuple(stems(words(text)))].add(entry.id)
             said.setdefault(key, text)
     likeness = dict(zip(said, _likeness(search, group, list(said.values())).tolist(), strict=True))
-    users = {key: records for key, records in users.items() if likeness[key] >= least}
+
+    def worth(key: Stems) -> float:
+        return len(users[key]) * likeness[key] ** 2
+
+    def is_wording(key: Stems) -> bool:
+        if likeness[key] < (_LEAST_LIKENESS if len(users[key]) > 1 else _LEAST_LIKENESS_OF_ONE):
+            return False
+        # "Analgesia improves" is no more like a term than "analgesia" is, so its last word is only noise.
+        return all(likeness[key] > likeness.get(part, 0) for part in (key[1:], key[:-1]))
+
+    alike = sorted(filter(is_wording, said), key=worth, reverse=True)[:_PHRASES_TRIED]
+    tried = {key: And((anywhere(wording_of(group[0], said[key]), Expansion(), 0), lost)) for key in alike}
+    adds = dict(zip(tried, snapshot.counts(list(tried.values())), strict=True))
+    good = snapshot.counts([And((likely, plan)) for plan in tried.values()])
+    left = [key for key, count in zip(tried, good, strict=True) if count >= _LEAST_PRECISION * adds[key] > 0]
     chosen = []
-    while users:
-        # A shorter phrase finds more, so a longer one must be much more like the term to be preferred.
-        best = max(users, key=lambda key: len(users[key]) * likeness[key] ** 2 / len(key) ** 0.5)
-        chosen.append(said[best])
-        users = {key: left for key, records in users.items() if (left := records - users[best])}
-    return chosen
+    while left:
+        chosen.append(best := max(left, key=lambda key: (worth(key), -len(key))))
+        users = {key: users[key] - users[best] for key in left}
+        left = [key for key in left if users[key]]
+    return [Wording(said[key], adds[key]) for key in chosen]
 
 
 def _phrases(record: Record, annotation: Annotation, group: Sequence[Term]) -> dict[str, Place]:
@@ -109,16 +113,25 @@ def _phrases(record: Record, annotation: Annotation, group: Sequence[Term]) -> d
             if word not in STOP_WORDS:
                 run = [*run[1 - _MOST_WORDS :], (start, end)]
                 for opening, _ in run:
-                    if end - opening > 2 and not text[opening:end].replace(" ", "").isdigit():
+                    if end - opening > 2 and not text[opening].isdigit() and not word.isdigit():
                         found.setdefault(" ".join(words(text[opening:end])), (opening, end))
     return found
 
 
 def _likeness(search: Search, group: Sequence[Term], texts: Sequence[str]) -> Vectors:
-    """The cosine with the group; or 0 for a phrase that has another group's words, or is more like another group."""
-    cosines = encode(texts) @ search.retrievers.asked.groups.T
-    own = cosines[:, search.groups.index(list(group))]
-    ours = {stem for term in group for stem in term.stems}
+    """How like the group each phrase is. It is 0 if the phrase has another group's words, or is more like another.
+
+    The record encoder knows what goes together and the concept encoder what is synonymous, so both have a say.
+    """
+    space, ours = search.context.linker.space, {stem for term in group for stem in term.stems}
+    related = encode(texts) @ search.retrievers.asked.groups.T
+    own = related[:, search.groups.index(list(group))]
+    synonymous = (space.encode(texts) @ space.encode([term.text for term in group]).T).max(1)
     theirs = {stem for other in search.groups for term in other for stem in term.stems} - ours
-    apart = np.array([theirs.isdisjoint(stems(words(text))) for text in texts], bool)
-    return np.where(apart & (own >= cosines.max(1)), own, np.float32(0))
+    said = [set(stems(words(text))) for text in texts]
+    # Neither encoder has learnt much of a rare word, but its root may show its kin: cyclodestructive, cyclodiode.
+    roots = {stem[:_ROOT] for stem in ours if len(stem) > _ROOT}
+    kin = np.array([all(stem[:_ROOT] in roots for stem in some) and ours.isdisjoint(some) for some in said], bool)
+    apart = np.array([theirs.isdisjoint(some) for some in said], bool) & (kin | (own >= related.max(1)))
+    likeness: Vectors = apart * ((own + synonymous) / 2 + np.float32(_KINSHIP) * kin)
+    return likeness

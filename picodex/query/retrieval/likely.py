@@ -9,7 +9,6 @@ import numpy as np
 
 from picodex.engine.fields import Key
 from picodex.engine.plan import And, Not, Plan, Terms
-from picodex.engine.protocol import Match
 from picodex.query.ranking.model import fitted
 from picodex.query.retrieval.fusion import Candidates, Fusion
 from picodex.query.retrieval.retrievers import Retrievers
@@ -26,11 +25,8 @@ def candidates(fusion: Fusion, retrievers: Retrievers, exact: Plan, required: Se
     return fusion.fuse(And((Terms(Key.ID, proposed), *required, Not(exact))), proposed, 0, feedback)
 
 
-def near(found: Candidates, other_drug: set[str]) -> list[Match]:
-    """Those near enough to the question, the best first, less the trials of a drug that was not asked for."""
-    rows = np.flatnonzero(found.signals["nearness"] >= fitted().least_likely_cosine)
-    return [match for match in found.best(rows) if match.id not in other_drug]
-
-
-def choose(nearest: Sequence[Match]) -> tuple[str, ...]:
-    return tuple(match.id for match in nearest[:MOST_LIKELY] if match.score >= fitted().least_likely_score)
+def choose(found: Candidates, other_drug: set[str]) -> tuple[str, ...]:
+    """The best first. `other_drug` has the records that tested a drug which was not asked for."""
+    model = fitted()
+    near = (found.scores >= model.least_likely_score) & (found.signals["nearness"] >= model.least_likely_cosine)
+    return tuple(match.id for match in found.best(np.flatnonzero(near)) if match.id not in other_drug)[:MOST_LIKELY]

@@ -16,7 +16,7 @@ from picodex.engine.fields import Key
 from picodex.engine.plan import Plan, Terms
 from picodex.entries import Entry
 from picodex.errors import UsageError
-from picodex.query.explain.wordings import nearest_entries, shared_phrases
+from picodex.query.explain.wordings import recovering
 from picodex.query.parse.linker import Kind
 from picodex.query.question import Slot
 from picodex.query.search import Search
@@ -34,8 +34,7 @@ from picodex.text import words
 
 TRIAL_FILTERS = {"sensitive": "cochrane sensitive", "precise": "cochrane precise", "classifier": filters.CLASSIFIER}
 
-_TRIALS_READ, _MOST_WORDINGS = 150, 25
-_LEAST_LIKENESS = 0.3
+_MOST_WORDINGS = 15
 _ANIMALS_ONLY = "exp Animals/ not Humans/"
 
 
@@ -108,11 +107,11 @@ class _Drafter:
 
     def add_wordings(self) -> None:
         """Give each block a line of the phrases by which the nearest trials that it misses say the same."""
-        search = self._search
         for block in self._blocks:
-            missed = set(self._snapshot.ids(plans.And((Terms(Key.ID, search.near), plans.Not(self._plan(block))))))
-            nearest = nearest_entries(search, missed & set(search.near[:_TRIALS_READ]), _TRIALS_READ)
-            if phrases := shared_phrases(search, block.terms, nearest, _LEAST_LIKENESS)[:_MOST_WORDINGS]:
+            # A record may say two parts in other words, so the other blocks are not required of a likely match.
+            others = plans.And(tuple(self._plan(other) for other in self._blocks if other is not block))
+            lost = plans.And((plans.Not(self._plan(block)), plans.Or((others, Terms(Key.ID, self._search.nearest)))))
+            if phrases := [wording.text for wording in recovering(self._search, block.terms, lost)][:_MOST_WORDINGS]:
                 block.lines.append(either([self._thesaurus.phrase(words(phrase)) for phrase in phrases]))
                 self.notes.append(
                     f"The last line for {block.name} has wordings from the nearest trials in this index: "
