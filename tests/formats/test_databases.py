@@ -40,6 +40,7 @@ OPENALEX = {"title": "One", "abstract": "tea or tea", "pmid": "91000007", "autho
             "{Author}: 张三;李四;\n{Abstract}: 虚构的摘要。\n{Pages}: 3-7\n",
             CHINESE,
         ),
+        ("key,title,authors\nrayyan-1,One,Ash P and Birch Q\n", {"authors": ("Ash, P", "Birch, Q")}),
         (json.dumps(WORK), OPENALEX),
         (json.dumps({"meta": {"count": 1}, "results": [WORK]}, indent=1), OPENALEX),
     ],
@@ -61,8 +62,18 @@ def test_a_blank_line_parts_records_whose_tags_are_out_of_order(records, text):
     assert [(r.id, r.title, r.abstract) for r in records(text)] == [("1", "One", "First"), ("2", "Two", "Second")]
 
 
-def test_mendeleys_library_is_no_search_of_embase(saved):
-    text = ris("AU Ash, P", "PY 2020", "SP 1", "EP 4", "TI One", "T2 Imagined Lung", "UR https://www.embase.com/1")
+@pytest.mark.parametrize(
+    "text",
+    [
+        ris("AU Ash, P", "PY 2020", "SP 1", "EP 4", "TI One", "T2 Imagined Lung", "UR https://www.embase.com/1"),
+        ris("DB PubMed", "PY 2020", "ST One", "TI One", "ID 12"),
+        ris("TI One", "DP PubMed", "L1 files/12/one.pdf"),
+        "%0 Journal Article\n%T One\n%! One\n%~ PubMed\n",
+        "key,title,url\nrayyan-1,One,https://www.embase.com/1\n",
+        "@article{a, title={One}, url={https://www.scopus.com/1}, file={one.pdf}}",
+    ],
+)
+def test_a_library_is_no_search_of_a_database(saved, text):
     assert [found.database for found in read(saved(text))] == [""]
 
 

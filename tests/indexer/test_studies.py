@@ -114,3 +114,9 @@ def test_papers_without_a_number_are_proposed_until_someone_rules(location, tmp_
     link_records(location, "later", "main")
     unlink_records(location, "first", "second")
     assert list(propose_links(location)) == []
+
+
+def test_an_acronym_may_open_a_title(folder, tmp_path):
+    titles = ("NAPTIME-2: a protocol", "What naps cost in the NAPTIME-2 trial")
+    index(folder, jsonl(tmp_path / "a.jsonl", *({"title": title, "authors": ["Ash, P"]} for title in titles)))
+    assert ["NAPTIME-2" in proposal.reason for proposal in propose_links(folder)] == [True]

@@ -15,6 +15,7 @@ from picodex.formats.fields.dates import year_of
 from picodex.formats.fields.export_labels import CONCEPTS_NOTE, PMID_NOTE, REGISTRATION_NOTE, RETRACTED_MARK
 from picodex.formats.fields.identifiers import find_pmcid
 from picodex.formats.fields.notation import author_name, page_range
+from picodex.formats.mapping.provenance import is_from_rayyan
 from picodex.formats.mapping.values import Values, distinct
 from picodex.records import Kind, Record
 from picodex.text import STOP_WORDS
@@ -129,6 +130,8 @@ def _authors(record: Record, values: Values) -> tuple[str, ...]:
     cells = values.preferred("authors")
     if len(cells) == 1 and "|" in cells[0]:  # OpenAlex parts names with bars, and a semicolon can lie within a name.
         persons = _names(cells)
+    elif len(cells) == 1 and " and " in cells[0] and "key" in values.raw and is_from_rayyan(values):  # Its table.
+        persons = _names(cells[0].split(" and "))
     elif not record.registration and _MISREAD_NAME.search("\n".join(persons)):
         persons = _names(persons)
     if primary := _names(values.every("primary_authors")):

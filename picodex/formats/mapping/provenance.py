@@ -28,8 +28,9 @@ _DATABASES = (
 _NAMES = [(name, re.compile(written, re.I)) for name, written, _ in _DATABASES]
 _TRACES = [(name, re.compile(trace)) for name, _, trace in _DATABASES if trace]
 
-# From EndNote's XML, Covidence's RIS and table, and Zotero's table and BibTeX.
-_LIBRARY_KEYS = frozenset(("ref-type", "NS", "covidence", "librarycatalog", "urldate"))
+# From EndNote's XML and text, Covidence's RIS and table, and Zotero's table and BibTeX.
+_LIBRARY_KEYS = frozenset(("ref-type", "%!", "NS", "covidence", "librarycatalog", "urldate", "file"))
+_ATTACHMENTS = ("files/", "file:", "internal-pdf:")
 _OUT_OF_ORDER = ("EP", "T2", "T3")  # Mendeley puts these after SP and TI.
 _ZOTERO_DATE = re.compile(r"\d{4}/\d{0,2}/\d{0,2}/")
 
@@ -63,17 +64,22 @@ def database_of(values: Values) -> str:
 
 def is_from_library(values: Values) -> bool:
     """A reference manager or a screening tool wrote the record. It keeps the database's name, but is no search."""
-    if not _LIBRARY_KEYS.isdisjoint(values.raw) or values.first("accession").startswith("rayyan-"):
+    if not _LIBRARY_KEYS.isdisjoint(values.raw) or is_from_rayyan(values):
         return True
-    if any("RAYYAN-" in note for note in values.every("notes")):
+    if any(attachment.strip().startswith(_ATTACHMENTS) for attachment in values.raw.get("L1", ())):
         return True
     tags = [tag for tag in values.raw if tag not in ("TY", "ID")]
     if ("DA", "PY") in pairwise(tags) and _ZOTERO_DATE.match(values.raw["DA"][0].strip()):
         return True
     # EndNote and Mendeley write their tags in alphabetical order. A database that does so names itself and no row.
     ordered = [tag for tag in tags if tag not in _OUT_OF_ORDER]
-    is_sorted = {"AU", "PY", "TI"} <= set(tags) and ordered == sorted(ordered)
+    is_sorted = {"PY", "TI"} <= set(tags) and not {"AU", "ST"}.isdisjoint(tags) and ordered == sorted(ordered)
     return is_sorted and ("ID" in values.raw or "ST" in tags or "DB" not in tags)
+
+
+def is_from_rayyan(values: Values) -> bool:
+    keys = (values.first("accession"), *values.raw.get("key", ()))
+    return any(key.startswith("rayyan-") for key in keys) or any("RAYYAN-" in note for note in values.every("notes"))
 
 
 def pmid_of(values: Values, database: str) -> str:

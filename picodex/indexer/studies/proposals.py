@@ -27,8 +27,11 @@ _ACRONYM = r"(?<![\w-])([A-Z][A-Za-z\d]{0,20}[A-Z][\w-]{0,20}|[A-Z]{2,20}-[\w-]{
 _DESIGN = r"(?:(?:randomi[sz]ed|controlled|clinical|pilot|cluster|multicent(?:re|er)|phase \w+),? ){0,4}"
 _NAMED_TRIAL = re.compile(rf"{_ACRONYM}\)? (?i:{_DESIGN}(?:trial|study|rct))\b")
 _IN_TITLE = re.compile(rf"\({_ACRONYM}\)(?=[:.]|$)")
+_OPENS_TITLE = re.compile(rf"^{_ACRONYM}: ")
 _KEYWORD = re.compile(_ACRONYM)
-_NO_NAMES = frozenset("rct rcts ii iii iv iia iib uk us usa eu nih who ct mri fmri pet eeg pk pd ipd".split())
+_NO_NAMES = frozenset(
+    "rct rcts ii iii iv iia iib uk us usa eu nih who ct mri fmri pet eeg pk pd ipd retracted withdrawn".split()
+)
 
 
 class Proposal(Struct, frozen=True):
@@ -51,6 +54,7 @@ class _Profile:
         self.size = size if size and size >= _SMALLEST_SIZE else None
 
         found = [*_NAMED_TRIAL.finditer(f"{record.title}\n{record.abstract}"), *_IN_TITLE.finditer(record.title)]
+        found += _OPENS_TITLE.finditer(record.title)
         if record.kind is Kind.REGISTRATION:  # ClinicalTrials.gov's acronym is the first keyword.
             found += filter(None, map(_KEYWORD.fullmatch, record.keywords[:1]))
         # "A COPD trial" names a subject, not a trial.
