@@ -25,7 +25,9 @@ def question_from(
     **options: Any,
 ) -> Question:
     """The other options are fields of a Question. One that is given several times is a list."""
-    fields = {_PLURALS.get(name, name): tuple(o) if isinstance(o, list) else o for name, o in options.items()}
+    fields: dict[str, Any] = {
+        _PLURALS.get(name, name): tuple(given) if isinstance(given, list) else given for name, given in options.items()
+    }
     values = _by_name(map(str.lower, only), Trait, "design:cohort")
     concepts = _by_name(annotated, Facet, "intervention:D001262")
     return corrected(Question(**fields, only=values, annotated=concepts), read, replace, move, drop, add)

@@ -125,8 +125,8 @@ def split(
 
 @app.command()
 def merge(
-    one: Annotated[str, typer.Argument(metavar="ID", help="One of the pair.")],
-    other: Annotated[str, typer.Argument(metavar="ID", help="The other.")],
+    one: Annotated[str, typer.Argument(metavar="ID", help="The id of one record of the pair.")],
+    other: Annotated[str, typer.Argument(metavar="ID", help="The id of the other record.")],
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Settle a doubtful pair as the same report.

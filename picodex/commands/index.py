@@ -25,9 +25,9 @@ app = typer.Typer()
 def index_files(
     *,
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Files or folders; - is standard input.")
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Files or folders. Give - for standard input.")
     ] = None,
-    source: Annotated[str, common.source("The files came from it. Default: as each file says.")] = "",
+    source: Annotated[str, common.source("The files came from it. By default, each file says.")] = "",
     trials_only: common.TrialsOnly = False,
     refresh: Annotated[
         bool,
@@ -66,7 +66,9 @@ def index_files(
 
 @app.command()
 def copy(
-    target: Annotated[str, typer.Argument(metavar="TARGET", help="A folder, or http(s)://host:port/name.")],
+    target: Annotated[
+        str, typer.Argument(metavar="TARGET", help="Where the copy goes: a folder, or http(s)://host:port/name.")
+    ],
     replace: Annotated[bool, typer.Option("--replace", help="Let the copy replace the target's records.")] = False,
     workers: common.Workers = None,
     quiet: common.Quiet = False,

@@ -52,7 +52,7 @@ def train(
         Path | None, typer.Option(metavar="FOLDER", help="The public corpora. Without --base, training starts afresh.")
     ] = None,
     base: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="The model to adjust. Default: the bundled one.")
+        Path | None, typer.Option(metavar="FOLDER", help="The model to adjust, if not the bundled one.")
     ] = None,
     encoder: common.Encoder = None,
     teacher: Annotated[

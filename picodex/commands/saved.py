@@ -18,18 +18,18 @@ if TYPE_CHECKING:
 
 app = typer.Typer(name="saved", no_args_is_help=True)
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The saved search.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The name of the saved search.")]
 Folder = Annotated[
     Path | None,
     typer.Option(
         "--folder",
         envvar="PICODEX_SAVED",
         metavar="FOLDER",
-        help="Where searches are kept. Default: picodex/saved in your data folder.",
+        help="Where searches are kept. By default that is picodex/saved in your data folder.",
     ),
 ]
-New = Annotated[bool, typer.Option("--new", help="Only the records that no earlier run delivered.")]
-RunNumber = Annotated[int | None, typer.Option("--run", metavar="N", help="Which run. Default: the latest.")]
+New = Annotated[bool, typer.Option("--new", help="Give only the records that no earlier run delivered.")]
+RunNumber = Annotated[int | None, typer.Option("--run", metavar="N", help="The run to use, if not the latest.")]
 
 
 def opened(folder: Path | None) -> "SavedSearches":
@@ -167,9 +167,12 @@ def show(
 def compare(
     name: Name,
     earlier: Annotated[
-        int | None, typer.Argument(metavar="[EARLIER]", help="A run's number. Default: the one before.")
+        int | None,
+        typer.Argument(metavar="[EARLIER]", help="The earlier run's number. By default it is the run before LATER."),
     ] = None,
-    later: Annotated[int | None, typer.Argument(metavar="[LATER]", help="Default: the latest.")] = None,
+    later: Annotated[
+        int | None, typer.Argument(metavar="[LATER]", help="The later run's number. By default it is the latest.")
+    ] = None,
     format: common.ReportFormat = "text",
     folder: Folder = None,
 ) -> None:

@@ -24,7 +24,10 @@ File = Annotated[
 Target = Literal["ovid", "pubmed", "cochrane", "embase", "ovid-embase", "cinahl", "scopus", "wos"]
 Seeds = Annotated[
     list[str] | None,
-    typer.Option(metavar="IDS|FILE", help="Known relevant records: ids or DOIs with commas, or a file of them."),
+    typer.Option(
+        metavar="IDS|FILE",
+        help="Records that it should find. Give ids or DOIs with commas between them, or a file of them.",
+    ),
 ]
 
 
@@ -156,11 +159,13 @@ def suggest(
     seeds: Seeds = None,
     trial_filter: Annotated[
         Literal["sensitive", "precise", "classifier"] | None,
-        typer.Option(case_sensitive=False, help="End with a Cochrane filter, or the classifier."),
+        typer.Option(
+            case_sensitive=False, help="End the draft with a Cochrane filter for trials, or with picodex's classifier."
+        ),
     ] = None,
     widen_to: Annotated[
         int | None,
-        typer.Option(min=0, metavar="N", help="Loosen the draft while it finds at most N records. Default: up to 240."),
+        typer.Option(min=0, metavar="N", help="Loosen the draft while it finds at most N records, 240 by default."),
     ] = None,
     format: common.TextFormat = None,
     output: common.Output = None,

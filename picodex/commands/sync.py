@@ -102,7 +102,7 @@ def ctgov(
 
 @app.command()
 def forget(
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="As `picodex status` shows it.")],
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="The search, written as `picodex status` shows it.")],
     index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Stop following a search. Its records stay.

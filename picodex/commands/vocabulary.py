@@ -36,7 +36,7 @@ def vocabulary() -> None:
 def update(
     output: common.OutputFolder = DEFAULT_OUTPUT,
     year: Annotated[
-        int | None, typer.Option("--year", min=1999, metavar="YEAR", help="The edition. Default: this year's.")
+        int | None, typer.Option("--year", min=1999, metavar="YEAR", help="The edition to fetch, if not this year's.")
     ] = None,
     base_url: common.BaseUrl = None,
     encoder: common.Encoder = None,
@@ -60,7 +60,9 @@ def build(
         typer.Argument(metavar="FILE...", help="MeSH XML files or their folder, or a UMLS folder of RRF files."),
     ],
     output: common.OutputFolder = DEFAULT_OUTPUT,
-    name: Annotated[str | None, typer.Option(metavar="TEXT", help="What indexes and reports call it.")] = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The name that indexes and reports will call it by.")
+    ] = None,
     encoder: common.Encoder = None,
     device: common.Device = "auto",
 ) -> None:

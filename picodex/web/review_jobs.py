@@ -39,7 +39,7 @@ def listing(_: Index, folder: Path, read_only: bool) -> bytes:
     return json.encode(Reviews(SavedSearches(folder).searches(), read_only))
 
 
-def start(_: Index, folder: Path, name: str, search: Question | str, **options: Any) -> bytes:
+def start(_: Index, /, folder: Path, name: str, search: Question | str, **options: Any) -> bytes:
     return json.encode(SavedSearches(folder).add(name, search, **options, exist_ok=True))
 
 
