@@ -41,6 +41,7 @@ OPENALEX = {"title": "One", "abstract": "tea or tea", "pmid": "91000007", "autho
             CHINESE,
         ),
         ("key,title,authors\nrayyan-1,One,Ash P and Birch Q\n", {"authors": ("Ash, P", "Birch, Q")}),
+        (json.dumps({"Title": "One", "results": ["good"], "authorships": ["mine"]}), {"title": "One"}),
         (json.dumps(WORK), OPENALEX),
         (json.dumps({"meta": {"count": 1}, "results": [WORK]}, indent=1), OPENALEX),
     ],

@@ -96,8 +96,8 @@ def _take_value(source: Source, window: Window) -> object:
 
 
 def _readings(source: Source, value: object, place: str) -> Iterator[Reading]:
-    page = value if isinstance(value, dict) and "title" not in value else {}
-    listed = page.get("studies", page.get("results"))  # ClinicalTrials.gov's and OpenAlex's.
+    page = value if isinstance(value, dict) and value.keys().isdisjoint(("title", "id")) else {}
+    listed = page.get("results" if "meta" in page else "studies")  # OpenAlex's, or ClinicalTrials.gov's.
     for one in listed if isinstance(listed, list) else [value]:
         try:
             if not isinstance(one, dict):

@@ -9,7 +9,7 @@ from picodex.formats.source import BadRecordError
 
 
 def is_work(given: dict[str, Any]) -> bool:
-    return "abstract_inverted_index" in given or "authorships" in given
+    return "abstract_inverted_index" in given or ("authorships" in given and "openalex.org/" in str(given.get("id")))
 
 
 def plain_fields(work: dict[str, Any]) -> dict[str, Any]:
