@@ -65,8 +65,8 @@ function showHoldings({ records, warnings }) {
 
 export const onIndexChange = (listener) => listeners.push(listener);
 
-/** Asks what the index holds now. If that has changed, the listeners are told, unless the caller sees to them. */
-export async function checkIndex({ isQuiet = false } = {}) {
+/** Asks what the index holds now. If that has changed, the listeners are told. */
+export async function checkIndex() {
   clearTimeout(retry);
   const coverage = await call("health").catch(() => null);
   const [before, now] = [known, JSON.stringify(coverage)];
@@ -79,5 +79,5 @@ export async function checkIndex({ isQuiet = false } = {}) {
   if (now === before) return;
   describe(coverage);
   showHoldings(coverage);
-  if (before && !isQuiet) for (const listener of listeners) listener();
+  if (before) for (const listener of listeners) listener();
 }

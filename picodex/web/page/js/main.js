@@ -31,4 +31,4 @@ setUpSearch();
 setUpStrategy();
 follow(show);
 checkIndex();
-addEventListener("focus", () => checkIndex()); // A tab may stay open for days.
+addEventListener("focus", checkIndex); // A tab may stay open for days.

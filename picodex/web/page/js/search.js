@@ -57,7 +57,7 @@ function showAccount(results) {
 /** For any later answer that has a total. If that is not the one on show, the index has changed. */
 function compareTotal({ total }) {
   if (shownTotal === undefined || total === shownTotal) return;
-  checkIndex({ isQuiet: true });
+  checkIndex();
   refresh();
 }
 
@@ -147,7 +147,7 @@ export function setUpSearch() {
     shown = undefined; // The same search again shows what has been indexed since.
     wasSubmitted = true;
     forgetMap();
-    checkIndex({ isQuiet: true });
+    checkIndex();
   });
   setUpFacets();
   onIndexChange(refresh);
