@@ -77,6 +77,23 @@ def test_the_terms_offered_do_recover_the_seed(shelved, seed):
     assert seed in run_strategy(shelved, "\n".join(lines)).ids
 
 
+@pytest.mark.parametrize(
+    ("text", "beside"),
+    [
+        ("(asthma or wheeze).ti. and (heart or hip).ti.", "(heart or hip).ti."),
+        ("asthma.ti.\n1 and heart.ti.", "heart.ti."),
+        ("asthma.ti.\n(heart or hip).ti.\n1 and 2", ""),
+    ],
+)
+def test_advice_names_the_part_of_a_line_that_its_term_goes_beside(index, text, beside):
+    (loss,) = check_strategy(index, text, seeds=["fresh"]).recall.seeds[0].losses
+    assert loss.beside == beside and beside in loss.message
+    mended = (
+        text.replace(beside, f"({beside} or {loss.term})") if beside else text.replace("\n1", f" or {loss.term}\n1")
+    )
+    assert "fresh" in run_strategy(index, mended).ids
+
+
 def test_the_classifier_is_offered_for_a_trial_that_a_type_lost(index):
     (seed,) = check_strategy(index, "asthma[ti] AND randomized controlled trial[pt]", seeds=["fresh"]).recall.seeds
     assert [loss.term for loss in seed.losses] == ["likely trial[sb]"]

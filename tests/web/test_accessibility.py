@@ -45,7 +45,7 @@ def test_the_search(page):
     found += faults(page, ".hit", "#facets input")
     for opener, last_drawn in (
         (".chip button", "#reading h3"),
-        ("#holdings button", ".sources"),
+        ("#holdings button", "#coverage-title"),
         (".hit a", ".similar"),
     ):
         page.locator(opener).first.click()

@@ -57,7 +57,7 @@ def test_searching_opening_a_record_and_exporting(firefox, site, downloads):
     firefox.find("#box-intervention").send_keys("beta blockers", Keys.ENTER)
     firefox.find("#tally", "3 matches")
     firefox.find(".hit h3 a", "Atenolol").click()
-    firefox.find("#record mark", "atenolol")
+    firefox.find("#record .sentence", "We gave atenolol")
     firefox.find("#record .close").click()
     firefox.find("#views a", "Evidence map").click()
     firefox.find(".map th", "Mortality")

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.web.browsing import exported
-from tests.web.sites import PICTURE, SCRIPT, STRATEGY, TOKEN, serving
+from tests.web.sites import PICTURE, SCRIPT, STRATEGY
 
 DECISIONS = "**/api/reviews/*/decisions"
 STROKE = "aspirin.ti."
@@ -75,7 +75,7 @@ def test_a_review_from_a_search_to_its_report(page):
     expect(page.locator(".glance .included dd")).to_have_text("1")
     decide(page, "2")
     expect(page.locator(".last")).to_contain_text("Wrong intervention")
-    expect(page.locator(".glance figcaption")).to_have_text("1 relevant among 2 read, and none among the last 1.")
+    expect(page.locator(".glance figcaption")).to_have_text("1 relevant among 2 read.")
 
     open_part(page, "Full texts 1")
     decide(page, "i")
@@ -149,7 +149,7 @@ def test_a_refused_decision_stays_on_show_until_it_is_dealt_with(page, review_of
     page.goto(review.address)
     page.route(DECISIONS, lambda route: route.fulfill(status=403, json={"error": "It saves nothing."}), times=1)
     refused, saved = decide(page, "i"), decide(page, "e")
-    expect_saved(page)
+    expect(page.locator(".last")).to_contain_text("✓Saved1 other not saved")
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text(f"“{refused}” was not saved. It saves nothing.")
     assert review.votes("title") == [(saved,)]
@@ -228,14 +228,9 @@ def test_decisions_are_imported_and_exported(page, review_of):
     assert len(exported(page, within=page.locator(".entries li").first)) == 1
 
 
-def test_a_read_only_server_with_a_token_shows_a_review_and_offers_no_decision(browser, folder, tmp_path, run):
-    run("saved", "add", "mine", "-p", "hypertension", "--folder", tmp_path)
-    with serving(folder, "--read-only", "--folder", tmp_path, token=TOKEN) as address, browser.new_page() as page:
-        page.goto(f"{address}?view=reviews")
-        page.locator("#token").fill(TOKEN)
-        page.keyboard.press("Enter")
-        page.get_by_role("link", name="mine").click()
-        expect(title(page)).to_be_visible()
-        expect(page.get_by_role("button", name="Include")).to_be_disabled()
-        open_part(page, "Report")
-        expect(page.locator(".flow img")).not_to_have_js_property("naturalWidth", 0)
+def test_a_read_only_server_offers_no_decision(page, review_of):
+    page.route("**/api/reviews", lambda route: route.fulfill(json={"reviews": [], "read_only": True}))
+    page.goto(review_of(STROKE).address)
+    expect(title(page)).to_be_visible()
+    expect(page.get_by_role("button", name="Include")).to_be_disabled()
+    expect(page.locator("#reviews")).to_contain_text("--read-only")

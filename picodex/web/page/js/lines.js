@@ -17,9 +17,9 @@ const editButton = (place) =>
 const warning = ({ message, place }) => remark("warning", "!", "Warning", capital(message), " ", editButton(place));
 
 function lostSeed(seed, { remedy, term, message, beside }) {
-  const where = beside ? [" with OR, in one bracket with ", el("code", beside), ","] : " with OR";
+  const where = beside && [" Put it in one bracket with ", el("code", beside)];
   const advice =
-    remedy === "add" ? ["Adding ", el("code", term), where, " would let it through."] : `${capital(message)}.`;
+    remedy === "add" ? ["Adding ", el("code", term), " with OR would let it through.", where] : `${capital(message)}.`;
   return remark("lost", "✕", "Seed", el("b", "Loses "), recordLink(seed.id, seed.title || seed.id), el("br"), advice);
 }
 

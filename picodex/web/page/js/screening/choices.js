@@ -35,7 +35,7 @@ export function listenForKeys(element, areWanted, signal) {
 export function choices(review, stage, signal, decide) {
   const note = el("input", {
     "aria-label": "Another reason, or a note",
-    placeholder: "Other reason",
+    placeholder: "Other…",
     maxlength: 500,
     onkeydown: ({ key }) => ["Enter", "Escape"].includes(key) && note.blur(),
   });

@@ -24,7 +24,8 @@ function recallCurve({ curve, screened }) {
     { viewBox: `0 0 ${screened} ${found || 1}`, preserveAspectRatio: "none", "aria-hidden": "true" },
     ...(found ? [svg("path", { class: "area", d: `${line}V${found}Z` }), svg("path", { class: "line", d: line })] : []),
   );
-  const since = found > 0 && screened > curve.at(-1) && `, and none among the last ${number(screened - curve.at(-1))}`;
+  const inVain = screened - (curve.at(-1) ?? screened);
+  const since = inVain > 1 && `, and none among the last ${number(inVain)}`;
   return el(
     "figure.curve",
     el(

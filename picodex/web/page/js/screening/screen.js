@@ -28,8 +28,11 @@ async function earlierVotes(review, stage, signal) {
 }
 
 function savingState(review, vote) {
-  const step = unsaved(review.name).find((step) => step.vote.request === vote.request);
-  if (!step) return el("span.saving.done", sign("✓"), "Saved");
+  const steps = unsaved(review.name);
+  const step = steps.find((step) => step.vote.request === vote.request);
+  // The reasons stand at the top of the page, which may be out of sight.
+  const others = steps.some(({ refusal }) => refusal) && `${counted(steps.length, "other")} not saved`;
+  if (!step) return [el("span.saving.done", sign("✓"), "Saved"), others && el("b.saving.complaint", others)];
   return step.refusal || trouble ? el("b.saving.complaint", "Not saved") : el("span.saving", "Saving…");
 }
 
