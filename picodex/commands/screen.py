@@ -47,6 +47,10 @@ def _screening(name: str, folder: Path | None, index: str) -> Iterator["Screenin
         yield screening
 
 
+def _has_keyboard() -> bool:
+    return sys.stdin.isatty()
+
+
 @app.callback()
 def screen() -> None:
     """Screen a saved search's records, the likeliest first.
@@ -75,7 +79,7 @@ def start(
     from picodex.commands.render.screening import go_through
 
     with _screening(name, folder, index) as screening:
-        if not sys.stdin.isatty():
+        if not _has_keyboard():
             raise UsageError("Single keys need a terminal; in a script, use `screen next` and `screen decide`.")
         go_through(screening, stage, reviewer)
 

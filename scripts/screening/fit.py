@@ -25,19 +25,21 @@ from picodex.engine.plan import Terms
 from picodex.review.learning.features import TermCounter, inverse_frequencies, tf_idf
 from picodex.review.learning.weights import (
     INTERCEPT_VARIANCE,
+    MOST_RELEVANT,
     NEWTON_STEPS,
     PRIORS,
     RANKED,
     VECTORS,
+    Fitted,
     Weights,
-    class_weight,
+    power_law,
     prior_features,
 )
 from picodex.vectors.records import restore
 
-REVIEWS, STEPS = 70, 700  # Of each kind; of Adam.
+REVIEWS, STEPS = {False: 100, True: 60}, 500  # On the whole index and on exports; of Adam.
 MOST_READ, STAND_INS, SAMPLE = 400, 100, 500
-RECALLS = (0.3, 0.55, 0.75, 0.88)
+RECALLS = (0.4, 0.7, 0.88)
 # The headings are concepts themselves, and they trained the record encoder, so these reviews flatter both. The vectors'
 # variances are about those that were fitted with an encoder which had not seen them. The concepts have half the words'.
 HELD = {"words": 1.2, "concepts": 0.6, **dict.fromkeys(VECTORS, 0.3)}
@@ -83,8 +85,12 @@ class Pool:
         nearest = drawn_on[np.argsort(-(likeness / likeness.max() + 0.3 * priors[:, 0])[drawn_on])]
         read = self._read(np.union1d(nearest[:2500], np.flatnonzero(labels)), labels, priors)
         found_so_far = np.cumsum(labels[read])
-        stops = {5, *(min(len(read), np.searchsorted(found_so_far, share * labels.sum()) + 1) for share in RECALLS)}
-        stops = sorted(stop for stop in stops if found_so_far[stop - 1] < labels.sum())
+        stops = {
+            3,
+            min(10, len(read)),
+            *(min(len(read), np.searchsorted(found_so_far, share * labels.sum()) + 1) for share in RECALLS),
+        }
+        stops = sorted(stop for stop in stops if found_so_far[stop - 1] < labels.sum()) or [1]
         read = read[: stops[-1]]
 
         # The irrelevant records that are nearest the relevant ones are the likeliest to be sampled.
@@ -111,22 +117,22 @@ class Pool:
         while labels[read].sum() < min(0.9 * labels.sum(), labels.sum() - 1) and len(read) < MOST_READ:
             said = labels[read]
             votes = np.where(said, 2 / (said.sum() + 2), -1.6 / ((~said).sum() + 4)).astype(np.float32)
-            scores = priors[rows] @ [0.5, 0.1, 0] + features @ (features[read].T @ votes)
+            scores = priors[rows] @ [0.7, 0.1, 0] + features @ (features[read].T @ votes)
             scores[read] = -np.inf
             read += list(np.argsort(-scores)[: max(5, len(read) // 6)])
         return rows[read]
 
 
 class Parameters(torch.nn.Module):
-    def __init__(self, kinds: list[str]) -> None:
+    def __init__(self, kinds: list[str], size: float) -> None:
         super().__init__()
         self.kinds = [*kinds, *VECTORS, *PRIORS]
         self.log_variances = torch.nn.Parameter(torch.tensor([HELD.get(kind, 0.4) for kind in self.kinds]).log())
         self.log_variances.register_hook(lambda gradient: gradient * torch.tensor([k not in HELD for k in self.kinds]))
-        self.priors = torch.nn.Parameter(torch.tensor([1.0, 0.3, 0.0]))
-        # For the relevant, irrelevant and unread records: the log weight at a typical size, and its power.
-        self.typical = torch.tensor([25.0, 100.0, 5000.0])
-        self.classes = torch.nn.Parameter(torch.tensor([[1.5, 0.0], [0.0, -1.0], [-1.0, 0.0]]))
+        self.priors = torch.nn.Parameter(torch.tensor([0.3, -0.3]))
+        # For each power law of Weights: the log of its value at a typical size, and its power.
+        self.typical = torch.tensor([15.0, 60.0, size, 5.0])
+        self.classes = torch.nn.Parameter(torch.tensor([[1.5, 0.0], [-0.5, -0.5], [-2.0, 0.0], [0.0, -1.5]]))
 
     def class_parameters(self) -> list[tuple[torch.Tensor, torch.Tensor]]:
         powers = self.classes[:, 1] / 3  # So that a step changes the weights as much as a step of the others does.
@@ -138,8 +144,9 @@ class Parameters(torch.nn.Module):
         kernel = kernels[:, :trained] @ variances[: -len(PRIORS)] + INTERCEPT_VARIANCE
         kernel = kernel + episode.priors * variances[-len(PRIORS) :] @ episode.priors[:trained].T
         labels = torch.cat([torch.zeros(first, dtype=torch.bool), episode.labels[first:trained]])
-        sizes = int(labels.sum()), stop - int(labels.sum()), episode.size - stop
-        relevant, irrelevant, unread = map(class_weight, self.class_parameters(), sizes)
+        found = min(int(labels.sum()), MOST_RELEVANT)
+        sizes = found, stop - int(labels.sum()), episode.size - stop, found
+        relevant, irrelevant, unread, search = map(power_law, self.class_parameters(), sizes)
         weights = torch.cat(
             [(unread * sizes[2] / first).expand(first), torch.where(labels[first:], relevant, irrelevant)]
         )
@@ -154,7 +161,9 @@ class Parameters(torch.nn.Module):
         with torch.no_grad():  # Near the optimum, the last step alone carries the gradient.
             for _ in range(NEWTON_STEPS - 1):
                 scores = kernel[:trained] @ newton_step(scores)
-        scores = kernel[trained:] @ newton_step(scores) + episode.priors[trained:] @ self.priors
+        scores = kernel[trained:] @ newton_step(scores) + episode.priors[trained:] @ torch.cat(
+            [search[None], self.priors]
+        )
         left = episode.labels[trained:]
         before = ((scores[~left] - scores[left][:, None]) / (0.15 * scores.std())).sigmoid()
         return 10 + 0.3 * sizes[1] + (before @ episode.represents[trained:][~left]).clamp(max=1500)
@@ -165,13 +174,13 @@ class Parameters(torch.nn.Module):
 
         return Weights(
             dict(zip(self.kinds, rounded(self.log_variances.exp()), strict=True)),
-            dict(zip(PRIORS, rounded(self.priors), strict=True)),
+            dict(zip(PRIORS[1:], rounded(self.priors), strict=True)),
             *(tuple(rounded(torch.stack(pair))) for pair in self.class_parameters()),
         )
 
 
 def fit(episodes: list[Episode], kinds: list[str], random: np.random.Generator) -> Weights:
-    parameters = Parameters(kinds)
+    parameters = Parameters(kinds, episodes[0].size)
     optimiser = torch.optim.Adam(parameters.parameters(), 0.08)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, STEPS)
     for episode in random.choice(episodes, STEPS):
@@ -183,6 +192,7 @@ def fit(episodes: list[Episode], kinds: list[str], random: np.random.Generator) 
         torch.nn.utils.clip_grad_norm_(parameters.parameters(), 1)
         optimiser.step()
         schedule.step()
+        parameters.priors.data[0].clamp_(min=0)  # The headings tell trials only roughly, and no review shuns them.
     return parameters.weights()
 
 
@@ -194,12 +204,14 @@ def main() -> None:
     with picodex.open_index(given.index) as index, index.view() as view:
         simulator = Simulator(given.records, view.vocabulary)
         pool = Pool(view, list(simulator.headings))
-        reviews = (review for closed in (False, True) for review in islice(simulator.reviews(closed=closed), REVIEWS))
-        episodes = []
-        for review in reviews:
-            with suppress(picodex.UsageError):  # A heading such as "Therapeutics" is no question.
-                episodes.append(pool.episode(review, random))
-    OUTPUT.write_bytes(msgspec.json.format(msgspec.json.encode(fit(episodes, list(pool.terms), random))) + b"\n")
+        fitted = []
+        for closed in (True, False):
+            episodes = []
+            for review in islice(simulator.reviews(closed=closed), REVIEWS[closed]):
+                with suppress(picodex.UsageError):  # A heading such as "Therapeutics" is no question.
+                    episodes.append(pool.episode(review, random))
+            fitted.append(fit(episodes, list(pool.terms), random))
+    OUTPUT.write_bytes(msgspec.json.format(msgspec.json.encode(Fitted(*fitted))) + b"\n")
 
 
 if __name__ == "__main__":

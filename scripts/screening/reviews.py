@@ -18,7 +18,8 @@ _DESIGNS = (
     *("Treatment Outcome", "Prospective Studies"),
 )
 _LARGEST_SET = 1000
-_LENIENCY = 0.08  # Real reviewers keep some records that miss one criterion. This is their share of the relevant ones.
+# Reviewers keep some records that miss one criterion, and exclude others for reasons that no heading shows.
+_LENIENCY, _SEVERITY = 0.1, 0.2
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,15 @@ class Simulator:
     def _named(self, *names: str) -> set[str]:
         return set().union(*(self._having[self._vocabulary.heading(name)] for name in names))
 
-    def _heading(self, record: str, semantic_type: tuple[str, ...], least: int, most: int) -> str | None:
+    def _heading(
+        self, record: str, semantic_type: tuple[str, ...], least: int, most: int, *, own_only: bool = False
+    ) -> str | None:
         """One of the record's own, or of those above them."""
         own = self.headings[record]
         above = {top for c in own for top in (c, *self._vocabulary.parents(c), *self._vocabulary.classes(c))}
         fitting = [
             concept
-            for concept in sorted(above)
+            for concept in (own if own_only else sorted(above))
             if least <= len(self._having[concept]) <= most and has_type(self._vocabulary, concept, semantic_type)
         ]
         return self._random.choice(fitting) if fitting else None
@@ -78,8 +81,8 @@ class Simulator:
         chance, trials, asked = self._random.random, sorted(self._trials), set()
         while True:
             example = self._random.choice(trials)
-            treatment = self._heading(example, SUBSTANCE + PROCEDURE, 300 if closed else 15, 3000)
-            condition = self._heading(example, CONDITION, 15, 4000)
+            treatment = self._heading(example, SUBSTANCE + PROCEDURE, 300 if closed else 5, 3000 if closed else 1000)
+            condition = self._heading(example, CONDITION, 5, 4000 if closed else 2500, own_only=not closed)
             if not treatment or not condition or (treatment, condition) in asked:
                 continue
             records = self._having[treatment]
@@ -91,13 +94,14 @@ class Simulator:
                 criteria[1] = criteria[1].union(*(self._having[other] for other in others if other))
             if (strictness := chance()) > 0.15:
                 criteria.append(self._trials if strictness > 0.5 else self._on_people)
-            if chance() < (0.8 if closed else 0.4):
+            if chance() < (0.8 if closed else 0.3):
                 criteria.append(self._unstated(set.intersection(*criteria)))
             relevant = set.intersection(*criteria)
-            if not 10 <= len(relevant) <= (0.25 * len(records) if closed else 120):
+            if not (25 <= len(relevant) <= 0.35 * len(records) if closed else 4 <= len(relevant) <= 70):
                 continue
             but_one = (set.intersection(records, *criteria[:n], *criteria[n + 1 :]) for n in range(1, len(criteria)))
             near = sorted(set().union(*but_one) - relevant)
+            relevant -= set(self._random.sample(sorted(relevant), round(_SEVERITY * len(relevant))))
             relevant |= set(self._random.sample(near, min(len(near), round(_LENIENCY * len(relevant)))))
             asked.add((treatment, condition))
             names = [natural_order(self._vocabulary.name_of(concept)) for concept in (treatment, condition)]

@@ -28,7 +28,7 @@ def test_it_learns_a_criterion_that_the_question_lacks_and_finds_what_the_search
 ):
     if is_large:
         monkeypatch.setattr("picodex.review.screening.scope.LARGEST_CLOSED", 10)
-        for name in ("_SAMPLE", "_BY_SEARCH", "_BY_TERMS", "_BY_VECTOR"):
+        for name in ("_SAMPLE", "_BY_SEARCH", "_BY_TERMS", "_BY_TITLE", "_BY_VECTOR"):
             monkeypatch.setattr(f"picodex.review.learning.learner.{name}", 10)
     read, count = [], TermCounter.count
     monkeypatch.setattr(TermCounter, "count", lambda self, entries: count(self, (read.append(e) or e for e in entries)))

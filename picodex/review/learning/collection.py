@@ -15,7 +15,7 @@ from picodex.engine.protocol import Match, Snapshot
 from picodex.query.context import SearchContext
 from picodex.review.learning.features import Counted, TermCounter, inverse_frequencies, tf_idf
 from picodex.review.learning.model import Features
-from picodex.review.learning.weights import INTERCEPT_VARIANCE, PRIORS, RANKED, VECTORS, fitted, prior_features
+from picodex.review.learning.weights import INTERCEPT_VARIANCE, PRIORS, RANKED, VECTORS, Weights, prior_features
 from picodex.vectors.encoder import Vectors
 from picodex.vectors.records import restore
 
@@ -26,16 +26,22 @@ class _Row(NamedTuple):
     columns: NDArray[np.int32]
     values: Vectors
     dense: Vectors  # The vectors, the priors and a constant.
-    prior: float
+    priors: Vectors
 
 
 class Collection:
     """It holds for one state of the index. A random `sample` of the records to screen says how rare each term is."""
 
     def __init__(
-        self, snapshot: Snapshot, context: SearchContext, sample: Sequence[str], ranks: Mapping[str, int]
+        self,
+        snapshot: Snapshot,
+        context: SearchContext,
+        sample: Sequence[str],
+        ranks: Mapping[str, int],
+        weights: Weights,
     ) -> None:
         self._context, self._ranks, self._counter = context, ranks, TermCounter(context.vocabulary)
+        self._scales = {kind: np.float32(sqrt(variance)) for kind, variance in weights.variances.items()}
         matches, counted = self._read(snapshot, sample)
         self._idf = {kind: inverse_frequencies(counts) for kind, counts in counted.terms.items()}
         widths = list(map(len, self._idf.values()))
@@ -57,8 +63,8 @@ class Collection:
         return Features(csr_array(parts, shape=(len(ids), self._width)), np.array(dense))
 
     def priors(self, ids: Sequence[str]) -> Vectors:
-        """What is added to the scores of records whose features have been asked for."""
-        return np.array([self._rows[name].prior for name in ids], np.float32)
+        """A column for each of PRIORS, for records whose features have been asked for."""
+        return np.array([self._rows[name].priors for name in ids])
 
     def best_terms(self, kind: str, merits: Vectors, count: int) -> dict[str, int]:
         """The stems of "words" or the ids of "concepts" with the highest positive merit, each with its column."""
@@ -73,8 +79,7 @@ class Collection:
         return matches, self._counter.count(match.entry for match in matches)
 
     def _add(self, snapshot: Snapshot, matches: Sequence[Match], counted: Counted) -> None:
-        weights = fitted()
-        scales = {kind: np.float32(sqrt(variance)) for kind, variance in weights.variances.items()}
+        scales = self._scales
         terms = hstack(
             [tf_idf(counts, self._idf[kind]) * scales[kind] for kind, counts in counted.terms.items()], "csr"
         )
@@ -91,7 +96,6 @@ class Collection:
         dense = np.hstack(
             [vectors.reshape(len(matches), -1), priors * np.array([scales[name] for name in PRIORS]), constant]
         )
-        added = (priors @ [weights.priors[name] for name in PRIORS]).tolist()
         for row, match in enumerate(matches):
             own = slice(*terms.indptr[row : row + 2])
-            self._rows[match.id] = _Row(columns[own], terms.data[own], dense[row], added[row])
+            self._rows[match.id] = _Row(columns[own], terms.data[own], dense[row], priors[row])

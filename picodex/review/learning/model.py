@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import LinearOperator, cg
 
 from picodex.review.learning.weights import NEWTON_STEPS
@@ -31,7 +31,8 @@ class Model(NamedTuple):
     dense: Vectors
 
     def scores(self, features: Features) -> Vectors:
-        known = np.pad(self.sparse, (0, features.sparse.shape[1] - len(self.sparse)))
+        further = features.sparse.shape[1] - len(self.sparse)
+        known = np.pad(self.sparse, (0, further)) if further else self.sparse
         scores: Vectors = features.sparse @ known + features.dense @ self.dense
         return scores
 
@@ -54,8 +55,11 @@ def fit(features: Features, labels: NDArray[np.bool_], weights: Vectors) -> Mode
             return result
 
         system = LinearOperator((len(labels), len(labels)), product, dtype=np.float32)
+        # The records' weights differ a thousandfold, which the preconditioner evens out.
+        evened = diags_array(1 / (1 + roots**2))
         # Solving for the change makes the tolerance relative to what is still wrong.
-        change, _ = cg(system, roots * (targets - scores) - dual / roots, rtol=_TOLERANCE, maxiter=_MOST_ITERATIONS)
+        wrong = roots * (targets - scores) - dual / roots
+        change, _ = cg(system, wrong, rtol=_TOLERANCE, maxiter=_MOST_ITERATIONS, M=evened)
         stepped: Vectors = dual + roots * change
         return stepped
 

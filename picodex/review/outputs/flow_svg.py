@@ -2,14 +2,17 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
+from statistics import fmean
 from typing import NamedTuple
+from unicodedata import east_asian_width
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from picodex.formats.writers.rows import one_line
 from picodex.review.outputs.flow import Flow
 
 _MARGIN, _BAND, _GAP, _PADDING, _LINE, _INDENT = 12, 28, 36, 12, 18, 14
-_WIDTH, _CHARACTERS = 300, 40  # Of a box. The characters fit in a font as wide as DejaVu Sans.
+_WIDTH, _CHARACTERS = 310, 42  # Of a box. The characters fit in a font as wide as DejaVu Sans.
+_LEAST_BAND = 84  # Room for the word "Included".
 _MOST_LISTED, _LONGEST_NAME = 12, 120
 _INK, _YELLOW, _BLUE, _GREY = "#1a1a1a", "#ffc000", "#a9c8ec", "#e2e2e2"
 _UNBROKEN = "\xa0"
@@ -99,7 +102,7 @@ def flow_svg(flow: Flow) -> bytes:
 
     tops, bottoms = [], [first - _GAP]
     for step, leaving in _rows(flow):
-        top, height = bottoms[-1] + _GAP, max(_height(step), _height(leaving))
+        top, height = bottoms[-1] + _GAP, max(_height(step), _height(leaving) if leaving else _LEAST_BAND)
         if tops:
             _arrow(svg, (centre, bottoms[-1]), (centre, top))
         _box(svg, left, top, height, step, "white")
@@ -132,7 +135,13 @@ def _add(parent: Element, tag: str, **attributes: object) -> Element:
 
 
 def _wrapped(lines: list[_Line]) -> list[_Line]:
-    return [_Line(part, depth) for text, depth in lines for part in textwrap.wrap(text, _CHARACTERS - 2 * depth)]
+    return [_Line(part, line.depth) for line in lines for part in textwrap.wrap(line.text, _characters(line))]
+
+
+def _characters(line: _Line) -> int:
+    """How many fit in a box. Capitals and East Asian characters are wider than the rest."""
+    widths = [2 if east_asian_width(one) in "WF" else 1.4 if one.isupper() else 1 for one in line.text]
+    return int((_CHARACTERS - 2 * line.depth) / fmean(widths))
 
 
 def _height(lines: list[_Line]) -> int:

@@ -1,0 +1,36 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from picodex.cli import app
+
+
+@pytest.fixture
+def screen(shelf):
+    def run(*arguments, keys=None):
+        places = ["--index", str(shelf.location), "--folder", str(shelf.saved.folder)]
+        return CliRunner().invoke(app, ["screen", *map(str, arguments), *places], input=keys)
+
+    return run
+
+
+def test_single_keys_decide_give_reasons_and_undo(shelf, screen, monkeypatch):
+    assert "need a terminal" in str(screen("review").exception)
+    monkeypatch.setattr("picodex.commands.screen._has_keyboard", lambda: True)
+    screen("setup", "review", "--criteria", "[bold]Children", "--reason", "Adults")
+    shown = screen("review", "--reviewer", "Ana", keys="ixez1rToo small\nuq").stdout
+    said = [(vote.decision, vote.reason) for vote in shelf.review.votes("Ana")]
+    assert said == [("include", ""), ("exclude", "Adults"), ("exclude", "Too small"), ("unsure", "")]
+    assert "Criteria: [bold]Children" in shown and "1 included, 2 excluded, 1 unsure" in shown
+
+
+def test_a_script_decides_and_learns_what_could_not_be_placed(shelf, screen):
+    first = json.loads(screen("next", "review", "--limit", 1, "--format", "jsonl").stdout)["id"]
+    screen("decide", "review", first, "exclude", "--reason", "Adults")
+    assert json.loads(screen("history", "review", "--format", "jsonl").stdout)["reason"] == "Adults"
+    screen("undo", "review")
+    known = shelf.file("known.ris", "TY  - JOUR\nTI  - An invented paper that nobody indexed\nER  - \n")
+    imported = screen("import", "review", known, "--as", "include")
+    assert imported.exit_code == 3 and "nobody indexed" in imported.stderr
+    assert json.loads(screen("status", "review", "--format", "json").stdout)["abstract"]["undecided"] == 5
