@@ -85,22 +85,25 @@ async function search(signal) {
 
 /** Brings every count up to date. A long list is left as it is, since the reader is working through it. */
 function refresh() {
-  forgetMap();
-  if (byId("search").hidden || !isListLong() || shownTotal === undefined) {
+  shownTotal = undefined;
+  if (byId("search").hidden || !isListLong()) {
     shown = undefined;
+    forgetMap();
     return byId("search").hidden || showSearch();
   }
-  if (!byId("map").hidden) showMap(compareTotal);
   searching(async (signal) => {
     const results = await call("search", { query: asked({ limit: 1, partial: false }), signal });
     showAccount(results);
     updateListing(results);
+    forgetMap();
+    if (!byId("map").hidden) showMap(compareTotal);
   }, showFailure);
 }
 
 /** The side panel and the chosen filters stay, as they may be what has to be mended. */
 function showFailure(error) {
   shown = undefined;
+  forgetListing();
   showUnderstanding(null);
   showChosen(null);
   showCounts(null);
