@@ -16,7 +16,7 @@ from tests.indexer.services import serving
 from tests.web.sites import STROKE_TRIALS, make_index
 
 # These say in each command what they act on there; the test of options still holds their kind of value.
-WORDED_BY_COMMAND = {"--format", "--output", "--replace", "--source", "--syntax"}
+WORDED_BY_COMMAND = {"--format", "--limit", "--only", "--output", "--replace", "--source", "--syntax"}
 
 
 def invoke(*arguments):

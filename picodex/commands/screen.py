@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -29,10 +28,14 @@ app = typer.Typer(name="screen", no_args_is_help=True, cls=_StartByDefault)
 
 DecisionName = Literal["include", "exclude", "unsure"]
 StageName = Literal["abstract", "full-text"]
-Stage = Annotated[StageName, typer.Option(case_sensitive=False, help="What is being read.")]
-Reason = Annotated[
-    str, typer.Option(metavar="TEXT", help='Why. For a full text that cannot be had, say "not retrieved".')
-]
+_STAGE = typer.Option(case_sensitive=False, help="Whether the decisions are on the abstract or on the full text.")
+Stage = Annotated[StageName, _STAGE]
+AnyStage = Annotated[StageName | None, _STAGE]
+Opening = AbstractContextManager["Screening"]
+_REASON = typer.Option(
+    metavar="TEXT", help='A reason for excluding. For a full text that cannot be had, say "not retrieved".'
+)
+Reason = Annotated[str, _REASON]
 Reviewer = Annotated[
     str,
     typer.Option(envvar="PICODEX_REVIEWER", metavar="NAME", help="Your name. Named reviewers screen independently."),
@@ -40,7 +43,7 @@ Reviewer = Annotated[
 
 
 @contextmanager
-def _screening(name: str, folder: Path | None, index: str) -> Iterator["Screening"]:
+def _screening(name: Name, folder: Folder = None, index: common.Index = common.DEFAULT_INDEX) -> Iterator["Screening"]:
     from picodex.api.search import open_index
 
     with open_index(index) as searched, opened(folder).screening(name, searched) as screening:
@@ -63,12 +66,11 @@ def screen() -> None:
 
 
 @app.command()
+@common.with_options(review=_screening)
 def start(
-    name: Name,
+    review: Opening,
     stage: Stage = "abstract",
     reviewer: Reviewer = "",
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Go through the records with single keys. The word "start" may be left out.
 
@@ -78,27 +80,23 @@ def start(
     """
     from picodex.commands.render.screening import go_through
 
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         if not _has_keyboard():
             raise UsageError("Single keys need a terminal; in a script, use `screen next` and `screen decide`.")
         go_through(screening, stage, reviewer)
 
 
 @app.command("next")
+@common.with_options(review=_screening)
 def next_records(
-    name: Name,
+    review: Opening,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many records.")] = 10,
     stage: Stage = "abstract",
     reviewer: Reviewer = "",
-    format: Annotated[
-        Literal["table", "jsonl", "csv", "ris", "nbib"] | None,
-        typer.Option(case_sensitive=False, help="What to write. Default: by the ending of --output, else table."),
-    ] = None,
+    format: Annotated[Literal["table", "jsonl", "csv", "ris", "nbib"] | None, common.format_option("table")] = None,
     output: common.Output = None,
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """List the undecided records that are likeliest to be included.
+    """List the likeliest undecided records.
 
     \b
     Example:
@@ -107,7 +105,7 @@ def next_records(
     from picodex.api.export import destination, hit_row
 
     to = destination(format, output, default="table")
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         hits = screening.next(limit, stage=stage, reviewer=reviewer)
         if to.holds_records:
             tell_written(to.write_rows(map(hit_row, hits)))
@@ -120,18 +118,19 @@ def next_records(
 
 
 @app.command()
+@common.with_options(review=_screening)
 def decide(
-    name: Name,
+    review: Opening,
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="The records' ids, PMIDs or DOIs.")],
-    decision: Annotated[DecisionName, typer.Argument(metavar="include|exclude|unsure", case_sensitive=False)],
+    decision: Annotated[
+        DecisionName, typer.Argument(metavar="include|exclude|unsure", case_sensitive=False, help="The decision.")
+    ],
     stage: Stage = "abstract",
     reason: Reason = "",
     reviewer: Reviewer = "",
     ruling: Annotated[
         bool, typer.Option("--ruling", help="Override the earlier decisions, to settle a conflict.")
     ] = False,
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Include or exclude records, or say that you are unsure.
 
@@ -142,17 +141,16 @@ def decide(
     """
     from picodex.commands.render.votes import vote_line
 
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         warn_of(map(vote_line, screening.decide(ids, decision, stage, reason, reviewer, ruling=ruling)), "Saved")
 
 
 @app.command()
+@common.with_options(review=_screening)
 def undo(
-    name: Name,
+    review: Opening,
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Undo your last decision on this record.")] = None,
     reviewer: Reviewer = "",
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Take back your last decision or import.
 
@@ -162,19 +160,18 @@ def undo(
     """
     from picodex.commands.render.votes import vote_line
 
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         warn_of(map(vote_line, screening.undo(id, reviewer=reviewer)), "Undone")
 
 
 @app.command()
+@common.with_options(review=_screening)
 def history(
-    name: Name,
+    review: Opening,
     reviewer: Reviewer = "",
     format: common.ListFormat = "text",
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """List the decisions, the oldest first: everyone's, or one reviewer's.
+    """List the decisions, the oldest first.
 
     \b
     Example:
@@ -182,7 +179,7 @@ def history(
     """
     from picodex.commands.render.votes import vote_line
 
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         for vote in screening.votes(reviewer or None):
             if format == "jsonl":
                 print_json(vote)
@@ -191,12 +188,11 @@ def history(
 
 
 @app.command()
+@common.with_options(review=_screening)
 def status(
-    name: Name,
+    review: Opening,
     reviewer: Reviewer = "",
     format: common.ReportFormat = "text",
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Show the progress, the conflicts, and whether you may stop.
 
@@ -206,7 +202,7 @@ def status(
     """
     from picodex.commands.render.votes import status_lines
 
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         found = screening.status(reviewer)
     if format == "json":
         print_json(found)
@@ -215,21 +211,19 @@ def status(
 
 
 @app.command()
+@common.with_options(review=_screening)
 def setup(
-    name: Name,
+    review: Opening,
     criteria: Annotated[str | None, typer.Option(metavar="TEXT", help="The inclusion criteria.")] = None,
-    reason: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TEXT", help="A reason for excluding, to choose from. Repeat it for each."),
-    ] = None,
+    reason: Annotated[list[str] | None, _REASON] = None,
     divided: Annotated[
         bool | None,
         typer.Option("--divided/--independent", help="Whether named reviewers share out the records or each read all."),
     ] = None,
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """Set or show the inclusion criteria and the reasons for excluding.
+    """Set or show the criteria and the reasons for excluding.
+
+    Give --reason once for each reason that the reviewers may choose from.
 
     \b
     Example:
@@ -237,29 +231,28 @@ def setup(
     """
     from picodex.commands.render.votes import settings_lines
 
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         if (criteria, reason, divided) != (None, None, None):
             screening.configure(criteria=criteria, reasons=reason, divided=divided)
         say("\n".join(settings_lines(screening.settings())))
 
 
 @app.command("import")
+@common.with_options(review=_screening)
 def import_decisions(
-    name: Name,
+    review: Opening,
     files: common.Files,
     decision: Annotated[
         DecisionName | None, typer.Option("--as", case_sensitive=False, help="Give every record this decision.")
     ] = None,
-    stage: Annotated[
-        StageName | None, typer.Option(case_sensitive=False, help="Default: as the file says, else abstract.")
-    ] = None,
+    stage: AnyStage = None,
     reason: Reason = "",
-    reviewer: Annotated[str, typer.Option(metavar="NAME", help="Whose decisions, where the file does not say.")] = "",
+    reviewer: Reviewer = "",
     encoding: common.Encoding = None,
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """Take over decisions from Rayyan, ASReview, Covidence or any reference file.
+    """Take over decisions from Rayyan, ASReview or Covidence.
+
+    With --as, any reference file will do. --stage and --reviewer count where the file does not say.
 
     Each record that is not in the index is named, and the exit code is then 3. A damaged file changes nothing.
 
@@ -268,7 +261,7 @@ def import_decisions(
       picodex screen import asthma articles.csv
       picodex screen import asthma known-trials.ris --as include
     """
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         done = screening.import_decisions(files, decision, stage, reason, reviewer, encoding=encoding)
     warn_of(done.unplaced, "Not placed")
     warn(
@@ -281,23 +274,22 @@ def import_decisions(
 
 
 @app.command()
+@common.with_options(review=_screening)
 def export(
-    name: Name,
+    review: Opening,
     only: Annotated[
         list[str] | None,
         typer.Option(metavar="RESULT", help="included, excluded, unsure, conflict or undecided. It may be repeated."),
     ] = None,
-    stage: Annotated[
-        StageName | None, typer.Option(case_sensitive=False, help="Default: the last that each record has reached.")
-    ] = None,
+    stage: AnyStage = None,
     reviewer: Reviewer = "",
     format: common.RecordFormat = None,
     output: common.Output = None,
     split: common.Split = False,
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Write records with their decisions; by default, all that have one.
+
+    Without --stage, each record has its result at the last stage that it has reached.
 
     \b
     Examples:
@@ -307,20 +299,16 @@ def export(
     from picodex.api.export import destination
 
     to = destination(format, output, split, default="jsonl")
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         tell_written(to.write_rows(screening.rows(only or (), stage, reviewer=reviewer)))
 
 
 @app.command()
+@common.with_options(review=_screening)
 def flow(
-    name: Name,
-    format: Annotated[
-        Literal["svg", "json", "csv"] | None,
-        typer.Option(case_sensitive=False, help="What to write. Default: by the ending of --output, else svg."),
-    ] = None,
+    review: Opening,
+    format: Annotated[Literal["svg", "json", "csv"] | None, common.format_option("svg")] = None,
     output: common.Output = None,
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
     """Draw the PRISMA 2020 flow diagram, or write its counts.
 
@@ -333,22 +321,18 @@ def flow(
     from picodex.api.export import destination
 
     to = destination(format, output, default="svg", offered=("svg", "json", "csv"))
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         to.write_bytes([screening.flow_file(to.format)])
 
 
 @app.command()
+@common.with_options(review=_screening)
 def table(
-    name: Name,
-    format: Annotated[
-        Literal["md", "csv", "json"] | None,
-        typer.Option(case_sensitive=False, help="What to write. Default: by the ending of --output, else md."),
-    ] = None,
+    review: Opening,
+    format: Annotated[Literal["md", "csv", "json"] | None, common.format_option("md")] = None,
     output: common.Output = None,
-    folder: Folder = None,
-    index: common.Index = common.DEFAULT_INDEX,
 ) -> None:
-    """Draft the table of included studies, with the source of each value.
+    """Draft the table of included studies, with its sources.
 
     \b
     Example:
@@ -357,7 +341,7 @@ def table(
     from picodex.api.export import destination
 
     to = destination(format, output, default="md", offered=("md", "csv", "json"))
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         written = screening.studies_file(to.format)
     if to.output or to.format != "md":
         to.write_bytes([written])
@@ -366,7 +350,8 @@ def table(
 
 
 @app.command()
-def update(name: Name, folder: Folder = None, index: common.Index = common.DEFAULT_INDEX) -> None:
+@common.with_options(review=_screening)
+def update(review: Opening) -> None:
     """Begin an update of the review.
 
     What has been decided so far becomes the previous version.
@@ -377,6 +362,6 @@ def update(name: Name, folder: Folder = None, index: common.Index = common.DEFAU
     Example:
       picodex screen update asthma
     """
-    with _screening(name, folder, index) as screening:
+    with review as screening:
         screening.start_update()
     warn("The decisions so far are now the review's previous version.")

@@ -124,18 +124,18 @@ Split = Annotated[
 Quiet = Annotated[bool, typer.Option("--quiet", help="Show no progress, only the summary, warnings and errors.")]
 
 
-def _format(default: str = "") -> Any:
+def format_option(default: str = "") -> Any:
     chosen = f" By default the ending of --output decides, and with no file it is {default}." if default else ""
     return typer.Option("--format", case_sensitive=False, help=f"The format to write.{chosen}")
 
 
 # Everywhere, json is one document and jsonl has an object on each line.
-ReportFormat = Annotated[Literal["text", "json"], _format()]
-ListFormat = Annotated[Literal["text", "jsonl"], _format()]
-TextFormat = Annotated[Literal["text", "json"] | None, _format("text")]
-RecordFormat = Annotated[Literal["jsonl", "csv", "ris", "nbib"] | None, _format("jsonl")]
-HitFormat = Annotated[Literal["table", "jsonl", "csv", "ris", "nbib", "trec"] | None, _format("table")]
-RunFormat = Annotated[Literal["table", "json", "jsonl", "csv", "ris", "nbib"] | None, _format("table")]
+ReportFormat = Annotated[Literal["text", "json"], format_option()]
+ListFormat = Annotated[Literal["text", "jsonl"], format_option()]
+TextFormat = Annotated[Literal["text", "json"] | None, format_option("text")]
+RecordFormat = Annotated[Literal["jsonl", "csv", "ris", "nbib"] | None, format_option("jsonl")]
+HitFormat = Annotated[Literal["table", "jsonl", "csv", "ris", "nbib", "trec"] | None, format_option("table")]
+RunFormat = Annotated[Literal["table", "json", "jsonl", "csv", "ris", "nbib"] | None, format_option("table")]
 
 ByStudy = Annotated[bool, typer.Option("--by-study", help="Keep the records of one trial together.")]
 

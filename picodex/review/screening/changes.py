@@ -43,7 +43,7 @@ def latest_step(votes: Sequence[Vote], reviewer: str) -> list[Vote]:
     own = [vote for vote in votes if vote.reviewer == reviewer or (vote.imported_from and not reviewer)]
     if not own:
         raise NotFoundError(f"{reviewer or 'The unnamed reviewer'} has no decision to undo.")
-    return [vote for vote in own if vote.request == own[-1].request]
+    return [vote for vote in votes if vote.request == own[-1].request]
 
 
 def latest_vote(standing: Standing | None, reviewer: str) -> list[Vote]:
