@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+# PyPI's torch for Linux brings several GB of CUDA. The README gives the address of PyTorch's build for the CPU.
+INSTALL_TORCH := $(if $(TORCH_CPU_INDEX),$(INSTALL) --no-deps --index-url $(TORCH_CPU_INDEX) torch)
 
 .PHONY: demo test lint wheel-check gpu
 
@@ -24,11 +27,13 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(INSTALL_TORCH)
+	$(INSTALL) --editable .
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(INSTALL_TORCH)
+	$(INSTALL) --editable ".[dev]"
 	touch $@ $(VENV)/installed
 
 # faiss-gpu and faiss-cpu both install as `faiss`, so the GPU gets an environment of its own.

@@ -249,3 +249,14 @@ def test_links_resolve(page):
 
 def test_the_readme_links_to_every_page():
     assert set(ROOT.resolve().glob("docs/*.md")) <= {file for file, _ in links(ROOT / "README.md")}
+
+
+def test_the_python_reference_has_every_public_name():
+    assert set(picodex.__all__) <= {span.partition("(")[0] for span in spans(ROOT / "docs/python.md")}
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "papers.md"])
+def test_every_module_that_the_maps_name_exists(page):
+    modules = [path.as_posix() for top in ("picodex", "benchmarks", "tests") for path in (ROOT / top).rglob("*.py")]
+    for name in (span for span in spans(ROOT / "docs" / page) if span.endswith(".py")):
+        assert any(module.endswith(f"/{name}") for module in modules), name
