@@ -39,6 +39,7 @@ function editedNotice() {
 /** On a narrow screen the panel is under the editor, and out of sight. */
 function show(...content) {
   fill(panel, content);
+  if (isEdited() && document.activeElement.matches("textarea")) return; // Someone is typing.
   if (panel.getBoundingClientRect().top >= form.getBoundingClientRect().bottom) panel.scrollIntoView();
 }
 

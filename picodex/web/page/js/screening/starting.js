@@ -14,6 +14,10 @@ const SCOPES = {
 };
 
 const dialog = el("dialog.panel", { "aria-labelledby": "starting-title" });
+// They keep what was typed if the dialog is closed, to look at the search again.
+const name = el("input", { required: true, maxlength: 80, autocomplete: "off", autofocus: true });
+const criteria = el("textarea", { rows: 5 });
+
 document.body.append(dialog);
 closeOnBack(dialog);
 
@@ -24,8 +28,6 @@ const asBody = (query) =>
   );
 
 function ask(kind, search) {
-  const name = el("input", { id: "review-name", required: true, maxlength: 80, autocomplete: "off", autofocus: true });
-  const criteria = el("textarea", { id: "first-criteria", rows: 5 });
   const complaint = el("p.complaint", { role: "alert" });
 
   async function start(event) {
@@ -34,6 +36,7 @@ function ask(kind, search) {
       const saved = await call("reviews", { body: { name: name.value.trim(), [kind]: search } });
       if (criteria.value.trim())
         await call(`reviews/${encodeURIComponent(saved.name)}/settings`, { body: { criteria: criteria.value } });
+      event.target.reset();
       dialog.close();
       go(changed({ view: "reviews", review: saved.name, part: null, stage: null, again: null }));
     } catch (error) {
