@@ -13,7 +13,7 @@ from pathlib import Path
 
 import marisa_trie
 
-from picodex.indexer.duplicates.typos import WORD_LIST
+from picodex.dictionary import WORD_LIST
 from picodex.text import american, words
 from picodex.vocabulary import Vocabulary
 

@@ -2,17 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from itertools import product
-from pathlib import Path
 
-import marisa_trie
 from more_itertools import unique_justseen
 from rapidfuzz.distance import OSA
 
+from picodex.dictionary import is_word
 from picodex.text import STOP_WORDS
-
-WORD_LIST = Path(__file__).parents[2] / "data" / "words.marisa"
 
 # Opposites are coined freely, so no list has them all.
 _OPPOSITES = re.compile(r"(?:ab|af|ante|infra|macro)(\w+) (?:ad|ef|anti|intra|micro)\1")
@@ -25,15 +21,6 @@ _FOREIGN = frozenset(
     "und der die das bei mit von zur fur nach een het bij och hos ve ile na "
     "en al una sobre il nel nella dei delle au aux sur avec im zum ein eine einer voor og til av um uma nas".split()
 )
-
-
-@cache
-def _word_list() -> marisa_trie.Trie:
-    return marisa_trie.Trie().mmap(str(WORD_LIST))
-
-
-def is_word(word: str) -> bool:
-    return word in _word_list()
 
 
 def is_foreign(title: Sequence[str]) -> bool:
