@@ -144,7 +144,7 @@ def variant(line: str, given: Slot | None, fillers: Fillers, rng: random.Random,
     text, spans, position = "", [], 0
     for match in MARK.finditer(line):
         letter, said = match.groups()
-        if not said or (vary and letter not in "pi" and rng.random() < 0.5):
+        if not said or (vary and letter not in "pic" and rng.random() < 0.5):
             said = fillers.draw(fillers.slot(letter, said or ""), rng)
         text += _mistyped(line[position : match.start()], rng) if vary else line[position : match.start()]
         said = _mistyped(said, rng) if vary else said
