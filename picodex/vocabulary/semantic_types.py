@@ -35,6 +35,7 @@ NOT_MEDICAL = ("B01", "B02", "K", "V", "Z")
 MEASURABLE = ("C", "F", "G", "E01", "I03", "N")
 # MeSH files depression and anxiety under behaviour. These are longer than a tree top, so use `is_mental_symptom`.
 _MENTAL_SYMPTOMS = ("F01.145.126", "F01.470.132")
+_DRUG_COMBINATIONS = ("D26.310",)
 
 # What the fields of a trial's registration can name.
 REGISTERED_POPULATION = ("C", "F01", "F03", "E04", "G08", "B04")
@@ -79,3 +80,7 @@ def has_type(vocabulary: Graph, concept: str, semantic_type: SemanticType) -> bo
 
 def is_mental_symptom(vocabulary: Graph, concept: str) -> bool:
     return under(vocabulary.tree_numbers(concept), _MENTAL_SYMPTOMS)
+
+
+def is_drug_combination(vocabulary: Graph, concept: str) -> bool:
+    return any(under(vocabulary.tree_numbers(upper), _DRUG_COMBINATIONS) for upper in vocabulary.covering(concept))

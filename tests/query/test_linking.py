@@ -1,12 +1,16 @@
 """A term must not be met by something that only looks like it, or that MeSH merely files beside it."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from picodex.api.search import open_index
 from picodex.errors import UsageError
+from picodex.query.parse.interpreter import Interpreter
 from picodex.query.parse.linker import Linker
+from picodex.query.parse.listed_terms import TABLE, listed_term
 from picodex.query.question import Question, Slot
 from picodex.text import located_stems, stems, words
 from picodex.vocabulary import Vocabulary
@@ -16,7 +20,8 @@ from tests.web.sites import add
 
 TREATMENTS = (
     "Tremelimumab|Pembrolizumab|Anti-CTLA-4 antibody|Edoxaban|Argatroban|Salmeterol|Terbutaline|Sleeve gastrectomy|"
-    "Total gastrectomy|Non-opioid analgesia|Oxycodone|Crystalloids|Balanced anaesthesia"
+    "Total gastrectomy|Non-opioid analgesia|Oxycodone|Crystalloids|Balanced anaesthesia|Durvalumab|"
+    "Acalabrutinib|Goserelin|Cetrorelix|Haloperidol|Olanzapine|TENS|Ten lessons|Sevelamer|Sodium phosphate"
 ).split("|")
 CONDITIONS = ("pre-eclampsia", "pregnancy", "gout")
 
@@ -35,7 +40,14 @@ def found(tmp_path_factory):
     ("intervention", "expected"),
     [
         ("CTLA-4 blockade", {"Tremelimumab", "Anti-CTLA-4 antibody"}),
-        ("checkpoint inhibitors", {"Tremelimumab", "Pembrolizumab", "Anti-CTLA-4 antibody"}),
+        ("checkpoint inhibitors", {"Tremelimumab", "Pembrolizumab", "Durvalumab", "Anti-CTLA-4 antibody"}),
+        ("PD-L1 inhibitors", {"Durvalumab"}),
+        ("PD-(L)1 inhibitors", {"Durvalumab", "Pembrolizumab"}),
+        ("BTK inhibitors", {"Acalabrutinib"}),
+        ("GnRH antagonists", {"Cetrorelix"}),
+        ("first-generation antipsychotics", {"Haloperidol"}),
+        ("phosphate binders", {"Sevelamer"}),
+        ("TENS", {"TENS"}),
         ("NOACs", {"Edoxaban"}),
         ("long-acting β2 agonists", {"Salmeterol"}),
         ("gastric sleeve", {"Sleeve gastrectomy"}),
@@ -66,6 +78,29 @@ def test_an_ordinary_word_is_not_an_abbreviation():
     assert [link.name for link in linker.whole("sham").links] == ["Placebos"]
     assert linker.whole("HADS") is None
     assert not any(piece.links for piece in linker.pieces("routine pads", 0, 12, [], Slot.INTERVENTION))
+
+
+def test_no_wording_is_listed_for_two_terms():
+    lines = [line for line in TABLE.read_text(encoding="utf-8").splitlines() if line and line[0] != "#"]
+    for line in lines:
+        wordings = re.split(" [=<] ", line)[0].split(" | ")
+        for wording in wordings:
+            assert wording[0] == "+" or listed_term(wording).synonyms[0] == wordings[0], wording
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        *((text, None) for text in ("pump", "counter", "inject", "SGLT3 inhibitors")),
+        ("exergames", "Exergaming"),
+        ("NK1 antagonists", "Neurokinin-1 Receptor Antagonists"),
+        ("osteoperosis", "Osteoporosis"),
+        ("alzhiemers", "Alzheimer Disease"),
+    ],
+)
+def test_a_near_concept_is_taken_only_if_it_says_the_same(text, name):
+    ((term,),) = Interpreter(Vocabulary.bundled()).understand(Question(intervention=text)).groups()
+    assert (term.concept and term.concept.name) == name
 
 
 @pytest.mark.parametrize("name", ["umeclidinium", "bempedoic acid", "boceprevir", "inclisiran", "insulin degludec"])

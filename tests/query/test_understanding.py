@@ -90,6 +90,13 @@ def test_a_common_word_is_no_slip(understand):
         ({"question": "Laparoscopy versus open repair of hernia"}, [("i", ["Laparoscopy"]), ("p", ["hernia"])]),
         ({"population": "adults with heart\nfailure with or\nwithout gout"}, [("p", ["heart failure"])]),
         ({"question": "Aspirin for heart\r\nfailure"}, [("i", ["Aspirin"]), ("p", ["heart failure"])]),
+        ({"population": "gout", "intervention": "mechanical methods"}, [("p", ["gout"])]),
+        (
+            {"population": "gout", "intervention": "cranberry products"},
+            [("p", ["gout"]), ("i", ["cranberry products"])],
+        ),
+        ({"question": "Zinc for diarrhoea in Peru"}, [("i", ["Zinc"]), ("p", ["diarrhoea"])]),
+        ({"population": "children in Africa", "intervention": "zinc"}, [("i", ["zinc"])]),
         ({"intervention": "inhaled NO"}, [("i", ["NO"])]),
         ({"intervention": "opioid-free anaesthesia"}, [("i", ["anaesthesia"])]),
         ({"intervention": "warfarin (5 mg) or aspirin"}, [("i", ["warfarin", "aspirin"])]),

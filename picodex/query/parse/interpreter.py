@@ -32,7 +32,7 @@ class Interpreter:
     def understand(self, question: Question) -> Understanding:
         question = question.checked()
         passages = self._passages(question)
-        groups = _filtering(passages)
+        groups = _filtering(passages, self.linker)
         heads = {id(piece) for passage in passages for slot in Slot for piece in likeliest_heads(passage, slot)[1]}
         found = [
             (term, id(piece) in heads)
@@ -79,7 +79,7 @@ class Interpreter:
         return replace(term, concept=self.linker.similar(term.text)) if is_unlinked and term.group else term
 
 
-def _filtering(passages: list[Passage]) -> dict[int, int]:
+def _filtering(passages: list[Passage], linker: Linker) -> dict[int, int]:
     """The group of each piece that filters, by the piece's id(). An aim that does not filter becomes an outcome."""
     numbers = count(1)
     group_of: dict[int, int] = {}
@@ -88,6 +88,9 @@ def _filtering(passages: list[Passage]) -> dict[int, int]:
         given = [passage for passage in passages if passage.given is slot]
         found = [_given_groups(passage, slot, is_alternative=len(given) > 1) for passage in given]
         groups = found[0] if len(found) == 1 else [[piece for own in found for group in own for piece in group]]
+        if slot is Slot.INTERVENTION and group_of and any(" " in passage.text for passage in given):
+            # No trial calls its treatment "biomedical", so a description without a name in it only ranks.
+            groups = [group for group in groups if not all(map(linker.only_describes, group))]
         for passage in whole:
             groups += core_groups(passage, label)
             if slot is Slot.POPULATION and any(groups):

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from picodex.annotations import Facet
-from picodex.query.parse.listed_terms import find_listed, listed_terms
+from picodex.dictionary import is_word
+from picodex.query.parse.listed_terms import find_listed, listed_term
 from picodex.query.parse.stop_words import FILLERS, ORDINARY_WORDS, OTHER_READINGS, QUALIFIERS, all_among
 from picodex.query.question import Slot
 from picodex.query.terms import How, Link
@@ -26,6 +27,10 @@ _LACKING = re.compile(r"[-‐‑ ](negative|seronegative|free|uninfected|na[iï]
 _NON = re.compile(r"\bnon[-‐‑ ](\w+)", re.IGNORECASE)
 # "Sugar lowering pills" is 0.77 from Hypoglycemic Agents; "cyclodestructive" is 0.73 from Cyclotides.
 _LEAST_SIMILARITY = 0.75
+_LONGEST_ENDING = 4  # Two forms of one word differ only in this many last letters: "surgical" and "surgery".
+_CODE = re.compile(r"\b\w*(?:\d|[A-Z]{2})\w*")
+_ADJECTIVE = re.compile(r"[A-Za-z]{4,}(?:al|ed|ive|able)")
+_NUMBER = re.compile(r"\d+")  # Another number makes another name, and is never a typo.
 _SHORTEST_RESPELT = 5
 _MOST_NAME_WORDS = 8  # The matcher still finds a longer name, as it would in running text.
 
@@ -47,6 +52,7 @@ _KINDS = (
     (semantic_types.SUBSTANCE, Kind.DRUG),
     (semantic_types.SYMPTOM, Kind.SYMPTOM),
     (semantic_types.PROCEDURE, Kind.PROCEDURE),
+    (semantic_types.PLACE, Kind.QUALIFIER),  # Abstracts seldom name the region, and often not even the country.
 )
 _EXPECTED = {
     Slot.POPULATION: (Kind.DISEASE, Kind.SYMPTOM),
@@ -71,10 +77,14 @@ class Piece:
 
 
 def search_stems(text: str, is_name: bool) -> tuple[str, ...]:
-    """Without its stop word, "vitamin A" would be any vitamin, so such a name is left to its concept."""
+    """Some names are left to their concept: as stems, "vitamin A" would be any vitamin, and "TENS" would be ten."""
     said = words(text)
-    needs_stop_word = is_name and ("a" in said or said[-1] in STOP_WORDS)
-    return () if needs_stop_word else tuple(stems(said))
+    is_mistakable = is_name and ("a" in said or said[-1] in STOP_WORDS or _reads_as_a_word(text))
+    return () if is_mistakable else tuple(stems(said))
+
+
+def _reads_as_a_word(text: str) -> bool:
+    return text.isupper() and text.lower() in ORDINARY_WORDS
 
 
 def blank_out(text: str, places: Iterable[tuple[int, int]], filler: str = " ") -> str:
@@ -105,6 +115,8 @@ class Linker:
             return Kind.DISEASE
         if semantic_types.is_mental_symptom(self.vocabulary, concept):
             return Kind.SYMPTOM
+        if semantic_types.is_drug_combination(self.vocabulary, concept):
+            return Kind.DRUG
         return next((kind for semantic_type, kind in _KINDS if under(tops, semantic_type)), Kind.OTHER)
 
     def _link(self, concept: str, how: How = How.NAME) -> Link:
@@ -131,7 +143,7 @@ class Linker:
         return self._listed(text, start) or self._piece(text, start, self._lookup(text))
 
     def _listed(self, text: str, start: int) -> Piece | None:
-        if (term := listed_terms().get(term_key(text))) is None:
+        if (term := listed_term(text)) is None:
             return None
         links = tuple(self.link(found[0]) for found in map(self._lookup, term.concepts) if found)
         broader = next(map(self.link, self._lookup(term.heading)), None)
@@ -264,16 +276,36 @@ class Linker:
     def _respell(self, text: str) -> tuple[str, str] | None:
         """A concept, and its term that is nearly the text."""
         typed = " ".join(words(text))
-        if not _SHORTEST_RESPELT <= len(typed) <= 60:
+        if not _SHORTEST_RESPELT <= len(typed) <= 60 or is_word(american(typed)):  # "Inject" is no typo for insect.
             return None
+        distances = {}
         for concept, term in self.vocabulary.near(text, 3):
             spelt = [" ".join(words(order)) for order in (term, natural_order(term))]
             slips = min(OSA.distance(typed.removesuffix("s"), known.removesuffix("s")) for known in spelt)
-            if slips <= (2 if len(typed) > 9 else 1):
-                return concept, term
-        return None
+            if slips <= (2 if len(typed) > 9 else 1) and _NUMBER.findall(typed) == _NUMBER.findall(term):
+                # The better studied concept has more under it: "osteoperosis" is osteoporosis, not osteopetrosis.
+                distances[concept, term] = slips, -len(self.vocabulary.narrower(concept))
+        return min(distances, key=distances.__getitem__, default=None)
+
+    def only_describes(self, piece: Piece) -> bool:
+        """Whether a piece is an everyday adjective that names nothing, as in "mechanical methods"."""
+        is_adjective = piece.kind is Kind.UNLINKED and _ADJECTIVE.fullmatch(piece.text)
+        return bool(is_adjective) and self.space.knows(piece.text) and not self.similar(piece.text)
 
     def similar(self, text: str) -> Link | None:
         """The concept whose vector is nearest, if it is near enough to be another wording."""
-        nearest = self.space.link([text], 1)[0]
-        return self.link(nearest[0][0], How.SIMILAR) if nearest and nearest[0][1] >= _LEAST_SIMILARITY else None
+        for concept, similarity in self.space.link([text], 1)[0]:
+            if similarity >= _LEAST_SIMILARITY and self._may_mean(text, concept):
+                return self.link(concept, How.SIMILAR)
+        return None
+
+    def _may_mean(self, text: str, concept: str) -> bool:
+        """Vectors hardly tell SGLT1 from SGLT2, and a lone word such as "pump" is near every name that has it."""
+        keys = [term_key(term.text) for term in self.vocabulary.terms(concept)]
+        if len(words(text)) == 1:
+            word = term_key(text).strip()
+            cores = (" ".join(own for own in key.split() if not all_among(QUALIFIERS, [own])) for key in keys)
+            return any(
+                Prefix.distance(word, core) <= _LONGEST_ENDING <= Prefix.similarity(word, core) for core in cores
+            )
+        return all(any(f" {term_key(code)}" in f" {key}" for key in keys) for code in _CODE.findall(text))

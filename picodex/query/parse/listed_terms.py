@@ -22,7 +22,7 @@ class ListedTerm:
 
 @cache
 def listed_terms() -> dict[str, ListedTerm]:
-    """The table, by the dictionary key of each wording that a question may use."""
+    """The table, by each wording that a question may use, both in lower case and as a dictionary key."""
     by_key: dict[str, ListedTerm] = {}
     for line in TABLE.read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
@@ -31,8 +31,16 @@ def listed_terms() -> dict[str, ListedTerm]:
             wordings = listed.split(" | ")
             synonyms = tuple(wording.removeprefix("+") for wording in wordings)
             term = ListedTerm(synonyms, tuple(filter(None, concepts.split(" | "))), heading)
-            by_key |= {term_key(wording): term for wording in wordings if not wording.startswith("+")}
+            for wording in wordings:
+                if not wording.startswith("+"):
+                    by_key[wording.lower()] = term
+                    by_key.setdefault(term_key(wording), term)
     return by_key
+
+
+def listed_term(text: str) -> ListedTerm | None:
+    """The exact wording comes first, because "PD-(L)1" has the same key as "PD-L1" and means more."""
+    return listed_terms().get(text.lower()) or listed_terms().get(term_key(text))
 
 
 @cache

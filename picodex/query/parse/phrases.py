@@ -129,6 +129,7 @@ class PhraseReader:
         tokens = self._featuriser.tokens(text, names, given, spellings)
         probabilities = self._tagger.tag(tokens)
         firm = {name.start for name in names if name.kind in (Kind.DISEASE, Kind.DRUG)}
+        diseases = {name.start for name in names if name.kind is Kind.DISEASE}
         starts = [start for start, _ in tokens.places]
         only_ranking = next(_ONLY_RANKING.finditer(text))
         for start, end in places:
@@ -148,6 +149,8 @@ class PhraseReader:
             probability = float(odds[Label.POPULATION] + odds[Label.AIM] if either else odds[label])
             if probability < _SURE_CORE:
                 label = _UNSURE.get(label, label)
+            if given is Slot.POPULATION and start == 0 and start in diseases and text.startswith(" with ", end):
+                label, probability = Label.POPULATION, 1  # "Gout with hypertension" is about gout.
             yield Phrase(start, end, label, probability)
 
     def _pieces(self, phrase: Phrase, text: str, names: list[Piece]) -> list[Piece]:

@@ -63,12 +63,14 @@ OTHER_READINGS = {
     "crt": ("Cardiac Resynchronization Therapy", "Chemoradiotherapy"),
     "ct": ("Tomography, X-Ray Computed", "Antineoplastic Agents", "Cognitive Behavioral Therapy"),
     "ed": ("Erectile Dysfunction", "Emergency Service, Hospital", "Feeding and Eating Disorders"),
+    "map": ("Arterial Pressure",),
     "mi": ("Myocardial Infarction", "Motivational Interviewing"),
     "ms": ("Multiple Sclerosis", "Mitral Valve Stenosis", "Metabolic Syndrome"),
     "no": ("Nitric Oxide",),
     "pca": ("Analgesia, Patient-Controlled", "Prostatic Neoplasms"),
     "pd": ("Parkinson Disease", "Peritoneal Dialysis", "Panic Disorder"),
     "pe": ("Pulmonary Embolism", "Pre-Eclampsia", "Premature Ejaculation"),
+    "psa": ("Prostate-Specific Antigen", "Arthritis, Psoriatic"),
     "sad": ("Phobia, Social", "Seasonal Affective Disorder"),
     "uc": ("Colitis, Ulcerative", "Standard of Care"),
 }
@@ -76,7 +78,7 @@ OTHER_READINGS = {
 
 # Inside a phrase these are ordinary words, unless they are in capitals: "heat pad" is not about PAD. Model-labelled.
 ORDINARY_WORDS = _word_set(
-    "act aid arc cap cart era gist hard id let mash pace pad pet said sine sit snare stem tan tau ten tip un"
+    "act aid arc cap cart era gist hard id let map mash pace pad pet sad said sine sit snare stem tan tau ten tip un"
 )
 
 
