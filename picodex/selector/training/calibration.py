@@ -20,6 +20,8 @@ from picodex.selector.training.targets import TrainingInstance
 _FEWEST_POSITIVES = 25
 _TRUSTED = 0.9  # The weight of people's own labels, as against weak ones.
 _THRESHOLDS = np.arange(0.1, 0.72, 0.025)
+_COST_SHARES = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32)
+_NEARLY_BEST = 0.002
 _PRIOR_POSITIVES = 40  # With this many examples, a threshold moves halfway from the one it had.
 _FILTER_LOSES = 0.005
 
@@ -76,8 +78,9 @@ def _shrunk(found: float, prior: float, positives: int) -> float:
 
 
 def _best_decoding(marked: Sequence[tuple[TrainingInstance, Tagged]], column: int) -> tuple[Decoding, float]:
-    """The CRF is fitted by likelihood, and its bias is then moved to where F1 is best.
+    """The CRF is fitted by likelihood, and is then decoded with as much of its cost as does F1 no harm.
 
+    People leave out whole spans, so the likeliest path at the full cost drops short spans that are right.
     Roles are scored by token. Keywords are scored by each text's set of words, as their labels skip repeats.
     """
     logits = np.concatenate([span_logits(tagged)[:, column] for _, tagged in marked])
@@ -97,11 +100,12 @@ def _best_decoding(marked: Sequence[tuple[TrainingInstance, Tagged]], column: in
         return 2 * float(found @ true) / float(found.sum() + true.sum())
 
     # Viterbi's path is the same at any scale, so the chain's cost is put in the tagger's own logits.
-    chain = fit_chain(logits, truth >= 0.5, sentences)
-    true, switch = by_unit(truth), round(max(chain.cost, 0) / max(chain.slope, 0.1), 2)
-    scores = {threshold: f1_at(threshold, switch) for threshold in _THRESHOLDS.tolist()}
-    plateau = [threshold for threshold, f1 in scores.items() if f1 >= max(scores.values()) - 0.004]
-    return Decoding(plateau[len(plateau) // 2], switch), max(scores.values())
+    chain, true = fit_chain(logits, truth >= 0.5, sentences), by_unit(truth)
+    switches = [round(share * max(chain.cost, 0) / max(chain.slope, 0.1), 2) for share in _COST_SHARES]
+    scores = np.array([[f1_at(threshold, switch) for threshold in _THRESHOLDS.tolist()] for switch in switches])
+    row = int(np.argmax(scores.max(1) >= scores.max() - _NEARLY_BEST))
+    plateau = _THRESHOLDS[scores[row] >= scores[row].max() - 2 * _NEARLY_BEST]
+    return Decoding(float(plateau[len(plateau) // 2]), switches[row]), float(scores[row].max())
 
 
 def _platt(instances: Sequence[TrainingInstance], tags: Sequence[Tagged]) -> tuple[float, float] | None:

@@ -60,10 +60,6 @@ class Example:
         return crc32(self.id.encode(errors="replace")) / 2**32 < _HELD_BACK_SHARE
 
     @property
-    def teaches_arms(self) -> bool:
-        return bool(self.concepts) or any(scope.label == "tested_arm" for scope in self.words.scopes)
-
-    @property
     def record(self) -> Record:
         """Its text is the example's, provided that a blank line follows the title."""
         return Record(self.id, self.text[: self.title_end], self.text[self.title_end + 2 :])

@@ -39,9 +39,6 @@ SELECTOR_EPOCHS = 16
 
 _TEACHING = Schedule("teacher", 3, 8000, 1e-3)
 _DISTILLING = Schedule("encoder", 14, 20_000, 4e-3)
-_TEACHING_A_BASE = Schedule("teacher", 4, 2500, 1.5e-3)
-_DISTILLING_A_BASE = Schedule("encoder", 4, 2500, 1.5e-3)
-_REVISION = 0.25  # How much of what a base model already knows is shown to it again.
 _FINE_TUNING = Schedule("encoder", 3, 2500, 2.5e-3)
 _ADJUSTING = Schedule("encoder", 5, 2500, 5e-4)
 _WIDTH, _TEACHER_WIDTH = 96, 192
@@ -161,8 +158,9 @@ class Recipe:
 
     def _tagger(self) -> Tagger:
         torch.manual_seed(self.plan.seed)
-        distils = not self.plan.encoder and (not self._base or self.plan.epochs)
-        tagger = self._distilled(self.corpora) if self.corpora and distils else self._tuned()
+        tagger = (
+            self._distilled(self.corpora) if self.corpora and not (self._base or self.plan.encoder) else self._tuned()
+        )
         if self.plan.filtered is not None:
             tagger.settings = msgspec.structs.replace(tagger.settings, filtered=self.plan.filtered)
         return tagger
@@ -188,49 +186,35 @@ class Recipe:
         return self._with_heads(tagger, shown, held_back)
 
     def _distilled(self, corpora: Corpora) -> Tagger:
-        """A teacher learns from every label, and the tagger then learns from the teacher on many more texts."""
-        device, base = resolve_device(self.device), self._base
-        teacher, student = (Tagger.load(base), Tagger.load(base)) if base else (None, None)
-        keys = student.keys if student else self._learnt_words(corpora)
-        self.progress("teacher: reading the examples")
-        reader, public = Reader(keys, self.vocabulary), [*corpora.tagging_examples(), *corpora.concept_examples()]
-        if base:
-            public = [
-                replace(e, rate=e.rate * (1 if e.teaches_arms or e.model_labelled else _REVISION)) for e in public
-            ]
-        instances = self._instances([*public, *self._own_tagged], reader)
-        if not (teacher and student):
-            teacher, student = self._new_taggers(keys)
-        teaching, distilling = (_TEACHING_A_BASE, _DISTILLING_A_BASE) if base else (_TEACHING, _DISTILLING)
-        self._fit(teacher.to(device), _split(instances)[0], teaching)
-
-        self.progress("teacher: labelling")
-        allowed = set(map(id, [*self._without_selector_trials(public), *self._own_tagged]))
-        shown, held_back = _split([instance for instance in instances if id(instance.example) in allowed])
-        unlabelled = self._without_selector_trials(corpora.unlabelled_examples(public))
-        if base:
-            texts = shown + self._instances(unlabelled[:: round(1 / _REVISION)], reader)
-        else:  # The teacher labels every class, so each text is worth showing in every epoch.
-            texts = [replace(one, example=replace(one.example, rate=max(one.example.rate, 1))) for one in shown]
-            texts += self._instances(unlabelled, reader)
-        self._fit(student.to(device), completed_by(teacher, texts, 1), distilling)
-        return self._with_heads(student, shown, held_back)
-
-    def _learnt_words(self, corpora: Corpora) -> list[str]:
+        """A transformer learns from every label, and a small tagger then learns from it on many more texts."""
+        device = resolve_device(self.device)
         if not has_part(self._stages, "words"):
             self.progress("words: learning vectors")
             keys, domain = learn_domain_vectors(corpora.texts(), self.plan.seed, self._stages / "words.txt")
             write_part(self._stages, "words", keys, {"vectors": domain})
-        return read_part(self._stages, "words", list[str])[0]
+        keys, arrays, _ = read_part(self._stages, "words", list[str])
+        self.progress("teacher: reading the examples")
+        reader, public = Reader(keys, self.vocabulary), [*corpora.tagging_examples(), *corpora.concept_examples()]
+        instances = self._instances([*public, *self._own_tagged], reader)
 
-    def _new_taggers(self, keys: list[str]) -> tuple[Tagger, Tagger]:
-        """A pretrained transformer to be the teacher, and a small student that knows only its word vectors."""
         self.progress("teacher: loading")
         general = TransformerWords(self.plan.teacher or TEACHER, _TEACHER_WIDTH)
-        domain = read_part(self._stages, "words", list[str])[1]["vectors"]
-        words = WordTable(word_table(domain, general_vectors(keys, general)), _WIDTH, _TUNED_WORDS)
-        teacher = Tagger(TaggerSettings(_TEACHER_WIDTH, transformer=True), keys, general)
-        return teacher, Tagger(TaggerSettings(_WIDTH), keys, words)
+        vectors = word_table(arrays["vectors"], general_vectors(keys, general))
+        teacher = Tagger(TaggerSettings(_TEACHER_WIDTH, transformer=True), keys, general).to(device)
+        self._fit(teacher, [instance for instance in instances if not instance.example.held_back], _TEACHING)
+
+        self.progress("teacher: labelling")
+        allowed = set(map(id, [*self._without_selector_trials(public), *self._own_tagged]))
+        shown, held_back = _split([instance for instance in instances if id(instance.example) in allowed])
+        others = self._instances(self._without_selector_trials(corpora.unlabelled_examples(public)), reader)
+        # The teacher labels every class, so each text is now worth showing in every epoch.
+        everything = [
+            replace(one, example=replace(one.example, rate=max(one.example.rate, 1))) for one in shown + others
+        ]
+        torch.manual_seed(self.plan.seed)
+        student = Tagger(TaggerSettings(_WIDTH), keys, WordTable(vectors, _WIDTH, _TUNED_WORDS)).to(device)
+        self._fit(student, completed_by(teacher, everything, 1), _DISTILLING)
+        return self._with_heads(student, shown, held_back)
 
     def _with_heads(self, tagger: Tagger, shown: list[TrainingInstance], held_back: list[TrainingInstance]) -> Tagger:
         coupling = self.plan.coupling or tagger.settings.coupling
