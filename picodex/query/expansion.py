@@ -1,5 +1,6 @@
 """What else a concept stands for. Narrower concepts and class members need no expanding: they are indexed under it."""
 
+import re
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -8,9 +9,11 @@ from picodex.query.parse.linker import Kind, Linker
 from picodex.query.parse.stop_words import QUALIFIERS, all_among
 from picodex.query.question import Slot
 from picodex.query.terms import How, Link, Term
-from picodex.text import stem, words
+from picodex.text import stem, stems, words
+from picodex.vocabulary.keys import natural_order
 
 _CONDITIONS = (Kind.DISEASE, Kind.SYMPTOM)
+_NON = re.compile(r"^non\W?", re.IGNORECASE)
 
 
 class Neighbour(Struct, frozen=True):
@@ -42,6 +45,20 @@ def expand(term: Term, hops: int, linker: Linker, idf: Mapping[str, float]) -> E
     telling = () if settled else [own for own in term.stems if own not in qualifying]
     key_word = max(telling, key=idf.__getitem__, default=None)
     return Expansion(broader, settled, key_word, _neighbours(link, hops, linker))
+
+
+def opposites(term: Term, linker: Linker) -> list[tuple[str, ...]]:
+    """The stems of phrases that say the reverse: "non-Hodgkin" for Hodgkin lymphoma, and the other way round.
+
+    Vectors put a term beside its reverse, so only its words can tell that a record is not about it.
+    """
+    names = [natural_order(name.text) for name in linker.vocabulary.terms(term.concept.id)] if term.concept else []
+    found = []
+    for name in (term.text, *names):
+        said = words(_NON.sub("", name))
+        # "Non-small" is telling by itself, but "small" needs its next word.
+        found.append(tuple(stems(said[:2] if _NON.match(name) else ["non", *said[:1]])))
+    return list(filter(None, dict.fromkeys(found)))
 
 
 def _neighbours(link: Link | None, hops: int, linker: Linker) -> tuple[Neighbour, ...]:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from picodex.api.search import open_index
 from picodex.errors import UsageError
+from picodex.query.expansion import opposites
 from picodex.query.parse.interpreter import Interpreter
 from picodex.query.parse.linker import Linker
 from picodex.query.parse.listed_terms import TABLE, listed_term
@@ -78,6 +79,21 @@ def test_an_ordinary_word_is_not_an_abbreviation():
     assert [link.name for link in linker.whole("sham").links] == ["Placebos"]
     assert linker.whole("HADS") is None
     assert not any(piece.links for piece in linker.pieces("routine pads", 0, 12, [], Slot.INTERVENTION))
+
+
+@pytest.mark.parametrize(
+    ("text", "reverse"),
+    [
+        ("Hodgkin lymphoma", "non-Hodgkin"),
+        ("surgery", "nonsurgical"),
+        ("NSCLC", "small cell"),
+        ("NIV", "invasive ventilation"),
+    ],
+)
+def test_a_term_knows_its_reverse(text, reverse):
+    interpreter = Interpreter(Vocabulary.bundled())
+    ((term,),) = interpreter.understand(Question(population=text)).groups()
+    assert tuple(stems(words(reverse))) in opposites(term, interpreter.linker)
 
 
 def test_no_wording_is_listed_for_two_terms():
