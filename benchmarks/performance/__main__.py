@@ -17,7 +17,7 @@ from benchmarks.performance import page, reading, rivals, writing
 from benchmarks.performance.inputs import Inputs
 from benchmarks.performance.processes import run, script
 
-UNUSED = 50_000_000  # Invented records from this number on are in no grown index.
+UNUSED = 30_000_000  # Invented records from this number on are in no grown index.
 
 
 def stages(inputs, server, largest):
@@ -33,6 +33,8 @@ def stages(inputs, server, largest):
 
     yield "rival indexing", rivals.indexing, inputs
     yield "rival searching", rivals.searching, inputs, pool
+    yield "rival size", rivals.size, inputs
+    yield "sync", writing.syncing, inputs, inputs.work / "synced"
     yield "without an index", reading.without_an_index, inputs
     yield "busy server", reading.busy_server, pool, inputs
     yield "readers", script, "reading.py", inputs.data
@@ -46,7 +48,8 @@ def stages(inputs, server, largest):
     for place, location in places.items():
         yield f"read {place}", reading.each_operation, location, inputs
         yield f"saved {place}", reading.saved_searches, location, inputs
-        yield f"doubts {place}", reading.doubtful_pairs, location
+        yield f"screening {place}", reading.screening, location, inputs
+        yield f"rulings {place}", writing.rulings, location
         yield f"upkeep {place}", writing.upkeep, location, inputs, UNUSED
     yield "sample large", writing.indexed_sample, inputs, large, largest
     yield "copy folder thousand", writing.copied, thousand, inputs.work / "copy"
@@ -55,7 +58,7 @@ def stages(inputs, server, largest):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--work", type=Path, required=True, help="It needs 12 GB.")
+    parser.add_argument("--work", type=Path, required=True, help="It needs up to 12 GB.")
     parser.add_argument("--data", type=Path, default=os.environ.get("PICODEX_DATA", "../shared/data"))
     parser.add_argument("--server", help="Elasticsearch or OpenSearch. Its picodex-benchmark-* indexes are kept.")
     parser.add_argument("--largest", type=int, default=1_000_000, help="Records; a multiple of 100,000.")

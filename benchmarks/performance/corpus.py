@@ -18,7 +18,7 @@ from picodex.records import Heading, Qualifier, Record
 from picodex.schema.documents import decode_entry
 from picodex.vocabulary import Vocabulary
 
-FIRST_PMID = 100_000_000  # Beyond any real one.
+FIRST_PMID = 60_000_000  # Beyond any real one, and still of eight digits.
 AUTHORS, JOURNALS = 300_000, 5_000
 QUALIFIERS = {Facet.POPULATION: "drug therapy", Facet.INTERVENTION: "therapeutic use", Facet.OUTCOME: "drug effects"}
 TYPES = {
@@ -59,13 +59,13 @@ class Corpus:
 
     def made(self, number):
         """A record and its annotation."""
-        chance = random.Random(number)
+        rng = random.Random(number)
         head = tail = decode_entry(self._pool[self._places[number % len(self._places)]])
         if middle(head):
-            tail = decode_entry(self._pool[chance.choice(self._by_condition[condition_of(head)])])
+            tail = decode_entry(self._pool[rng.choice(self._by_condition[condition_of(head)])])
         title, abstract, annotation = joined(head, tail, invented_word(number).upper())
-        pmid, year, journal = str(FIRST_PMID + number), chance.randint(1975, 2025), chance.randrange(JOURNALS)
-        date = f"{year}-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}"
+        pmid, year, journal = str(FIRST_PMID + number), rng.randint(1975, 2025), rng.randrange(JOURNALS)
+        date = f"{year}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
         design = annotation.traits.design
         record = Record(
             pmid,
@@ -74,14 +74,14 @@ class Corpus:
             year,
             pmid=pmid,
             doi=f"10.5555/invented.{number}",
-            authors=tuple(f"{invented_word(chance.randrange(AUTHORS))}, X" for _ in range(chance.randint(1, 6))),
+            authors=tuple(f"{invented_word(rng.randrange(AUTHORS))}, X" for _ in range(rng.randint(1, 6))),
             journal=f"Invented Journal {invented_word(journal)}",
             volume=str(year - 1970),
-            pages=str(chance.randint(1, 2000)),
+            pages=str(rng.randint(1, 2000)),
             published=date,
             entered=date,
             completed=date,
-            languages=("eng" if chance.random() < 0.9 else "ger",),
+            languages=("eng" if rng.random() < 0.9 else "ger",),
             publication_types=("Journal Article", *filter(None, [TYPES.get(design)])),
             headings=self._headings(annotation),
             citation_status="MEDLINE",

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import picodex
 from picodex import Question
-from picodex.query import facets
 
 
 class Operation(NamedTuple):
@@ -28,7 +27,7 @@ def text(path):
 
 def evidence_map(index, question):
     with index.view() as view:
-        return facets.evidence_map(view.search(Question(**question)))
+        return view.answer(Question(**question)).evidence_map()
 
 
 def without_year(question):
@@ -65,6 +64,14 @@ READING = (
         lambda case: ("/why-not", {**case[0], "id": case[1]}),
     ),
     Operation("Evidence map", "questions", 30, None, evidence_map, lambda question: ("/map", question)),
+    Operation(
+        "Other wordings",
+        "questions",
+        30,
+        None,
+        lambda index, question: index.wordings(Question(**question)),
+        lambda question: ("/wordings", question),
+    ),
     Operation(
         "Completion",
         "questions",
@@ -129,6 +136,35 @@ READING = (
         lambda _: ["status"],
         lambda index, _: picodex.status(index.engine.location),
         lambda _: ("/health", {}),
+    ),
+    Operation(
+        "`status --verify`",
+        "ids",
+        3,
+        lambda _: ["status", "--verify"],
+        lambda index, _: picodex.status(index.engine.location, verify=True),
+    ),
+    Operation(
+        "`studies list`, one record",
+        "ids",
+        30,
+        lambda id_: ["studies", "list", id_],
+        lambda index, id_: list(picodex.list_studies(index.engine.location, [id_])),
+        lambda id_: ("/studies", {"id": id_}),
+    ),
+    Operation(
+        "`studies review`, one record",
+        "ids",
+        30,
+        lambda id_: ["studies", "review", id_],
+        lambda index, id_: list(picodex.propose_links(index.engine.location, [id_])),
+    ),
+    Operation(
+        "`duplicates review`",
+        "ids",
+        3,
+        lambda _: ["duplicates", "review"],
+        lambda index, _: list(picodex.doubtful_pairs(index.engine.location)),
     ),
     Operation(
         "`duplicates counts`",

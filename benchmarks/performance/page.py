@@ -40,8 +40,8 @@ def operations(results, engine):
     columns = []
     for size in sizes:
         upkeep = {name: {"CLI": [seconds]} for name, seconds in results[f"upkeep {engine} {size}"]["seconds"].items()}
-        read, saved, doubts = (results[f"{stage} {engine} {size}"] for stage in ("read", "saved", "doubts"))
-        columns.append(read | doubts | saved | upkeep)
+        stages = (results[f"{stage} {engine} {size}"] for stage in ("read", "saved", "screening", "rulings"))
+        columns.append({name: seconds for stage in stages for name, seconds in stage.items()} | upkeep)
     if not columns:
         return "Not run."
     header = ["Python / HTTP / command", *(SIZES[size].capitalize() for size in sizes)]
@@ -55,6 +55,7 @@ def targets(results):
     memory = max(run["main"] for run in runs) + max(run["workers"] for run in runs)
     adding, *_ = results["upkeep folder large"].values()
     *exports, _ = results["exports"]
+    size = results["index folder pool"]["size"] / results["rival size"]
 
     def within(what, seconds, limit):
         return what, f"{limit:g} s", duration(seconds), seconds <= limit
@@ -63,11 +64,12 @@ def targets(results):
         return what, f"{least} times", f"{ratio:.1f} times", ratio >= least
 
     rows = [
-        times("Indexing, beside embedding alone", indexing["ours"] / indexing["theirs"], 10),
-        times("Searching the pool, beside a BM25 and FAISS hybrid", searching["theirs"] / searching["ours"], 2),
-        within("Searching the pool from a cold start, median", median(results["read folder pool"][SEARCH]["CLI"]), 1),
-        within("Searching the million, warm, 95%", p95(large[SEARCH]["Python"]), 0.1),
-        within("The same through HTTP, with facet counts", p95(large[SEARCH]["HTTP"]), 0.1),
+        ("Disk for the pool, beside a bare text index", "3 times", f"{size:.1f} times", size <= 3),
+        times("Indexing, beside embedding alone", indexing["ours"] / indexing["theirs"], 17),
+        times("Searching the pool, beside a BM25 and FAISS hybrid", searching["theirs"] / searching["ours"], 4),
+        within("Searching the pool from a cold start, median", median(results["read folder pool"][SEARCH]["CLI"]), 0.6),
+        within("Searching the million, warm, 95%", p95(large[SEARCH]["Python"]), 0.08),
+        within("The same through HTTP, with facet counts", p95(large[SEARCH]["HTTP"]), 0.08),
         within("Searching the million from a cold start, slowest", max(large[SEARCH]["CLI"]), 1.5),
         ("Fall in the indexing rate, from 100,000 to a million", "20%", f"{fall:.0%}", fall < 0.2),
         (
@@ -79,14 +81,17 @@ def targets(results):
         within(f"Adding 1,000 to the million, which writes {adding['written'] / 1e6:.0f} MB", adding["seconds"], 15),
         within("A published strategy on the million, median", median(large[STRATEGY]["Python"]), 2),
         *(
-            within(f"Exporting as {e['format']}, for each 100,000 hits", e["seconds"] * 1e5 / e["hits"], 10)
+            within(f"Exporting as {e['format']}, for each 100,000 hits", e["seconds"] * 1e5 / e["hits"], 6)
             for e in exports
         ),
+        within("`duplicates review` on the million", median(large["`duplicates review`"]["CLI"]), 5),
         within("`--help`", median(results["without an index"]["`--help`"]["CLI"]), 0.3),
         within("`status` on the million", median(large["`status`"]["CLI"]), 0.3),
     ]
     if on_server := results.get("read server pool"):
         rows.append(within("`status` on a server", median(on_server["`status`"]["CLI"]), 0.3))
+        checking = median(on_server["`strategy check`"]["Python"])
+        rows.append(within("`strategy check` of the pool on a server, median", checking, 0.7))
     marked = ((what, target, got if met else f"**{got}: missed**") for what, target, got, met in rows)
     return table(("What", "Target", "Measured"), marked)
 
@@ -114,6 +119,7 @@ def indexing_runs(results):
         "sample small": "`index`: 10,000 invented records, added to 100,000",
         "sample large": "`index`: 10,000 invented records, added to the million",
         "index server thousand": "`index`: 1,000, to a server on the same cores",
+        "sync": "`sync pubmed`: two files of 1,000 full abstracts, from a local stand-in",
         "copy folder thousand": "`copy`: 1,000",
         "copy server pool": "`copy`: the pool, to that server",
     }
@@ -122,9 +128,12 @@ def indexing_runs(results):
         for stage, name in names.items()
         if (run := results.get(stage))
     )
-    refresh = results["refresh folder thousand"]
-    last = ("`index --refresh`: 1,000", duration(refresh["seconds"]), "", *memory_of(refresh), "")
-    return table(("Run", "Time", "Records a second", "Own", "Resident", "Index then"), (*rows, last))
+    others = {
+        "`sync pubmed`: nothing new": results["sync"]["again"],
+        "`index --refresh`: 1,000": results["refresh folder thousand"],
+    }
+    last = ((name, duration(run["seconds"]), "", *memory_of(run), "") for name, run in others.items())
+    return table(("Run", "Time", "Records a second", "Own", "Resident", "Index then"), (*rows, *last))
 
 
 def memory_of(run):

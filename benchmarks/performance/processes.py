@@ -51,9 +51,9 @@ def run(*arguments):
 
 
 @contextmanager
-def serving(index):
+def serving(index, *options):
     """The address of a new `picodex serve`."""
-    command = [PICODEX, "serve", "--port", "0", "--time-limit", "600", "--index", index]
+    command = [PICODEX, "serve", "--port", "0", "--time-limit", "600", "--index", index, *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             said = server.stderr.readline()

@@ -14,8 +14,9 @@ from benchmarks.performance.processes import run, serving
 from picodex.engine.fields import Key
 from picodex.engine.plan import Terms
 
-POSTED = ("/strategy/run", "/strategy/check", "/strategy/export", "/annotate")
+POSTED = ("/strategy/run", "/strategy/check", "/strategy/export", "/strategy/translate", "/annotate")
 CLIENTS, BUSY_SECONDS = 8, 20
+SCREENING_TURNS = 20
 AS_THE_PAGE = {"explain": "true", "partial": "false", "limit": "10"}
 
 
@@ -43,28 +44,32 @@ def cached(location):
 
 
 def each_operation(location, inputs):
-    """Seconds for every case, by operation and interface. Python and HTTP first answer a case that is not timed."""
+    """Seconds for every case, by operation and interface. Python and HTTP first answer a case that is not timed.
+
+    A question that was asked before is quicker, so each operation gets an index and a server that have seen none.
+    """
+    with picodex.open_index(location) as index, index.view() as view:
+        ids = list(islice(view.snapshot.ids(Terms(Key.HAS, ("trial",))), 31))
+    kinds = {
+        "questions": inputs.questions,
+        "strategies": inputs.strategies,
+        "ids": ids,
+        "questions with ids": list(zip(inputs.questions, ids, strict=False)),
+    }
     seconds = {operation.name: {} for operation in READING}
-    with picodex.open_index(location) as index, serving(location) as address, client_of(address) as client:
-        with index.view() as view:
-            ids = list(islice(view.snapshot.ids(Terms(Key.HAS, ("trial",))), 30))
-        kinds = {
-            "questions": inputs.questions,
-            "strategies": inputs.strategies,
-            "ids": ids,
-            "questions with ids": list(zip(inputs.questions, ids, strict=False)),
-        }
-        for name, kind, most, command, python, http in READING:
-            cases, warm_up = kinds[kind][:most], kinds[kind][-1]
-            cached(location)
+    for name, kind, most, command, python, http in READING:
+        cases, warm_up = kinds[kind][:-1][:most], kinds[kind][-1]
+        cached(location)
+        with picodex.open_index(location) as index:
             python(index, warm_up)
             seconds[name]["Python"] = [timed(python, index, case) for case in cases]
-            if http:
+        if http:
+            with serving(location) as address, client_of(address) as client:
                 ask(client, *http(warm_up))
                 seconds[name]["HTTP"] = [timed(ask, client, *http(case)) for case in cases]
-            if command:
-                few = cases[: max(3, most // 10)]
-                seconds[name]["CLI"] = [run(*command(case), "--index", location)["seconds"] for case in few]
+        if command:
+            few = cases[: max(3, most // 10)]
+            seconds[name]["CLI"] = [run(*command(case), "--index", location)["seconds"] for case in few]
     return seconds
 
 
@@ -82,8 +87,29 @@ def saved_searches(location, inputs):
         return {name: {"CLI": [run("saved", *rest, "--folder", folder)["seconds"]]} for name, rest in commands.items()}
 
 
-def doubtful_pairs(location):
-    return {"`duplicates review`": {"CLI": [run("duplicates", "review", "--index", location)["seconds"]]}}
+def screening(location, inputs):
+    """Seconds for the next ten records of one review. Before each turn ten more are decided, the first as included."""
+    seconds = {"Python": [], "HTTP": [], "CLI": []}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        picodex.open_index(location) as index,
+        serving(location, "--folder", folder) as address,
+        client_of(address) as client,
+    ):
+        saved = picodex.SavedSearches(Path(folder))
+        saved.add("review", picodex.Question(**inputs.questions[0]))
+        with saved.screening("review", index) as review:
+            ask(client, "/reviews/review/next", {})
+            hits = review.next(10)
+            for _ in range(SCREENING_TURNS):
+                review.decide(hits[0].id, "include")
+                review.decide([hit.id for hit in hits[1:]], "exclude")
+                start, hits = time.perf_counter(), review.next(10)
+                seconds["Python"].append(time.perf_counter() - start)
+                seconds["HTTP"].append(timed(ask, client, "/reviews/review/next", {}))
+                command = ["screen", "next", "review", "--limit", 10, "--folder", folder, "--index", location]
+                seconds["CLI"].append(run(*command)["seconds"])
+    return {"`screen next`, 10 records": seconds}
 
 
 def busy_server(location, inputs):
@@ -132,7 +158,8 @@ def without_an_index(inputs):
     """Seconds through each interface, by operation."""
     thousand, strategy = inputs.thousand(), inputs.strategies[0]
     records, annotator = list(picodex.read_records(thousand)), picodex.load_annotator()
-    translate = (picodex.translate_strategy, strategy.read_text(encoding="utf-8"), "pubmed")
+    text = strategy.read_text(encoding="utf-8")
+    translations = {f"`strategy translate --to {to}`": to for to in ("pubmed", "embase", "scopus")}
     operations = {
         "`--help`": (["--help"], None),
         "`convert`, 1,000 records to RIS": (
@@ -140,7 +167,10 @@ def without_an_index(inputs):
             (picodex.convert, thousand, "ris", inputs.work / "converted.ris"),
         ),
         "`annotate`, 1,000 records": (["annotate", thousand, "--format", "jsonl"], (annotator.annotate, records)),
-        "`strategy translate`": (["strategy", "translate", strategy, "--to", "pubmed"], translate),
+        **{
+            name: (["strategy", "translate", strategy, "--to", to], (picodex.translate_strategy, text, to))
+            for name, to in translations.items()
+        },
         "`strategy filters`": (["strategy", "filters"], (picodex.trial_filters,)),
     }
     seconds = {
@@ -151,4 +181,7 @@ def without_an_index(inputs):
     with serving(inputs.work / "thousand") as address, client_of(address) as client:
         passages = [{"title": record.title, "abstract": record.abstract} for record in records[-30:]]
         seconds["Annotating one abstract"] = {"HTTP": [timed(ask, client, "/annotate", each) for each in passages][1:]}
+        for name, to in translations.items():
+            request = ("/strategy/translate", {"text": text, "to": to})
+            seconds[name]["HTTP"] = [timed(ask, client, *request) for _ in range(3)]
     return seconds

@@ -3,11 +3,14 @@
 import statistics
 import tempfile
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
+import tantivy
 
 from benchmarks.performance.processes import run
 from benchmarks.performance.reading import timed
+from benchmarks.performance.writing import size_of
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 HITS, DEPTH = 20, 100
@@ -28,6 +31,23 @@ def indexing(inputs):
     with tempfile.TemporaryDirectory() as folder:
         ours = len(records) / run("index", inputs.written("full.jsonl", lambda: records), "--index", folder)["seconds"]
     return {"ours": ours, "theirs": theirs}
+
+
+def size(inputs):
+    """Bytes of a bare tantivy index of the pool, with each id, title and abstract stored, and with positions."""
+    fields = tantivy.SchemaBuilder()
+    fields.add_text_field("id", stored=True, tokenizer_name="raw")
+    for name in ("title", "abstract"):
+        fields.add_text_field(name, stored=True, tokenizer_name="en_stem")
+    with tempfile.TemporaryDirectory() as folder:
+        writer = tantivy.Index(fields.build(), folder).writer(num_threads=1)
+        for record in inputs.records:
+            writer.add_document(
+                tantivy.Document(**{name: record.get(name, "") for name in ("id", "title", "abstract")})
+            )
+        writer.commit()
+        writer.wait_merging_threads()
+        return size_of(Path(folder))
 
 
 def searching(inputs, location):

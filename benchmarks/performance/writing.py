@@ -1,6 +1,7 @@
 """Time what writes an index, and grow one to a million records."""
 
 import os
+import tempfile
 import time
 from pathlib import Path
 from unittest import mock
@@ -16,6 +17,8 @@ from picodex.indexer.duplicates.copies import PUBMED, as_copy
 from picodex.indexer.run import running
 from picodex.indexer.workers.pool import Pool
 from picodex.records import Found
+from tests.indexer import services
+from tests.indexer.library import article, ris
 
 STEP = 100_000
 SAMPLE = 10_000
@@ -85,6 +88,30 @@ def upkeep(location, inputs, start):
     }
     seconds = {name: run(*command, "--index", location)["seconds"] for name, command in commands.items()}
     return {"adding": adding, "seconds": {"`index`, adding 1,000 records": adding["seconds"], **seconds}}
+
+
+def rulings(location):
+    """Ruling on two invented records, which are removed again."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = ris(Path(folder, "rulings.ris"), {"TI": "Inventopril for gout"}, {"TI": "An invented trial of rest"})
+        one, other = (record.id for record in picodex.read_records(file))
+        run("index", file, "--index", location)
+    commands = ("studies link", "studies unlink", "duplicates merge", "duplicates split")
+    took = {f"`{command}`": run(*command.split(), one, other, "--index", location) for command in commands}
+    run("remove", "--source", file.name, "--index", location)
+    return {name: {"CLI": [each["seconds"]]} for name, each in took.items()}
+
+
+def syncing(inputs, location):
+    """`sync pubmed` from the tests' stand-in on loopback, into a new index. A real download adds its own time."""
+    records = inputs.full_abstracts()[:2000]
+    papers = [article(n, record.get("title"), record["abstract"]) for n, record in enumerate(records, 1)]
+    with services.serving() as mirror:
+        command = ("sync", "pubmed", "--everything", "--base-url", mirror.url, "--index", location)
+        mirror.publish("baseline", "pubmed26n0001", *papers[::2])
+        mirror.publish("updatefiles", "pubmed26n0002", *papers[1::2])
+        first, again = run(*command), run(*command)
+    return {**first, "records": records_in(location), "size": size_of(location), "again": again}
 
 
 def records_in(location):
