@@ -85,10 +85,10 @@ def ascii_only(text: str) -> str:
     return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
 
 
-def slipped(text: str, chance: random.Random) -> str:
+def with_typo(text: str, rng: random.Random) -> str:
     letters = [place for place, character in enumerate(text) if character.isalpha()] or [0]
-    place = chance.choice(letters)
-    return text[:place] + chance.choice(("", "e", text[place : place + 1] * 2)) + text[place + 1 :]
+    place = rng.choice(letters)
+    return text[:place] + rng.choice(("", "e", text[place : place + 1] * 2)) + text[place + 1 :]
 
 
 def initials(author: str) -> str:
@@ -111,15 +111,15 @@ def translated(record: Record) -> str:
 ALTERATIONS: list[tuple[float, Callable[[Record, random.Random], dict[str, object]]]] = [
     (0.5, lambda r, _: {"title": translated(r)}),
     (0.5, lambda r, _: {"title": r.title.rstrip(".").replace(": ", " - ")}),
-    (0.3, lambda r, chance: {"title": chance.choice((r.title.upper(), r.title.title()))}),
+    (0.3, lambda r, rng: {"title": rng.choice((r.title.upper(), r.title.title()))}),
     (0.2, lambda r, _: {"title": ascii_only(r.title), "authors": tuple(map(ascii_only, r.authors))}),
     (0.1, lambda r, _: {"title": html.escape(r.title.replace(" and ", " & "))}),
     (0.1, lambda r, _: {"title": r.title.replace("ized", "ised").replace("emia", "aemia").replace("umor", "umour")}),
-    (0.05, lambda r, chance: {"title": slipped(r.title, chance)}),
+    (0.05, lambda r, rng: {"title": with_typo(r.title, rng)}),
     (0.05, lambda r, _: {"title": re.split(r": | - ", r.title)[0]}),
     (0.6, lambda r, _: {"authors": tuple(map(initials, r.authors))}),
     (0.1, lambda r, _: {"authors": (*r.authors[:3], "et al.") if len(r.authors) > 3 else r.authors}),
-    (0.02, lambda r, chance: {"authors": tuple(slipped(author, chance) for author in r.authors[:1]) + r.authors[1:]}),
+    (0.02, lambda r, rng: {"authors": tuple(with_typo(author, rng) for author in r.authors[:1]) + r.authors[1:]}),
     (0.02, lambda *_: {"authors": ()}),
     (0.5, lambda r, _: {"journal": r.journal_abbreviation or r.journal}),
     (0.3, lambda r, _: {"journal": re.split(r" : | \(| = ", r.journal)[0].upper().replace("&", "AND")}),
@@ -134,10 +134,10 @@ ALTERATIONS: list[tuple[float, Callable[[Record, random.Random], dict[str, objec
 ]
 
 
-def altered(record: Record, chance: random.Random) -> Record:
+def altered(record: Record, rng: random.Random) -> Record:
     for share, alter in ALTERATIONS:
-        if chance.random() < share:
-            record = replace(record, **alter(record, chance))
+        if rng.random() < share:
+            record = replace(record, **alter(record, rng))
     # An export of another database has none of these, and they would make the match easier.
     return replace(record, sections=(), original_title="", journal_abbreviation="", issn="", registry_ids=())
 
@@ -173,13 +173,13 @@ def paper(identifier: str) -> str:
 
 
 def sensitivity(data: Path, old: int, seed: int, peer: Path | None, listing: Path | None) -> None:
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     library = []
     originals = [*records(data / RECENT), *records(data / OLD, old)]
     for original in (replace(record, pmid="") for record in originals):
-        copies = [original, *(altered(original, chance) for _ in range(chance.choice((0, 1, 1, 2))))]
-        library += (replace(copy, id=f"{chance.getrandbits(32):08x}-{original.id}") for copy in copies)
-    chance.shuffle(library)
+        copies = [original, *(altered(original, rng) for _ in range(rng.choice((0, 1, 1, 2))))]
+        library += (replace(copy, id=f"{rng.getrandbits(32):08x}-{original.id}") for copy in copies)
+    rng.shuffle(library)
     print(f"{len(library):,} records of {len(originals):,} papers, none with its PMID")
 
     start = time.process_time()

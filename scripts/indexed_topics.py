@@ -43,9 +43,9 @@ def indexed_topics(pool: Path, vocabulary: Vocabulary, count: int) -> tuple[list
             conditions = [concept for concept in concepts if has_type(vocabulary, concept, CONDITION)]
             together.update(product(conditions, filter(is_treatment, concepts)))
 
-    chance, topics, uses = random.Random(0), [], Counter()
+    rng, topics, uses = random.Random(0), [], Counter()
     pairs = sorted(pair for pair, records in together.items() if records >= FEWEST_RELEVANT)
-    for pair in chance.sample(pairs, len(pairs)):
+    for pair in rng.sample(pairs, len(pairs)):
         relevant = under[pair[0]] & under[pair[1]]
         if len(relevant) <= MOST_RELEVANT and max(uses[concept] for concept in pair) < MOST_OF_A_HEADING:
             uses.update(pair)

@@ -85,5 +85,5 @@ def merge_records(location: str | Path, one: str, other: str, setup: Setup | Non
 
 def _ruled(location: str | Path, setup: Setup | None, rule: Callable[[Run], set[str]]) -> list[Cited]:
     with running(location, setup or Setup(), create=False) as run:
-        entries = sorted(run.store.holding(rule(run)), key=lambda entry: entry.id)
+        entries = sorted(run.overlay.holding(rule(run)), key=lambda entry: entry.id)
     return [cited(entry.record, entry.sources) for entry in entries if not entry.deleted]

@@ -15,7 +15,7 @@ from picodex.indexer.files import index_files
 from picodex.indexer.metadata import Models, read_metadata
 from picodex.indexer.rebuild import rebuild
 from picodex.indexer.run import catch_up, running, writing
-from picodex.indexer.setup import Choice, Progress, Setup, choose
+from picodex.indexer.setup import ModelChoice, Progress, Setup, choose
 from picodex.indexer.summary import IncompleteError, Summary
 from picodex.indexer.workers.pool import default_workers
 from picodex.schema.catalogue import own_vocabulary, read_manifest
@@ -113,10 +113,10 @@ def _refuse_filled(engine: Engine) -> None:
         raise UsageError(f"{engine.location} already holds records ({held:,}); add --replace to lose them.")
 
 
-def _as_annotated(engine: Engine, contents: Contents) -> Choice:
+def _as_annotated(engine: Engine, contents: Contents) -> ModelChoice:
     if (manifest := read_manifest(contents)) is None:
         raise PicodexError(f"Nothing has been indexed at {engine.location} yet, so there is nothing to copy.")
-    return Choice(own_vocabulary(engine, contents), None, manifest.annotator, read_metadata(contents, Models))
+    return ModelChoice(own_vocabulary(engine, contents), None, manifest.annotator, read_metadata(contents, Models))
 
 
 def remove(

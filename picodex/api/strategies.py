@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 MAX_SEEDS = 5_000
 _MAX_SEED_CHARACTERS = 500_000
 
-Source = Index | View  # Several calls on one view agree with each other, whatever an indexer does meanwhile.
+IndexOrView = Index | View  # Several calls on one view agree with each other, whatever an indexer does meanwhile.
 
 
 class StrategyResult(Struct, frozen=True):
@@ -70,7 +70,7 @@ class TrialFilter(Struct, frozen=True):
 
 
 @contextmanager
-def _viewing(source: Source) -> Iterator[View]:
+def _viewing(source: IndexOrView) -> Iterator[View]:
     if isinstance(source, View):
         yield source
     else:
@@ -146,7 +146,7 @@ def _seed_entries(view: View, seeds: Iterable[str]) -> tuple[list[Entry], list[s
 
 
 def run_strategy(
-    index: Source, text: str, syntax: str | None = None, *, line: int | None = None, predicted: bool = False
+    index: IndexOrView, text: str, syntax: str | None = None, *, line: int | None = None, predicted: bool = False
 ) -> StrategyResult:
     """Left out, the syntax is recognised. With `predicted`, annotations stand in for headings that records lack."""
     with _viewing(index) as view:
@@ -154,7 +154,7 @@ def run_strategy(
 
 
 def check_strategy(
-    index: Source, text: str, syntax: str | None = None, *, seeds: Iterable[str] = (), predicted: bool = False
+    index: IndexOrView, text: str, syntax: str | None = None, *, seeds: Iterable[str] = (), predicted: bool = False
 ) -> StrategyReview:
     """Run a strategy and review it after PRESS. Seeds are ids or DOIs of records that it ought to find."""
     with _viewing(index) as view:
@@ -162,7 +162,7 @@ def check_strategy(
 
 
 def strategy_rows(
-    index: Source, text: str, syntax: str | None = None, *, line: int | None = None, predicted: bool = False
+    index: IndexOrView, text: str, syntax: str | None = None, *, line: int | None = None, predicted: bool = False
 ) -> Iterator[Row]:
     """The whole result, for `picodex.formats.write`."""
     with _viewing(index) as view:
@@ -182,7 +182,7 @@ def translate_strategy(text: str, to: str, syntax: str | None = None, *, index: 
 
 
 def suggest_strategy(
-    index: Source,
+    index: IndexOrView,
     question: Question,
     syntax: str | None = None,
     *,

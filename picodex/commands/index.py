@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from picodex.commands.options import common
-from picodex.commands.options.indexing import setup as setup_options
-from picodex.commands.options.indexing import summarise
+from picodex.commands.options.indexing import setup_options, summarise
 from picodex.commands.render.progress import showing_progress
 from picodex.commands.render.terminal import say
 from picodex.errors import UsageError

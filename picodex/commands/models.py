@@ -39,7 +39,7 @@ def annotate(
             if format == "jsonl":
                 print_json({"id": record.id, "text": record.text, **asdict(annotation)})
             else:
-                from picodex.commands.render.hits import annotated
+                from picodex.commands.render.hit_list import annotated
 
                 console().print(annotated(record, annotation, {}), "")
 

@@ -121,7 +121,7 @@ def similar(
         elif to.holds_records:
             tell_written(to.write_rows(view.rows(hits)))
         else:
-            from picodex.commands.render import hits as hit_list
+            from picodex.commands.render import hit_list
 
             for rank, hit in enumerate(hits, 1):
                 console().print(hit_list.hit(rank, hit, None, explain=False))
@@ -142,7 +142,7 @@ def show(
       picodex show 29768149
     """
     from picodex.api.search import open_index
-    from picodex.commands.render import hits as hit_list
+    from picodex.commands.render import hit_list
 
     with open_index(index) as opened, opened.view() as view:
         entry, annotation = view.annotated(id)
@@ -169,7 +169,7 @@ def concepts(
     """
     from picodex.api.answers import How
     from picodex.api.search import open_index
-    from picodex.commands.render import hits as hit_list
+    from picodex.commands.render import hit_list
 
     with open_index(index) as opened:
         found = opened.concepts(" ".join(text))
@@ -188,7 +188,7 @@ def _destination(format: str | None, output: Path | None, split: bool, topics: P
 
 
 def _print_verdict(view: "View", asked: Question, name: str, to: "Destination") -> None:
-    from picodex.commands.render import hits as hit_list
+    from picodex.commands.render import hit_list
 
     verdict = view.why_not(asked, name)
     if to.format == "jsonl":
@@ -198,7 +198,7 @@ def _print_verdict(view: "View", asked: Question, name: str, to: "Destination") 
 
 
 def _print_counts(answer: "Answer", to: "Destination") -> None:
-    from picodex.commands.render import hits as hit_list
+    from picodex.commands.render import hit_list
 
     if to.format == "jsonl":
         print_json(answer.counts())
@@ -208,8 +208,7 @@ def _print_counts(answer: "Answer", to: "Destination") -> None:
 
 def _print_table(view: "View", topic: str, answer: "Answer", limit: int | None, explain: bool, by_study: bool) -> None:
     from picodex.api.studies import hits_by_study
-    from picodex.commands.render import hits as hit_list
-    from picodex.commands.render import interpretation
+    from picodex.commands.render import hit_list, interpretation
 
     account, kinds = answer.account, Counter[object]()
     if topic:

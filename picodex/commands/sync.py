@@ -31,7 +31,7 @@ def sync() -> None:
 
 
 @app.command()
-@common.with_options(setup=indexing.setup)
+@common.with_options(setup=indexing.setup_options)
 def pubmed(
     *,
     query: Query = None,
@@ -74,7 +74,7 @@ def pubmed(
 
 
 @app.command()
-@common.with_options(setup=indexing.setup)
+@common.with_options(setup=indexing.setup_options)
 def ctgov(
     *,
     query: Query = None,

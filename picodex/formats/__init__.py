@@ -1,6 +1,6 @@
 """Readers and writers of reference files. A reader, and its library, load when its format is met.
 
-A file is unpacked and decoded into a `Source`. One of the `readers` cuts that into records, most by way of `mapping`.
+A file is unpacked and decoded into an `InputFile`. One of the `readers` cuts it into records, most through `mapping`.
 """
 
 from picodex.formats.folders import input_files

@@ -8,7 +8,7 @@ from picodex.atomic_files import UNFINISHED
 from picodex.errors import PicodexError
 from picodex.formats.archives import STDIN, Workbook, name_of, unpack
 from picodex.formats.decoding import decode
-from picodex.formats.readers.detect import open_source, recognise
+from picodex.formats.readers.detect import open_input, recognise
 
 _COMPANION = re.compile(
     r"\..*|~\$.*|.*\.(?:md|md5|sha1|sha256)|(?:readme|licen[cs]e|contents)(?:\.\w+)?|desktop\.ini", re.I
@@ -59,7 +59,7 @@ def _walk(folder: Path, top: Path, visited: set[Path]) -> Iterator[Path]:
 def _holds_records(path: Path) -> bool:
     try:
         return any(
-            isinstance(part, Workbook) or recognise(open_source(part.name, decode(part.blocks)).head)
+            isinstance(part, Workbook) or recognise(open_input(part.name, decode(part.blocks)).head)
             for part in unpack(path)
         )
     except PicodexError:

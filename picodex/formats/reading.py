@@ -10,7 +10,7 @@ from picodex.errors import PicodexError
 from picodex.formats.archives import BLOCK, Stream, Workbook, name_of, unpack
 from picodex.formats.decoding import check_encoding, decode
 from picodex.formats.folders import is_companion
-from picodex.formats.readers.detect import open_source, recognise, xml_root
+from picodex.formats.readers.detect import open_input, recognise, xml_root
 from picodex.records import Found, Reading
 
 _READABLE = "export RIS, PubMed text or XML, EndNote XML, BibTeX, JSON Lines, or a table with a Title column"
@@ -62,16 +62,16 @@ def _read_part(part: Stream | Workbook, encoding: str | None) -> Iterator[Readin
         from picodex.formats.readers import excel
 
         return excel.read(part)
-    source = open_source(part.name, decode(part.blocks, encoding, part.name))
-    if reader := recognise(source.head):
-        return reader(source)
+    file = open_input(part.name, decode(part.blocks, encoding, part.name))
+    if reader := recognise(file.head):
+        return reader(file)
     if part.in_archive and is_companion(Path(Path(part.name).name)):
         return iter(())
-    if source.fault and encoding:
-        raise source.fault
-    if not (source.head.strip() or source.fault):
+    if file.fault and encoding:
+        raise file.fault
+    if not (file.head.strip() or file.fault):
         raise PicodexError(f"{part.name} is empty.")
-    root = xml_root(source.head)
+    root = xml_root(file.head)
     kind = f"is XML or HTML of an unknown kind (<{root[:40]}>)" if root else "is in no format that picodex reads"
     raise PicodexError(f"{part.name} {kind}; {_READABLE}.")
 

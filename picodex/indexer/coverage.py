@@ -17,7 +17,7 @@ _MOST_SOURCES = 10_000
 _FILES_NAMED = 3
 
 
-class Source(Struct, frozen=True):
+class SourceCoverage(Struct, frozen=True):
     name: str
     records: int  # A merged record counts for each of its sources.
     newest: str  # The newest publication date, which may be only a year or a month.
@@ -32,7 +32,7 @@ class Source(Struct, frozen=True):
 
 class Coverage(Struct, frozen=True):
     records: int
-    sources: list[Source]
+    sources: list[SourceCoverage]
     queries: list[Query]
     pubmed_files: Feed | None
     whole_pubmed: bool  # The baseline and every update file that was listed, with no filter.
@@ -42,7 +42,7 @@ class Coverage(Struct, frozen=True):
     annotator: str
     warnings: list[str]  # What keeps the index from being what it seems.
 
-    def stale(self, days: int, sources: Collection[str] = ()) -> list[Source]:
+    def stale(self, days: int, sources: Collection[str] = ()) -> list[SourceCoverage]:
         """The sources whose data is older than `days`.
 
         Unless `sources` are named, those that `sync` follows are judged, or else the freshest one.
@@ -63,30 +63,30 @@ def _latest_day(state: SourceState) -> str:
 
 
 def coverage(snapshot: Snapshot) -> Coverage:
-    manifest, notes = read_manifest(snapshot), read_metadata(snapshot, Sources)
+    manifest, metadata = read_manifest(snapshot), read_metadata(snapshot, Sources)
     counts = snapshot.tally(EVERYTHING, Key.SOURCE, _MOST_SOURCES)
-    followed = {*(query.service for query in notes.queries), *([PUBMED] if notes.feed else [])}
+    followed = {*(query.service for query in metadata.queries), *([PUBMED] if metadata.feed else [])}
     names = sorted({*counts, *followed}, key=lambda name: (-counts.get(name, 0), name))
-    imported = _imported(read_metadata(snapshot, Ledger), notes.feed)
-    sources = [_source(name, counts.get(name, 0), notes, imported.get(name, [])) for name in names]
+    imported = _imported(read_metadata(snapshot, Ledger), metadata.feed)
+    sources = [_source(name, counts.get(name, 0), metadata, imported.get(name, [])) for name in names]
 
-    feed = notes.feed
-    warnings = [f"{file.name} was not read to its end; index it again." for file in notes.unfinished.values()]
+    feed = metadata.feed
+    warnings = [f"{file.name} was not read to its end; index it again." for file in metadata.unfinished.values()]
     if feed and not feed.is_complete:
         warnings.append(f"The copy of PubMed is unfinished: it holds {_feed_scope(feed)}.")
-    warnings += (f"The first sync of {_described(q)} is unfinished." for q in notes.queries if not q.checked_at)
-    if notes.rejected:
-        warnings.append(f"Records rejected from the files read: {notes.rejected:,}.")
+    warnings += (f"The first sync of {_described(q)} is unfinished." for q in metadata.queries if not q.checked_at)
+    if metadata.rejected:
+        warnings.append(f"Records rejected from the files read: {metadata.rejected:,}.")
     if read_metadata(snapshot, Models).mixed:
         warnings.append("Two releases' models have annotated the records; `picodex index --refresh` evens them out.")
     return Coverage(
         snapshot.count(EVERYTHING),
         sources,
-        notes.queries,
+        metadata.queries,
         feed,
-        bool(feed and feed.is_complete and PUBMED not in notes.filtered),
-        [file.name for file in notes.unfinished.values()],
-        notes.rejected,
+        bool(feed and feed.is_complete and PUBMED not in metadata.filtered),
+        [file.name for file in metadata.unfinished.values()],
+        metadata.rejected,
         manifest.vocabulary_name if manifest else "",
         manifest.annotator if manifest else "",
         warnings,
@@ -108,27 +108,27 @@ def _imported(ledger: Ledger, feed: Feed | None) -> dict[str, list[str]]:
     return names
 
 
-def _source(name: str, records: int, notes: Sources, files: list[str]) -> Source:
-    state = notes.sources.get(name, SourceState())
-    queries = notes.followed(name)
+def _source(name: str, records: int, metadata: Sources, files: list[str]) -> SourceCoverage:
+    state = metadata.sources.get(name, SourceState())
+    queries = metadata.followed(name)
     scopes = [_described(query) + ("" if query.checked_at else " (unfinished)") for query in queries]
     # A narrow search may rightly bring nothing for weeks. PubMed's files never do, unless a mirror has stalled.
     days = [query.checked_at[:10] for query in queries]
     checks = [query.checked_at for query in queries]
-    if name == PUBMED and (feed := notes.feed):
+    if name == PUBMED and (feed := metadata.feed):
         scopes.insert(0, _feed_scope(feed))
         days.append(_latest_day(state) if feed.has_baseline else "")
         checks.append(feed.checked_at)
     if scopes and files:
         scopes.append(_files_scope(files))
     scope = "; ".join(scopes) or "imported files only"
-    return Source(
+    return SourceCoverage(
         name,
         records,
         state.published,
         state.read_at,
-        name in notes.filtered,
-        f"{scope}, likely trials only" if name in notes.filtered else scope,
+        name in metadata.filtered,
+        f"{scope}, likely trials only" if name in metadata.filtered else scope,
         bool(days),
         min(days, default=_latest_day(state)),
         max(checks, default=""),

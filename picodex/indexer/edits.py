@@ -17,7 +17,7 @@ from picodex.indexer.run import Run
 
 
 def remove_records(run: Run, names: Collection[str]) -> None:
-    entries = [find_record(run.store.snapshot, name) for name in names]
+    entries = [find_record(run.overlay.snapshot, name) for name in names]
     copies = [copy for entry in entries for copy in entry.copies]
     for origin, file in run.ledger.files.items():
         file.depleted |= any(_may_have_given(origin, file, copy) for copy in copies)
@@ -33,7 +33,7 @@ def _may_have_given(origin: str, file: FileRead, copy: Copy) -> bool:
 
 def remove_sources(run: Run, sources: set[str]) -> None:
     """Take out the sources' copies. A record that another source also has stays, as that source gives it."""
-    snapshot = run.store.snapshot
+    snapshot = run.overlay.snapshot
     for source in sorted(sources):
         if not (
             source in run.sources.sources
@@ -67,7 +67,7 @@ def forget(run: Run, query: Query) -> None:
 
 def split(run: Run, name: str) -> set[str]:
     """Take the report with this id out of its record. Returns the ids concerned."""
-    entry = find_record(run.store.snapshot, name)
+    entry = find_record(run.overlay.snapshot, name)
     members = {copy.id for copy in entry.copies}
     leaving = name if name in members else entry.id
     if len(members) == 1:
@@ -79,7 +79,7 @@ def split(run: Run, name: str) -> set[str]:
 
 def keep_apart(run: Run, one: str, other: str) -> set[str]:
     """Two records, or two reports in one record, are different."""
-    first, second = find_record(run.store.snapshot, one), find_record(run.store.snapshot, other)
+    first, second = find_record(run.overlay.snapshot, one), find_record(run.overlay.snapshot, other)
     members = [{copy.id for copy in entry.copies} for entry in (first, second)]
     if first.id != second.id:
         return _rule_apart(run, members[0], members[1])
@@ -90,7 +90,7 @@ def keep_apart(run: Run, one: str, other: str) -> set[str]:
 
 def detach(run: Run, name: str, source: str) -> set[str]:
     """Take one source's copies out of a record, even if they carry the record's own id."""
-    entry = find_record(run.store.snapshot, name)
+    entry = find_record(run.overlay.snapshot, name)
     if source not in entry.sources or len(entry.sources) == 1:
         raise UsageError(f"Record {entry.id} comes from {', '.join(entry.sources)}, so {source} cannot be split off.")
     staying = {copy.id for copy in entry.copies if copy.source != source}
@@ -114,7 +114,7 @@ def _rule_apart(run: Run, these: set[str], those: set[str], edit: Edit = list) -
 
 
 def merge(run: Run, one: str, other: str) -> set[str]:
-    first, second = find_record(run.store.snapshot, one), find_record(run.store.snapshot, other)
+    first, second = find_record(run.overlay.snapshot, one), find_record(run.overlay.snapshot, other)
     if first.id == second.id:
         raise UsageError(f"{one} and {other} are already one record.")
     pairs = list(product(reports_of(first), reports_of(second)))

@@ -108,7 +108,7 @@ def index_file(
     records: Counter[str] = Counter()
     own_keys: set[int] = set()  # Hashes take less room than the keys.
 
-    def begun(source: str) -> None:
+    def mark_unfinished(source: str) -> None:
         run.ledger.files.pop(origin, None)
         run.sources.unfinished[origin] = Unfinished(file.name, source, file.trials_only)
 
@@ -126,7 +126,7 @@ def index_file(
         database = reading.database if isinstance(reading, Found) else PUBMED
         source = file.source or database or file.name
         if not records and isinstance(reading, Found):
-            run.then(partial(begun, source))
+            run.then(partial(mark_unfinished, source))
         if file.revision and database == PUBMED:
             run.add(as_copy(reading, source, NUMBERED_FILES, file.revision))
         elif isinstance(reading, Found) and reading.own_id and hash(reading.record.id) not in own_keys:

@@ -12,17 +12,17 @@ from picodex.entries import Entry
 from picodex.errors import PicodexError
 from picodex.indexer.duplicates.doubts import flagged
 from picodex.indexer.duplicates.entries import upgraded
-from picodex.indexer.duplicates.overlay import Store
+from picodex.indexer.duplicates.overlay import Overlay
 from picodex.indexer.metadata import Sources, put_metadata, read_metadata
 from picodex.indexer.newest import date_sources
 from picodex.indexer.run import BATCH, start_pool
-from picodex.indexer.setup import Choice, Progress, Setup
+from picodex.indexer.setup import ModelChoice, Progress, Setup
 from picodex.indexer.workers.pipeline import Pipeline
 from picodex.schema.catalogue import MANIFEST_KEY, VOCABULARY_KEY, describe
 from picodex.schema.documents import decode_entry
 
 
-def rebuild(source: Contents, target: Writer, choice: Choice, setup: Setup, *, annotate: bool) -> int:
+def rebuild(source: Contents, target: Writer, choice: ModelChoice, setup: Setup, *, annotate: bool) -> int:
     """Replace the target with the source's entries, tombstones and metadata. Returns the number of records.
 
     Sequence numbers are kept. Until the switch at the end, the target answers as it did.
@@ -39,14 +39,18 @@ def rebuild(source: Contents, target: Writer, choice: Choice, setup: Setup, *, a
 
     def commit() -> None:
         fresh.commit()
-        store.committed(written)
+        overlay.committed(written)
 
-    with target.next_generation() as fresh, closing(start_pool(choice, setup)) as pool, closing(Store(fresh)) as store:
+    with (
+        target.next_generation() as fresh,
+        closing(start_pool(choice, setup)) as pool,
+        closing(Overlay(fresh)) as overlay,
+    ):
         for name in set(source.metadata_keys("")) - {MANIFEST_KEY, VOCABULARY_KEY}:
             fresh.put_metadata(name, source.metadata(name))
         pipeline = Pipeline(fresh, commit)
         for stored in chunked(map(decode_entry, source.stored()), BATCH):
-            batch = _upgraded(store, stored) if is_outdated else stored
+            batch = _upgraded(overlay, stored) if is_outdated else stored
             pipeline.push(pool, [replace(entry, annotation=None) for entry in batch] if annotate else batch, done)
         pipeline.drain()
         put_metadata(fresh, choice.models)
@@ -63,9 +67,9 @@ def rebuild(source: Contents, target: Writer, choice: Choice, setup: Setup, *, a
     return records
 
 
-def _upgraded(store: Store, batch: list[Entry]) -> list[Entry]:
+def _upgraded(overlay: Overlay, batch: list[Entry]) -> list[Entry]:
     """With the keys and flags that an earlier format lacked. Of a doubtful pair, the later record gets the flag."""
-    batch = flagged(store, list(map(upgraded, batch)))
+    batch = flagged(overlay, list(map(upgraded, batch)))
     for entry in batch:
-        store.remember(entry)
+        overlay.remember(entry)
     return batch

@@ -17,11 +17,11 @@ from picodex.engine.protocol import Document, Engine, Writer, missing
 from picodex.entries import Copy, Fate
 from picodex.indexer.duplicates import incremental
 from picodex.indexer.duplicates.incremental import Change, Changes, Edit
-from picodex.indexer.duplicates.overlay import Store
+from picodex.indexer.duplicates.overlay import Overlay
 from picodex.indexer.metadata import Decisions, Ledger, Metadata, Sources, SourceState, now, put_metadata, read_metadata
 from picodex.indexer.newest import date_sources
 from picodex.indexer.rejects import Rejects
-from picodex.indexer.setup import Choice, Progress, Setup, choose
+from picodex.indexer.setup import ModelChoice, Progress, Setup, choose
 from picodex.indexer.summary import Summary
 from picodex.indexer.workers.pipeline import Pipeline
 from picodex.indexer.workers.pool import Pool
@@ -41,14 +41,14 @@ _OWN_DATES = ("published_online", "published")
 class Run:
     def __init__(self, engine: Engine, writer: Writer, setup: Setup, rejects: Rejects, closing: ExitStack) -> None:
         self.engine, self.writer, self.setup, self._closing = engine, writer, setup, closing
-        self.store = Store(writer)
-        closing.callback(self.store.close)
+        self.overlay = Overlay(writer)
+        closing.callback(self.overlay.close)
         self.summary = Summary()
         self.rejects = rejects
         self.step = "Indexing"
         self.share: float | None = None
 
-        snapshot = self.store.snapshot
+        snapshot = self.overlay.snapshot
         self._is_described = read_manifest(snapshot) is not None
         self.sources = read_metadata(snapshot, Sources)
         self.ledger = read_metadata(snapshot, Ledger)
@@ -64,15 +64,15 @@ class Run:
         self._displaced: list[tuple[str, str]] = []
         self._regrouped = 0
         self._when_written: list[Callable[[], None]] = []
-        self._first = self._written = self._committed = self.store.sequence
+        self._first = self._written = self._committed = self.overlay.sequence
 
     @property
     def _metadata(self) -> tuple[Metadata, ...]:
         return self.ledger, self.sources, self.decisions
 
     @cached_property
-    def choice(self) -> Choice:
-        return choose(self.engine, self.store.snapshot, self.setup)
+    def choice(self) -> ModelChoice:
+        return choose(self.engine, self.overlay.snapshot, self.setup)
 
     def add(self, copy: Copy) -> None:
         """Take one reading. It is written some time later; `then` says when."""
@@ -95,7 +95,7 @@ class Run:
         """Edit the copies of these records and group them anew. Records that end count as deleted."""
         self._dispatch()
         for batch in chunked(sorted(ids), BATCH):
-            changes = incremental.rework(self.store, self.decisions, set(batch), edit)
+            changes = incremental.rework(self.overlay, self.decisions, set(batch), edit)
             self.summary.deleted += sum(e.deleted and e.fate is not Fate.MERGED for e in changes.entries)
             self._push(changes, ())
 
@@ -106,10 +106,10 @@ class Run:
     def _dispatch(self) -> None:
         arrivals, self._arrivals, self._characters = self._arrivals, [], 0
         if arrivals or self._when_written:
-            self._push(incremental.arrive(self.store, self.decisions, arrivals), arrivals)
+            self._push(incremental.arrive(self.overlay, self.decisions, arrivals), arrivals)
 
     def _push(self, changes: Changes, arrivals: Sequence[Copy]) -> None:
-        entries = [self.store.stage(entry) for entry in changes.entries]
+        entries = [self.overlay.stage(entry) for entry in changes.entries]
         actions, self._when_written = self._when_written, []
         step, share = self.step, self.share
         self._displaced += changes.displaced
@@ -167,7 +167,7 @@ class Run:
             self.writer.put_metadata(name, value)
         self.writer.commit()
         self._saved, self._other_metadata, self._committed = encoded, {}, self._written
-        self.store.committed(self._written)
+        self.overlay.committed(self._written)
 
     def flush(self) -> None:
         """Write and commit all that was added."""
@@ -178,11 +178,11 @@ class Run:
     def finish(self) -> None:
         self.flush()
         if self._written > self._first:
-            date_sources(self.store.snapshot, self.sources)
+            date_sources(self.overlay.snapshot, self.sources)
             self.commit()
         if self._pool:
             self._pool.close()
-        self.summary.records = self.store.snapshot.count(EVERYTHING)
+        self.summary.records = self.overlay.snapshot.count(EVERYTHING)
         self.summary.rejected = self.rejects.count
         self.summary.read += self.rejects.count
         self.summary.rejects_file = self.rejects.finish()
@@ -199,14 +199,14 @@ class Run:
 
 
 def _newest_date(record: Record, today: str) -> str:
-    """Dates after today are print issues still to come, or slips."""
+    """Dates after today are print issues still to come, or typos."""
     for names in (_FEED_DATES, _OWN_DATES):
         if dates := [date for name in names if "" < (date := getattr(record, name)) <= today]:
             return str(max(dates))
     return min(str(record.year or ""), today[:4])
 
 
-def start_pool(choice: Choice, setup: Setup, trials_only: bool = False) -> Pool:
+def start_pool(choice: ModelChoice, setup: Setup, trials_only: bool = False) -> Pool:
     model = os.fsencode(choice.model) if choice.model else None
     brief = Brief(os.fsencode(choice.vocabulary.folder.absolute()), model, str(setup.device), trials_only)
     return Pool(brief, setup.workers, setup.annotator)

@@ -56,14 +56,14 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     vocabulary: "Vocabulary"
     model: Path | None
     fingerprint: str
     models: Models
 
 
-def choose(engine: Engine, snapshot: HasMetadata, setup: Setup, *, afresh: bool = False) -> Choice:
+def choose(engine: Engine, snapshot: HasMetadata, setup: Setup, *, afresh: bool = False) -> ModelChoice:
     """Only a new index or a refresh (`afresh`) may change the model or the vocabulary."""
     from picodex.vocabulary import Vocabulary
 
@@ -83,7 +83,7 @@ def choose(engine: Engine, snapshot: HasMetadata, setup: Setup, *, afresh: bool 
         bundled = known.bundled_vocabulary
         vocabulary = Vocabulary.bundled() if afresh and bundled else own_vocabulary(engine, snapshot)
     if afresh or manifest is None:
-        return Choice(vocabulary, model, fingerprint, Models(str(model or ""), bundled))
+        return ModelChoice(vocabulary, model, fingerprint, Models(str(model or ""), bundled))
 
     if vocabulary.fingerprint != manifest.vocabulary_fingerprint:
         raise UsageError(
@@ -92,14 +92,14 @@ def choose(engine: Engine, snapshot: HasMetadata, setup: Setup, *, afresh: bool 
         )
     if fingerprint == manifest.annotator:
         folder = str(model or "") if known.model_folder else ""
-        return Choice(vocabulary, model, fingerprint, msgspec.structs.replace(known, model_folder=folder))
+        return ModelChoice(vocabulary, model, fingerprint, msgspec.structs.replace(known, model_folder=folder))
     if model or known.model_folder or setup.annotator:
         raise UsageError(
             f"The index was annotated with another model than {model or 'the one given'}; use that, "
             "or change to the new one with `picodex index --refresh`."
         )
     # An upgrade brought a new bundled model. Stopping a nightly job for that would cost more than mixing the two.
-    return Choice(vocabulary, None, fingerprint, msgspec.structs.replace(known, mixed=True))
+    return ModelChoice(vocabulary, None, fingerprint, msgspec.structs.replace(known, mixed=True))
 
 
 def _fingerprint(model: Path | None, annotator: Annotates | None) -> str:

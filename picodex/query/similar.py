@@ -20,7 +20,7 @@ from picodex.vectors.encoder import unit_rows
 from picodex.vectors.record_index import Scan
 
 _DEPTH = 200
-_MOST_CLUES = 60  # Stems, and concepts of each facet. Those that most of the known trials share come first.
+_MOST_TERMS = 60  # Stems, and concepts of each facet. Those that most of the known trials share come first.
 _VECTOR_WEIGHTS = np.array([1.0, 0.4, 0.4, 0.2], np.float32)  # The text, then population, intervention and outcome.
 
 
@@ -34,15 +34,15 @@ def similar(snapshot: Snapshot, context: SearchContext, known: Sequence[Entry], 
     proposed = {record for scan in Scan for record in index.nearest(scan, wanted[list(scan.value)], depth)[0]}
 
     title_stems = Counter(stem for entry in known for stem in dict.fromkeys(stems(words(entry.record.title))))
-    words_shared = [Relevance(Text.STEMS, stem, n / len(known)) for stem, n in title_stems.most_common(_MOST_CLUES)]
+    words_shared = [Relevance(Text.STEMS, stem, n / len(known)) for stem, n in title_stems.most_common(_MOST_TERMS)]
     boosts = []
     for facet in (Facet.POPULATION, Facet.INTERVENTION):
         selected = Counter(concept.id for annotation in annotations for concept in annotation.concepts[facet])
-        shared = dict(selected.most_common(_MOST_CLUES))
+        shared = dict(selected.most_common(_MOST_TERMS))
         for concept, idf in context.idf(snapshot, (), shared).items():
             boosts.append(Boost(Terms(ROLE_UNDER[facet], (concept,)), idf * shared[concept] / len(known)))
 
-    alike = Or((*(boost.plan for boost in boosts), Terms(Text.STEMS, tuple(clue.word for clue in words_shared))))
+    alike = Or((*(boost.plan for boost in boosts), Terms(Text.STEMS, tuple(term.word for term in words_shared))))
     found = {
         match.id: match
         for plan in (alike, Terms(Key.ID, tuple(proposed)))

@@ -7,7 +7,7 @@ from typing import Any
 from picodex.engine.fields import Key
 from picodex.engine.plan import Plan, Terms
 from picodex.engine.protocol import Snapshot
-from picodex.indexer.coverage import Source, coverage
+from picodex.indexer.coverage import SourceCoverage, coverage
 from picodex.indexer.metadata import now
 from picodex.query.context import SearchContext
 from picodex.query.explain.summary import account
@@ -16,9 +16,9 @@ from picodex.review import describing
 from picodex.review.deliveries import Deliveries
 from picodex.review.history import IndexState, Run, SavedSearch, SourceHeld
 from picodex.schema.catalogue import Manifest
-from picodex.strategy import run as strategy_run
 from picodex.strategy.compile import Planner
 from picodex.strategy.parse.parser import parse
+from picodex.strategy.run import chosen_line, run
 
 
 def planner_of(saved: SavedSearch, snapshot: Snapshot, context: SearchContext) -> Planner:
@@ -27,7 +27,7 @@ def planner_of(saved: SavedSearch, snapshot: Snapshot, context: SearchContext) -
 
 
 def last_line(planner: Planner) -> Plan:
-    return planner.lines[strategy_run.chosen_line(planner, None)]
+    return planner.lines[chosen_line(planner, None)]
 
 
 def make_run(
@@ -69,7 +69,7 @@ def _matches(saved: SavedSearch, snapshot: Snapshot, context: SearchContext) -> 
             "warnings": summary.notes,
         }
     planner = planner_of(saved, snapshot, context)
-    result = strategy_run.run(planner, None)
+    result = run(planner, None)
     return tuple(sorted(snapshot.ids(last_line(planner)))), {
         "lines": result.lines,
         "limits": tuple(describing.strategy_limits(planner.strategy)),
@@ -78,7 +78,7 @@ def _matches(saved: SavedSearch, snapshot: Snapshot, context: SearchContext) -> 
     }
 
 
-def _current_to(source: Source) -> str:
+def _current_to(source: SourceCoverage) -> str:
     """The day on which a file without dates was read says nothing of when it was exported."""
     return source.current_to if source.followed or source.newest else "unknown"
 

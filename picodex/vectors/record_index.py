@@ -131,10 +131,10 @@ class RecordIndex:
         parts = [part for part in self.parts if len(part.sequences) and vector.any()]
         hits = [part.search(scan, vector, count + 1) for part in parts]
         ranked = np.sort(np.concatenate([np.empty(0), *(scores for scores, _ in hits)]))
-        bar = ranked[-count - 1] if len(ranked) > count else -np.inf
+        threshold = ranked[-count - 1] if len(ranked) > count else -np.inf
         ids, features = [], [np.empty(0, FEATURES)]
         for part, (scores, rows) in zip(parts, hits, strict=True):
-            kept = rows[(scores > bar) & (rows >= 0)]
+            kept = rows[(scores > threshold) & (rows >= 0)]
             ids += part.ids(kept)
             features.append(part.features[kept])
         return ids, np.concatenate(features)

@@ -181,7 +181,7 @@ class Vocabulary(Graph):
 
         scored: dict[str, float] = {}
         for key in {term_key(term), term_key(natural_order(term))} - {""}:
-            # Only keys with the same initial are scanned, so a slip in the initial must be the only one.
+            # Only keys with the same initial are scanned, so a typo in the initial must be the only one.
             respelt = {c + rest for c in ("", *ascii_lowercase) for rest in (key, key[1:])} | {key[1::-1] + key[2:]}
             candidates = self.keys_starting(key[0]) + [other for other in respelt if other in self._keys]
             for other, likeness, _ in process.extract(

@@ -21,7 +21,7 @@ class Backend:
         self.model, self.cursors = model, Cursors()
         self.folder, self.read_only = folder, read_only  # Of the saved searches and their reviews.
         completing = partial(jobs.complete, prefix="asth", limit=1)
-        # The slip makes it load the spelling and vector indexes too.
+        # The typo makes it load the spelling and vector indexes too.
         question = Question(population="astma", intervention="placebo")
         searching = partial(jobs.search, question=question, limit=1, delivered=(), cursor="", facets=1, explain=True)
         annotating = partial(jobs.annotate, passage=Record("", "Asthma"), model=model)

@@ -71,7 +71,7 @@ class QuestionRequest(Parameters):
         return question_from(**self.model_dump(include=set(QuestionRequest.model_fields)), partial=partial).checked()
 
 
-class Page(QuestionRequest):
+class SearchRequest(QuestionRequest):
     limit: Limit = 20
     cursor: str | None = Field(None, description="The `next` of the page before, with the same search.")
     partial: bool = Field(True, description="Rank partial matches too, as `search --limit` does.")
@@ -79,20 +79,20 @@ class Page(QuestionRequest):
     explain: bool = Field(False, description="Give each hit its `explanation`, `annotation` and `text`.")
 
 
-class Mapped(QuestionRequest):
+class MapRequest(QuestionRequest):
     rows: int = Field(12, ge=1, le=50, description="The commonest interventions.")
     columns: int = Field(10, ge=1, le=30, description="The commonest outcomes.")
 
 
-class Identified(Parameters):
+class RecordRequest(Parameters):
     id: str = Field(description="A record's id, former id or DOI.", examples=["example-01"])
 
 
-class WhyNotRequest(QuestionRequest, Identified):
+class WhyNotRequest(QuestionRequest, RecordRequest):
     pass
 
 
-class Exported(QuestionRequest):
+class SearchExportRequest(QuestionRequest):
     format: Format = "ris"
     by_study: bool = Field(False, description="Put the reports of each study together.")
 
@@ -109,11 +109,11 @@ class CompletionRequest(Parameters):
     limit: int = Field(8, ge=1, le=50)
 
 
-class Named(Parameters):
+class ConceptsRequest(Parameters):
     text: str = Field(description="A term or a concept id.", examples=["beta blockers"])
 
 
-class Drafted(QuestionRequest):
+class SuggestRequest(QuestionRequest):
     syntax: TargetSyntax = TargetSyntax.OVID
     seeds: Text = Field("", description="Ids or DOIs of records that the draft must find.")
 
@@ -123,27 +123,27 @@ class StrategyText(Parameters):
     syntax: Syntax | None = Field(None, description="Left out, it is recognised.")
 
 
-class StrategyToTranslate(StrategyText):
+class TranslateRequest(StrategyText):
     to: TargetSyntax
 
 
-class Strategy(StrategyText):
+class StrategyRequest(StrategyText):
     predicted: bool = Field(False, description="Let annotations stand in for the headings that a record lacks.")
 
 
-class StrategyToRun(Strategy):
+class RunRequest(StrategyRequest):
     line: int | None = Field(None, description="The line whose records are wanted; by default the last.")
 
 
-class StrategyToCheck(Strategy):
+class CheckRequest(StrategyRequest):
     seeds: list[Text] = Field([], max_length=MAX_SEEDS, description="Ids or DOIs of records that it ought to find.")
 
 
-class StrategyToExport(StrategyToRun):
+class StrategyExportRequest(RunRequest):
     format: Format = "ris"
 
 
-class Passage(Parameters):
+class AnnotateRequest(Parameters):
     title: Text = ""
     abstract: Text = Field("", examples=["We randomised 120 children with asthma to budesonide or placebo."])
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from picodex.api.export import Format
 from picodex.api.screening import MAX_REASONS, Decision, Result, Stage
-from picodex.web.requests import Limit, Parameters, QuestionRequest, Strategy, Text
+from picodex.web.requests import Limit, Parameters, QuestionRequest, StrategyRequest, Text
 
 # The library has the real limit on a reviewer's name.
 Reviewer = Annotated[Text, Field(description="Named reviewers screen independently, blind to each other.")]
@@ -15,7 +15,7 @@ Reviewer = Annotated[Text, Field(description="Named reviewers screen independent
 class NewReview(Parameters):
     name: Text = Field(examples=["asthma"])
     question: QuestionRequest | None = None
-    strategy: Strategy | None = None
+    strategy: StrategyRequest | None = None
 
     @field_validator("question", mode="before")
     @classmethod

@@ -31,7 +31,7 @@ router, description = APIRouter(prefix="/api", dependencies=[Depends(_no_repeats
 
 
 @router.get("/search", responses=description.answers(schemas.Results))
-async def search(asked: Annotated[requests.Page, Query()], backend: Served) -> Json:
+async def search(asked: Annotated[requests.SearchRequest, Query()], backend: Served) -> Json:
     """One page of ranked hits, with how the question was understood and the facet counts of the whole result."""
     question, cursor = asked.as_question(partial=asked.partial), backend.cursors.new()
     delivered = backend.cursors.delivered(asked.cursor, question)
@@ -56,7 +56,7 @@ async def wordings(asked: Annotated[requests.QuestionRequest, Query()], backend:
 
 
 @router.get("/map", responses=description.answers(EvidenceMap))
-async def evidence_map(asked: Annotated[requests.Mapped, Query()], backend: Served) -> Json:
+async def evidence_map(asked: Annotated[requests.MapRequest, Query()], backend: Served) -> Json:
     """The matches' interventions against their outcomes. It is automatic, and an empty cell is no proof of a gap."""
     return Json(await backend.searches.call(jobs.evidence_map, asked.as_question(), asked.rows, asked.columns))
 
@@ -68,20 +68,20 @@ async def why_not(asked: Annotated[requests.WhyNotRequest, Query()], backend: Se
 
 
 @router.get("/export", responses=description.downloads(), response_class=Response)
-async def export(asked: Annotated[requests.Exported, Query()], backend: Served) -> Download:
+async def export(asked: Annotated[requests.SearchExportRequest, Query()], backend: Served) -> Download:
     """Every full, possible and likely match, streamed from one snapshot of the index."""
     chunks = backend.exports.stream(jobs.export, asked.as_question(), asked.format, asked.by_study)
     return Download(chunks, "search", asked.format)
 
 
 @router.get("/record", responses=description.answers(schemas.EntryJson))
-async def record(asked: Annotated[requests.Identified, Query()], backend: Served) -> Json:
+async def record(asked: Annotated[requests.RecordRequest, Query()], backend: Served) -> Json:
     """One record with its key sentences, keywords, concepts and sources."""
     return Json(await backend.searches.call(jobs.record, asked.id))
 
 
 @router.get("/studies", responses=description.answers(list[StudyRecords]))
-async def studies(asked: Annotated[requests.Identified, Query()], backend: Served) -> Json:
+async def studies(asked: Annotated[requests.RecordRequest, Query()], backend: Served) -> Json:
     """The study that a record or a registry number belongs to, with all its reports."""
     return Json(await backend.searches.call(jobs.studies, asked.id))
 
@@ -99,41 +99,43 @@ async def complete(asked: Annotated[requests.CompletionRequest, Query()], backen
 
 
 @router.get("/concepts", responses=description.answers(list[Neighbourhood]))
-async def concepts(asked: Annotated[requests.Named, Query()], backend: Served) -> Json:
+async def concepts(asked: Annotated[requests.ConceptsRequest, Query()], backend: Served) -> Json:
     """The concepts that a term may mean, each with its synonyms, broader and narrower concepts and drug classes."""
     return Json(await backend.searches.call(jobs.encoded, Index.concepts, asked.text))
 
 
 @router.post("/annotate", responses=description.answers(schemas.AnnotatedText))
-async def annotate(passage: requests.Passage, backend: Served) -> Json:
+async def annotate(passage: requests.AnnotateRequest, backend: Served) -> Json:
     """Annotate a text, which is not stored. The first call loads the model, and takes a few seconds."""
     given = Record("", passage.title, passage.abstract)
     return Json(await backend.annotations.call(jobs.annotate, given, backend.model))
 
 
 @router.post("/strategy/run", responses=description.answers(StrategyResult))
-async def run_strategy(given: requests.StrategyToRun, backend: Served, request: Request) -> Json:
+async def run_strategy(given: requests.RunRequest, backend: Served, request: Request) -> Json:
     """The hits for each line, the warnings and every id, as `strategy run --format json` gives them."""
     running = backend.strategies.call(jobs.encoded, strategies.run_strategy, **given.model_dump())
     return await while_wanted(request.receive, running)
 
 
 @router.post("/strategy/check", responses=description.answers(StrategyReview))
-async def check_strategy(given: requests.StrategyToCheck, backend: Served, request: Request) -> Json:
+async def check_strategy(given: requests.CheckRequest, backend: Served, request: Request) -> Json:
     """The hits for each line, a review after PRESS and, for each seed that is missed, the line that lost it."""
     checking = backend.strategies.call(jobs.encoded, strategies.check_strategy, **given.model_dump())
     return await while_wanted(request.receive, checking)
 
 
 @router.post("/strategy/translate", responses=description.answers(Translation))
-async def translate_strategy(given: requests.StrategyToTranslate, backend: Served, request: Request) -> Json:
+async def translate_strategy(given: requests.TranslateRequest, backend: Served, request: Request) -> Json:
     """The strategy in another platform's syntax, with each change of meaning and the line that it comes from."""
     translating = backend.strategies.call(jobs.translate_strategy, **given.model_dump())
     return await while_wanted(request.receive, translating)
 
 
 @router.get("/strategy/suggest", responses=description.answers(Suggestion))
-async def suggest_strategy(asked: Annotated[requests.Drafted, Query()], backend: Served, request: Request) -> Json:
+async def suggest_strategy(
+    asked: Annotated[requests.SuggestRequest, Query()], backend: Served, request: Request
+) -> Json:
     """A strategy drafted from a question."""
     drafting = backend.strategies.call(
         jobs.encoded, strategies.suggest_strategy, asked.as_question(), asked.syntax, seeds=asked.seeds
@@ -142,7 +144,7 @@ async def suggest_strategy(asked: Annotated[requests.Drafted, Query()], backend:
 
 
 @router.post("/strategy/export", responses=description.downloads(), response_class=Response)
-async def export_strategy(given: requests.StrategyToExport, backend: Served) -> Download:
+async def export_strategy(given: requests.StrategyExportRequest, backend: Served) -> Download:
     """Every record that a strategy finds, streamed from one snapshot of the index."""
     return Download(backend.exports.stream(jobs.export_strategy, **given.model_dump()), "strategy", given.format)
 

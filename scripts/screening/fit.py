@@ -95,14 +95,14 @@ class Pool:
 
         # The irrelevant records that are nearest the relevant ones are the likeliest to be sampled.
         rest = nearest[~labels[nearest] & ~np.isin(nearest, read)]
-        chances = np.minimum(
+        probabilities = np.minimum(
             1, np.full(len(rest), 330 / len(rest)) if review.records else 55 / np.arange(1, len(rest) + 1)
         )
-        sampled = random.random(len(rest)) < chances
+        sampled = random.random(len(rest)) < probabilities
         unread = np.setdiff1d(drawn_on, read if review.records else [*read, *ranked, *rest[sampled]])
         stand_ins = random.permutation(unread)[:STAND_INS]
         rows = np.concatenate([stand_ins, read, np.setdiff1d(np.flatnonzero(labels), read), rest[sampled]])
-        represents = np.concatenate([np.ones(len(rows) - sampled.sum()), 1 / chances[sampled]], dtype=np.float32)
+        represents = np.concatenate([np.ones(len(rows) - sampled.sum()), 1 / probabilities[sampled]], dtype=np.float32)
 
         sample, trained = random.permutation(drawn_on)[:SAMPLE], len(stand_ins) + len(read)
         weighted = (tf_idf(counts[rows], inverse_frequencies(counts[sample])) for counts in self.terms.values())

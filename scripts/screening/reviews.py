@@ -78,7 +78,7 @@ class Simulator:
         return kept
 
     def reviews(self, *, closed: bool) -> Iterator[SimulatedReview]:
-        chance, trials, asked = self._random.random, sorted(self._trials), set()
+        draw, trials, asked = self._random.random, sorted(self._trials), set()
         while True:
             example = self._random.choice(trials)
             treatment = self._heading(example, SUBSTANCE + PROCEDURE, 300 if closed else 5, 3000 if closed else 1000)
@@ -89,12 +89,12 @@ class Simulator:
             if closed:
                 records = set(self._random.sample(sorted(records), min(len(records), _LARGEST_SET)))
             criteria = [records, self._having[condition]]
-            if closed and chance() < 0.5:  # A review of a class of drugs, for several of its uses.
+            if closed and draw() < 0.5:  # A review of a class of drugs, for several of its uses.
                 others = (self._heading(one, CONDITION, 15, 4000) for one in self._random.sample(sorted(records), 3))
                 criteria[1] = criteria[1].union(*(self._having[other] for other in others if other))
-            if (strictness := chance()) > 0.15:
+            if (strictness := draw()) > 0.15:
                 criteria.append(self._trials if strictness > 0.5 else self._on_people)
-            if chance() < (0.8 if closed else 0.3):
+            if draw() < (0.8 if closed else 0.3):
                 criteria.append(self._unstated(set.intersection(*criteria)))
             relevant = set.intersection(*criteria)
             if not (25 <= len(relevant) <= 0.35 * len(records) if closed else 4 <= len(relevant) <= 70):

@@ -12,7 +12,7 @@ from picodex.entries import Copy
 from picodex.indexer.duplicates import incremental
 from picodex.indexer.duplicates.copies import NUMBERED_FILES, PUBMED
 from picodex.indexer.duplicates.doubts import without_flag
-from picodex.indexer.duplicates.overlay import Store
+from picodex.indexer.duplicates.overlay import Overlay
 from picodex.indexer.metadata import Decisions
 from picodex.indexer.run import running, writing
 from picodex.records import Record
@@ -69,12 +69,12 @@ def state(entries):
     return {entry.id: replace(without_flag(entry), sequence=0) for entry in entries if not entry.deleted}
 
 
-def settled(store, batches):
+def settled(overlay, batches):
     """Staged and never written, which is far quicker than a commit."""
     entries = {}
     for batch in batches:
-        for entry in incremental.arrive(store, Decisions(), batch).entries:
-            entries[entry.id] = store.stage(entry)
+        for entry in incremental.arrive(overlay, Decisions(), batch).entries:
+            entries[entry.id] = overlay.stage(entry)
     return state(entries.values())
 
 
@@ -88,9 +88,9 @@ def writer(tmp_path_factory):
 @given(histories())
 def test_order_and_repetition_do_not_matter(writer, history):
     together, shuffled = history
-    expected = settled(Store(writer), [together])
-    assert settled(Store(writer), [[copy] for copy in (*shuffled, *together)]) == expected
-    assert settled(Store(writer), [[copy] for copy in shuffled]) == expected
+    expected = settled(Overlay(writer), [together])
+    assert settled(Overlay(writer), [[copy] for copy in (*shuffled, *together)]) == expected
+    assert settled(Overlay(writer), [[copy] for copy in shuffled]) == expected
 
     held = [report for entry in expected.values() for report in {copy.id for copy in entry.copies}]
     assert len(held) == len(set(held))
@@ -118,8 +118,10 @@ def test_a_rerun_mends_a_batch_that_was_half_written(history, data):
         add(clean, together)
         add(killed, shuffled[:cut])
         with writing(killed, create=False) as (_, writer):
-            store = Store(writer)
-            entries = [store.stage(entry) for entry in incremental.arrive(store, Decisions(), shuffled[cut:]).entries]
+            overlay = Overlay(writer)
+            entries = [
+                overlay.stage(entry) for entry in incremental.arrive(overlay, Decisions(), shuffled[cut:]).entries
+            ]
             for entry in entries[: data.draw(st.integers(0, len(entries)))]:
                 annotated = entry if entry.deleted else replace(entry, annotation=Tiny().annotate([entry.record])[0])
                 writer.put([DocumentBuilder(Vocabulary.bundled()).document(annotated)])

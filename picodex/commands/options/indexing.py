@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from picodex.api.indexing import Setup, Summary
 
 
-def setup(
+def setup_options(
     rejects: Annotated[
         Path | None,
         typer.Option(

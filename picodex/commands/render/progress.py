@@ -17,11 +17,11 @@ _SECONDS_BETWEEN_LINES = 30
 Listeners = tuple[Callable[["Progress"], None], Callable[[str], None]]
 
 
-def _pace(progress: "Progress", seconds: float) -> str:
-    pace = f"{progress.records:,} records, {progress.records / max(seconds, 0.001):,.0f} a second"
+def _rate(progress: "Progress", seconds: float) -> str:
+    rate = f"{progress.records:,} records, {progress.records / max(seconds, 0.001):,.0f} a second"
     if not progress.share:
-        return pace
-    return f"{pace}, {timedelta(seconds=round(seconds * max(1 / progress.share - 1, 0)))} left"
+        return rate
+    return f"{rate}, {timedelta(seconds=round(seconds * max(1 / progress.share - 1, 0)))} left"
 
 
 @contextmanager
@@ -34,25 +34,25 @@ def showing_progress(quiet: bool = False) -> Iterator[Listeners]:
             nonlocal last
             if not quiet and time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
                 last = time.monotonic()
-                warn(f"{progress.step}: {_pace(progress, last - start)}")
+                warn(f"{progress.step}: {_rate(progress, last - start)}")
 
         yield line, warn
         return
 
-    from rich import progress as bars
+    import rich.progress
 
     columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(bar_width=20),
-        bars.TextColumn("{task.fields[pace]}", markup=False),
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(bar_width=20),
+        rich.progress.TextColumn("{task.fields[rate]}", markup=False),
     )
-    with bars.Progress(*columns, console=console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("Starting", total=None, pace="")
+    with rich.progress.Progress(*columns, console=console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("Starting", total=None, rate="")
 
         def update(progress: "Progress") -> None:
-            total, pace = None if progress.share is None else 1, _pace(progress, time.monotonic() - start)
+            total, rate = None if progress.share is None else 1, _rate(progress, time.monotonic() - start)
             bar.update(
-                task, description=printable(progress.step)[:40], total=total, completed=progress.share, pace=pace
+                task, description=printable(progress.step)[:40], total=total, completed=progress.share, rate=rate
             )
 
         yield update, lambda message: bar.console.print(printable(message), soft_wrap=True)

@@ -8,7 +8,7 @@ from rich.text import Text
 from picodex import Hit
 from picodex.api.answers import Reason
 from picodex.api.screening import NOT_RETRIEVED, Decision, Screening, Settings, Stage, Vote
-from picodex.commands.render import hits as listing
+from picodex.commands.render import hit_list
 from picodex.commands.render.highlights import marked
 from picodex.commands.render.terminal import console, printable, say
 from picodex.commands.render.votes import status_lines, vote_line
@@ -19,7 +19,7 @@ _REASON_KEYS = "123456789"
 
 def print_hits(hits: Sequence[Hit], reasons: Sequence[Sequence[Reason]]) -> None:
     for rank, (hit, own) in enumerate(zip(hits, reasons, strict=True), 1):
-        console().print(listing.hit(rank, hit, own or None, explain=False))
+        console().print(hit_list.hit(rank, hit, own or None, explain=False))
 
 
 def go_through(screening: Screening, stage: str, reviewer: str) -> None:
@@ -58,13 +58,13 @@ def _show(
         progress = f"{status.full_text.undecided:,} left"
     keys = ["i include", "e exclude", "u unsure", "r exclude with a reason", "z undo", "q quit"]
     keys += (f"{key} exclude: {reason}" for key, reason in reasons.items())
-    facts = " · ".join(filter(None, [record.id, *listing.facts(record, hit.annotation), record.doi]))
+    facts = " · ".join(filter(None, [record.id, *hit_list.facts(record, hit.annotation), record.doi]))
     console().rule(Text(progress))
     console().print(
-        listing.retraction(record) + listing.plain(facts, "dim"), marked(record.text, hit.annotation), sep="\n"
+        hit_list.retraction(record) + hit_list.plain(facts, "dim"), marked(record.text, hit.annotation), sep="\n"
     )
     if settings.criteria:
-        console().print(listing.plain(f"Criteria: {settings.criteria}", "italic"))
+        console().print(hit_list.plain(f"Criteria: {settings.criteria}", "italic"))
     if status.may_stop and stage == Stage.ABSTRACT:
         console().print(Text(status.advice, "bold green"))
     console().print(Text(printable("   ".join(keys)), "bold"))

@@ -16,12 +16,12 @@ from picodex.formats.fields.notation import (
     parse_heading,
     parse_substance,
 )
+from picodex.formats.input_file import TOO_LARGE, InputFile
 from picodex.formats.mapping.corrections import corrected
 from picodex.formats.mapping.field_map import FieldMap
 from picodex.formats.mapping.provenance import database_of, is_from_library, pmid_of
 from picodex.formats.mapping.registrations import own_number_of, with_registration
 from picodex.formats.mapping.values import Values, distinct
-from picodex.formats.source import TOO_LARGE, Source
 from picodex.records import MAX_RECORD_BYTES, Found, Kind, Record, Rejection
 
 RawValues = dict[str, list[str]]  # Each tag's or column's values, in the file's order.
@@ -43,11 +43,11 @@ _CITED_DATE = re.compile(
 
 
 def assemble(
-    source: Source, raw: RawValues, field_map: FieldMap, place: str, retagged: RawValues | None = None
+    file: InputFile, raw: RawValues, field_map: FieldMap, place: str, retagged: RawValues | None = None
 ) -> Found | Rejection:
     """`raw` gives the record's id. Its fields come from `retagged`, where a reader has mended the file's tags."""
     if any(len(text) > MAX_RECORD_BYTES for texts in raw.values() for text in texts):
-        return source.rejection(place, TOO_LARGE)
+        return file.rejection(place, TOO_LARGE)
     values = Values(raw, field_map)
     database = database_of(values)
     record = uncorrected = _record(values, database)
@@ -58,8 +58,8 @@ def assemble(
         values = Values(retagged, field_map)
         record = _record(values, database)
     record = corrected(record, values)
-    found = source.found(
-        replace(record, id=source.stable_id(uncorrected, record)), place, "" if is_from_library(values) else database
+    found = file.found(
+        replace(record, id=file.stable_id(uncorrected, record)), place, "" if is_from_library(values) else database
     )
     return replace(found, label=label) if (label := values.first("label")) and isinstance(found, Found) else found
 

@@ -8,12 +8,12 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from picodex.formats.input_file import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, InputFile
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import BIBTEX
 from picodex.formats.mapping.field_map import column_key
 from picodex.formats.readers.detect import is_first_line
 from picodex.formats.readers.stray_lines import PASTED_ROW, is_pasted_row
-from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source
 from picodex.records import Reading
 
 _ENTRY = re.compile(r"[\s,]*@([A-Za-z]{2,30})\s*[{(]")
@@ -28,9 +28,9 @@ _MAX_STRING = 1000  # Strings that double each other would grow without bound.
 _VERBATIM = ("url", "doi")
 
 
-def read(source: Source) -> Iterator[Reading]:
+def read(file: InputFile) -> Iterator[Reading]:
     strings: dict[str, str] = {}
-    for line, text, is_last in _entries(source):
+    for line, text, is_last in _entries(file):
         end = 0
         while opening := _ENTRY.match(text, end):
             kind = opening[1].lower()
@@ -42,26 +42,26 @@ def read(source: Source) -> Iterator[Reading]:
                 fields, end = _fields(text, opening.end(), strings)
             except BadRecordError as error:
                 if is_last and len(text) <= MAX_RAW_CHARACTERS and not text.rstrip().endswith("\n}"):
-                    raise source.cut_off(line) from error
-                yield source.rejection(f"line {line}", error, text)
+                    raise file.cut_off(line) from error
+                yield file.rejection(f"line {line}", error, text)
                 break
             if kind == "string":
                 strings.update((name, value) for name, value in fields if len(value) <= _MAX_STRING)
             else:
-                yield assemble(source, _raw(kind, fields), BIBTEX, f"line {line}")
+                yield assemble(file, _raw(kind, fields), BIBTEX, f"line {line}")
         else:
             for number, stray in enumerate(text[end:].split("\n"), line + text.count("\n", 0, end)):
                 if end and is_first_line(stray):
-                    raise source.changes_format(f"line {number}")
+                    raise file.changes_format(f"line {number}")
                 if end and not stray.startswith("%") and is_pasted_row(stray, may_be_prose=False):
-                    yield source.rejection(f"line {number}", PASTED_ROW, stray)
+                    yield file.rejection(f"line {number}", PASTED_ROW, stray)
 
 
-def _entries(source: Source) -> Iterator[tuple[int, str, bool]]:
+def _entries(file: InputFile) -> Iterator[tuple[int, str, bool]]:
     """The text from each line that starts an entry, so that an unclosed brace spoils only its own."""
     lines: list[str] = []
     start = size = 0
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in enumerate(file.lines(), 1):
         # IEEE closes one entry and opens the next on one line.
         before, seam, after = line.partition("}@")
         if seam and _ENTRY.match("@" + after) and not _ENTRY.match(before):

@@ -6,8 +6,8 @@ from typing import Any
 from picodex.formats.fields.abstracts import squeezed
 from picodex.formats.fields.dates import iso_date, year_of
 from picodex.formats.fields.identifiers import registry_numbers
+from picodex.formats.input_file import BadRecordError
 from picodex.formats.mapping.registrations import abstract_of, age_in_years, enrollment_of, plain_words, sex_of
-from picodex.formats.source import BadRecordError
 from picodex.records import Heading, Kind, Record, Registration
 
 DATABASE = "ClinicalTrials.gov"

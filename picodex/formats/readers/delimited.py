@@ -5,31 +5,31 @@ import re
 from collections.abc import Iterator
 
 from picodex.errors import PicodexError
+from picodex.formats.input_file import MAX_RAW_CHARACTERS, TOO_LARGE, InputFile
 from picodex.formats.mapping.tags import WEB_OF_SCIENCE
 from picodex.formats.readers.detect import has_first_mark, is_first_line
 from picodex.formats.readers.headers import Header, cells_of, layout_of
 from picodex.formats.readers.tables import PlacedRow, read_rows
-from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
 from picodex.records import Reading, Rejection
 
 # JSON, XML and BibTeX, whose commas can give a line just as many cells as a row.
 _BRACKETED = re.compile(r"\s*[{\[<@].*[}\]>,]\s*")
 
 
-def read(source: Source) -> Iterator[Reading]:
-    layout = layout_of(source.head)
+def read(file: InputFile) -> Iterator[Reading]:
+    layout = layout_of(file.head)
     if layout is None:
-        raise PicodexError(f"{source.name} has no Title column.")
+        raise PicodexError(f"{file.name} has no Title column.")
     delimiter, header = layout
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RAW_CHARACTERS))
-    lines = enumerate(source.lines(), 1)
+    lines = enumerate(file.lines(), 1)
     for _ in range(0 if header.is_sideways else header.position + 1):
         next(lines, None)
-    return read_rows(source, header, _rows(source, lines, delimiter, header))
+    return read_rows(file, header, _rows(file, lines, delimiter, header))
 
 
 def _rows(
-    source: Source, lines: Iterator[tuple[int, str]], delimiter: str, header: Header
+    file: InputFile, lines: Iterator[tuple[int, str]], delimiter: str, header: Header
 ) -> Iterator[PlacedRow | Rejection]:
     taken: list[tuple[int, str]] = []
     size = 0
@@ -40,7 +40,7 @@ def _rows(
             taken.append((number, line))
             size += len(line) + 16
             if size > MAX_RAW_CHARACTERS:
-                raise PicodexError(f"{source.name}, line {taken[0][0]}: a quotation mark is open, or {TOO_LARGE}.")
+                raise PicodexError(f"{file.name}, line {taken[0][0]}: a quotation mark is open, or {TOO_LARGE}.")
             yield line + "\n"
 
     # Web of Science never quotes, and its titles can open with a quotation mark.
@@ -60,12 +60,12 @@ def _rows(
             cells = next(reader, None)
         except csv.Error as error:
             if is_first_line(taken[0][1]):
-                raise source.changes_format(f"line {taken[0][0]}") from error
+                raise file.changes_format(f"line {taken[0][0]}") from error
             if "end of data" in str(error) and delimiter != "\t":
                 raise PicodexError(
-                    f"{source.name} is cut off, or a quotation mark in line {taken[0][0]} is never closed."
+                    f"{file.name} is cut off, or a quotation mark in line {taken[0][0]} is never closed."
                 ) from error
-            yield from _untangled(source, taken, delimiter, len(header.keys))
+            yield from _untangled(file, taken, delimiter, len(header.keys))
             continue
         if cells is None:
             return
@@ -74,15 +74,15 @@ def _rows(
             is_foreign = is_first_line if len(cells) == 1 and not header.is_sideways else has_first_mark
             is_row = 1 < len(cells) == len(header.keys) and not _BRACKETED.fullmatch(taken[0][1])
             if not is_row and is_foreign(taken[0][1]):
-                raise source.changes_format(f"line {taken[0][0]}")
-            if source.stops_mid_line and len(cells) < min(last_width, len(header.keys) - 1):
-                raise source.cut_off(taken[0][0])
+                raise file.changes_format(f"line {taken[0][0]}")
+            if file.stops_mid_line and len(cells) < min(last_width, len(header.keys) - 1):
+                raise file.cut_off(taken[0][0])
             last_width = len(cells)
             yield f"line {taken[0][0]}", cells
 
 
 def _untangled(
-    source: Source, taken: list[tuple[int, str]], delimiter: str, width: int
+    file: InputFile, taken: list[tuple[int, str]], delimiter: str, width: int
 ) -> Iterator[PlacedRow | Rejection]:
     """A stray quotation mark has run these lines together. Each that is a whole row by itself is kept."""
     for number, line in taken:
@@ -90,4 +90,4 @@ def _untangled(
         if cells:
             yield f"line {number}", cells
         elif line.strip():
-            yield source.rejection(f"line {number}", "the row has a stray quotation mark", line)
+            yield file.rejection(f"line {number}", "the row has a stray quotation mark", line)

@@ -6,11 +6,11 @@ from importlib import import_module
 
 from picodex.errors import PicodexError
 from picodex.formats.decoding import DecodingError
+from picodex.formats.input_file import InputFile
 from picodex.formats.readers.headers import is_header_line, layout_of
-from picodex.formats.source import Source
 from picodex.records import Reading
 
-Reader = Callable[[Source], Iterator[Reading]]
+Reader = Callable[[InputFile], Iterator[Reading]]
 
 _HEAD = 1 << 18
 
@@ -45,7 +45,7 @@ _FIRST_MARK = re.compile("|".join(f"^(?P<{name}>{mark})" for name, mark in _MARK
 _JOINED_MARK = re.compile(rf'ID: CN-\d|<(?:\?xml |(?:{"|".join(_READER_OF_ROOT)})[\s>])|\[? ?\{{ ?"|\[? ?[\[{{]$')
 
 
-def open_source(name: str, chunks: Iterator[str]) -> Source:
+def open_input(name: str, chunks: Iterator[str]) -> InputFile:
     """Look far enough ahead to tell the format. A fault met on the way waits until the text before it has been read."""
     head, fault = "", None
     try:
@@ -62,7 +62,7 @@ def open_source(name: str, chunks: Iterator[str]) -> Source:
             raise fault
         yield from chunks
 
-    return Source(name, head, whole_text(), fault)
+    return InputFile(name, head, whole_text(), fault)
 
 
 def xml_root(head: str) -> str:

@@ -2,9 +2,9 @@
 
 import re
 
+from picodex.formats.input_file import MAX_RAW_CHARACTERS, TOO_LARGE, InputFile
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.field_map import FieldMap
-from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, Source
 from picodex.records import Found, Rejection
 
 _LINE_COST = 16  # So that a flood of empty tags reaches the limit too.
@@ -60,15 +60,15 @@ class Draft:
         del self._values[length:]
         return rest
 
-    def finish(self, source: Source, careless_tag: re.Pattern[str] | None = None) -> Found | Rejection:
+    def finish(self, file: InputFile, careless_tag: re.Pattern[str] | None = None) -> Found | Rejection:
         """`careless_tag` matches a tag and its text on a line that passed for more of the value above it."""
         place = f"line {self._values[0][1]}"
         if self._size > MAX_RAW_CHARACTERS:
-            return source.rejection(place, TOO_LARGE)
+            return file.rejection(place, TOO_LARGE)
         raw: dict[str, list[str]] = {}
         for tag, _, texts in self._values:
             raw.setdefault(tag, []).append(" ".join(texts))
-        return assemble(source, raw, self._field_map, place, self._retagged(careless_tag) if careless_tag else None)
+        return assemble(file, raw, self._field_map, place, self._retagged(careless_tag) if careless_tag else None)
 
     def _retagged(self, careless_tag: re.Pattern[str]) -> dict[str, list[str]]:
         raw: dict[str, list[str]] = {}

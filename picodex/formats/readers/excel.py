@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from picodex.errors import PicodexError
 from picodex.formats.archives import Workbook
+from picodex.formats.input_file import InputFile
 from picodex.formats.readers.headers import HEADER_ROWS, find_header
 from picodex.formats.readers.tables import PlacedRow, read_rows
-from picodex.formats.source import Source
 from picodex.records import Reading
 
 _MAX_ROWS = 1 << 20  # Excel's own limit.
@@ -22,14 +22,14 @@ Sheet = tuple[str, Iterable[Sequence[object]]]
 
 
 def read(workbook: Workbook) -> Iterator[Reading]:
-    source = Source(workbook.name)
+    file = InputFile(workbook.name)
     has_header = False
     for name, cells in _guarded(workbook, _old_sheets(workbook) if workbook.is_old_excel else _sheets(workbook)):
         rows = _guarded(workbook, _placed(workbook, name, cells))
         top = list(islice(rows, HEADER_ROWS))
         if header := find_header([cells for _, cells in top]):
             has_header = True
-            yield from read_rows(source, header, chain(top[header.position + (not header.is_sideways) :], rows))
+            yield from read_rows(file, header, chain(top[header.position + (not header.is_sideways) :], rows))
     if not has_header:
         raise PicodexError(f"{workbook.name} has no sheet with a Title column.")
 

@@ -7,9 +7,9 @@ from picodex.formats.fields.abstracts import joined_sections, squeezed
 from picodex.formats.fields.dates import iso_date, year_of
 from picodex.formats.fields.identifiers import as_pmid, find_doi, find_pmcid
 from picodex.formats.fields.notation import language_code
+from picodex.formats.input_file import BadRecordError, InputFile
 from picodex.formats.mapping.values import distinct
 from picodex.formats.readers.xml_records import Element, read_records, text_of
-from picodex.formats.source import BadRecordError, Source
 from picodex.records import Reading, Record
 
 # Tables, figures and formula sources would land in the middle of a sentence.
@@ -18,11 +18,11 @@ _BLOCKS = frozenset({"p", "title", "list-item", "break", "institution", "addr-li
 _BREAK = "\u2029"
 
 
-def read(source: Source) -> Iterator[Reading]:
-    return read_records(source, ("article",), _read_article)
+def read(file: InputFile) -> Iterator[Reading]:
+    return read_records(file, ("article",), _read_article)
 
 
-def _read_article(source: Source, article: Element, place: str) -> Iterator[Reading]:
+def _read_article(file: InputFile, article: Element, place: str) -> Iterator[Reading]:
     _simplify(article)
     front = _child(article, "front")
     journal, meta = _child(front, "journal-meta"), _child(front, "article-meta")
@@ -63,7 +63,7 @@ def _read_article(source: Source, article: Element, place: str) -> Iterator[Read
     )
     if not record.text.strip():
         raise BadRecordError("the article has no title, abstract or body")
-    yield source.found(record, place, "PubMed Central" if record.pmcid else "")
+    yield file.found(record, place, "PubMed Central" if record.pmcid else "")
 
 
 def _child(element: Element, tag: str) -> Element:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import msgspec
 
 from picodex.errors import PicodexError
+from picodex.formats.input_file import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, InputFile, Window
 from picodex.formats.readers import ctgov, openalex
 from picodex.formats.readers.json_records import record_from
-from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source, Window
 from picodex.records import Reading
 
 _OPEN_LIST = re.compile(r'\s*(?:\{\s*(?:"\w+"\s*:\s*(?:\d+|"[^"]*"|null)\s*,\s*){0,9}"studies"\s*:\s*)?\[')
@@ -19,24 +19,24 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _FORGIVING = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # pandas and Python write NaN.
 
 
-def read(source: Source) -> Iterator[Reading]:
-    head = source.head
+def read(file: InputFile) -> Iterator[Reading]:
+    head = file.head
     if _OPEN_LIST.match(head) or ("\n" in head.strip() and not _WHOLE_LINE.search(head)):
-        return _read_document(source)
-    return read_lines(source)
+        return _read_document(file)
+    return read_lines(file)
 
 
-def read_lines(source: Source) -> Iterator[Reading]:
-    for number, line in enumerate(source.lines(), 1):
+def read_lines(file: InputFile) -> Iterator[Reading]:
+    for number, line in enumerate(file.lines(), 1):
         if line and not line.isspace():
             try:
                 value = _parse_line(line)
             except BadRecordError as error:
-                if source.stops_mid_line and line.startswith('{"') and line.count("{") > line.count("}"):
-                    raise source.cut_off(number) from error
-                yield source.rejection(f"line {number}", error, line)
+                if file.stops_mid_line and line.startswith('{"') and line.count("{") > line.count("}"):
+                    raise file.cut_off(number) from error
+                yield file.rejection(f"line {number}", error, line)
             else:
-                yield from _readings(source, value, f"line {number}")
+                yield from _readings(file, value, f"line {number}")
 
 
 def _parse_line(line: str) -> object:
@@ -56,9 +56,9 @@ def _storable(value: object) -> object:
     return msgspec.json.decode(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
 
 
-def _read_document(source: Source) -> Iterator[Reading]:
+def _read_document(file: InputFile) -> Iterator[Reading]:
     """One value at a time, since a whole registry can be downloaded as one array."""
-    window = Window(source)
+    window = Window(file)
     closers = ""
     while _skip_to_value(window):
         line = window.line
@@ -70,9 +70,9 @@ def _read_document(source: Source) -> Iterator[Reading]:
         elif closers == "}":  # What follows the studies, such as the next page's token.
             window.take(window.start + 1)
         else:
-            yield from _readings(source, _take_value(source, window), f"line {line}")
+            yield from _readings(file, _take_value(file, window), f"line {line}")
     if closers:
-        raise source.cut_off(window.line)
+        raise file.cut_off(window.line)
 
 
 def _skip_to_value(window: Window) -> bool:
@@ -84,7 +84,7 @@ def _skip_to_value(window: Window) -> bool:
     return True
 
 
-def _take_value(source: Source, window: Window) -> object:
+def _take_value(file: InputFile, window: Window) -> object:
     while True:
         try:
             value, end = _FORGIVING.raw_decode(window.text, window.start)
@@ -92,10 +92,10 @@ def _take_value(source: Source, window: Window) -> object:
         except (ValueError, RecursionError) as error:
             if window.is_full or not window.extend():
                 fault = f"is not valid JSON, or {TOO_LARGE}" if window.is_full else "is cut off or is not valid JSON"
-                raise PicodexError(f"{source.name}, from line {window.line}, {fault}.") from error
+                raise PicodexError(f"{file.name}, from line {window.line}, {fault}.") from error
 
 
-def _readings(source: Source, value: object, place: str) -> Iterator[Reading]:
+def _readings(file: InputFile, value: object, place: str) -> Iterator[Reading]:
     page = value if isinstance(value, dict) and value.keys().isdisjoint(("title", "id")) else {}
     listed = page.get("results" if "meta" in page else "studies")  # OpenAlex's, or ClinicalTrials.gov's.
     for one in listed if isinstance(listed, list) else [value]:
@@ -103,9 +103,9 @@ def _readings(source: Source, value: object, place: str) -> Iterator[Reading]:
             if not isinstance(one, dict):
                 raise BadRecordError("the value is not a JSON object")
             if "protocolSection" in one:
-                yield source.found(ctgov.record_from(one), place, ctgov.DATABASE)
+                yield file.found(ctgov.record_from(one), place, ctgov.DATABASE)
             else:
                 record = record_from(openalex.plain_fields(one) if openalex.is_work(one) else one)
-                yield source.found(record, place, own_id=bool(record.id))
+                yield file.found(record, place, own_id=bool(record.id))
         except BadRecordError as error:
-            yield source.rejection(place, error)
+            yield file.rejection(place, error)

@@ -10,8 +10,8 @@ from picodex.formats.fields.dates import iso_date, year_of
 from picodex.formats.fields.export_labels import CONCEPTS_FIELD
 from picodex.formats.fields.identifiers import as_pmid, find_doi, registry_numbers
 from picodex.formats.fields.notation import author_names, language_code, parse_heading, parse_substance
+from picodex.formats.input_file import BadRecordError
 from picodex.formats.mapping.field_map import column_key
-from picodex.formats.source import BadRecordError
 from picodex.records import Record
 
 _MAX_ID_LENGTH = 500

@@ -4,8 +4,8 @@ from typing import Any
 
 from picodex.formats.fields.identifiers import find_pmcid
 from picodex.formats.fields.notation import page_range
+from picodex.formats.input_file import BadRecordError
 from picodex.formats.mapping.provenance import linked_pmid
-from picodex.formats.source import BadRecordError
 
 
 def is_work(given: dict[str, Any]) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from picodex.formats.fields.abstracts import joined_sections
 from picodex.formats.fields.dates import iso_date, year_of
 from picodex.formats.fields.identifiers import as_pmid, find_doi, find_pmcid, registry_numbers
+from picodex.formats.input_file import BadRecordError, InputFile
 from picodex.formats.readers.xml_records import Element, parse, read_records, text_of
-from picodex.formats.source import BadRecordError, Source
 from picodex.records import Deletion, Heading, Kind, Qualifier, Reading, Record, Substance
 
 _TAGS = ("PubmedArticle", "PubmedBookArticle", "MedlineCitation", "DeleteCitation", "DeleteDocument")
@@ -21,8 +21,8 @@ _INDENT = re.compile(r">\s+<")
 Children = dict[str, Element]
 
 
-def read(source: Source) -> Iterator[Reading]:
-    return read_records(source, _TAGS, _read_element, _parse)
+def read(file: InputFile) -> Iterator[Reading]:
+    return read_records(file, _TAGS, _read_element, _parse)
 
 
 def _parse(markup: str) -> Element:
@@ -35,20 +35,20 @@ def _parse(markup: str) -> Element:
     return parse(_MATH.sub(lambda formula: _INDENT.sub("><", formula[0]), markup))
 
 
-def _read_element(source: Source, element: Element, place: str) -> Iterator[Reading]:
+def _read_element(file: InputFile, element: Element, place: str) -> Iterator[Reading]:
     if element.tag.startswith("Delete"):
         for withdrawn in element.iterchildren("PMID"):
             try:
                 yield Deletion(*_versioned_pmid(withdrawn))
             except BadRecordError as error:
-                yield source.rejection(place, error, text_of(withdrawn))
+                yield file.rejection(place, error, text_of(withdrawn))
         return
     parts = {element.tag: element} | _children(element)
     citation = parts.get("MedlineCitation", parts.get("BookDocument", element))
     fields = _children(citation)
     pmid, version = _versioned_pmid(fields.get("PMID"))
     data = _children(parts.get("PubmedData", parts.get("PubmedBookData")))
-    yield source.found(_record(pmid, citation.get("Status", ""), fields, data), place, "PubMed", version=version)
+    yield file.found(_record(pmid, citation.get("Status", ""), fields, data), place, "PubMed", version=version)
 
 
 def _children(element: Element | None) -> Children:

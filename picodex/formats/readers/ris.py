@@ -6,11 +6,11 @@ rispy silently drops a record that is cut off, and the fields that come before a
 import re
 from collections.abc import Iterator
 
+from picodex.formats.input_file import InputFile
 from picodex.formats.mapping.tags import RIS
 from picodex.formats.readers.detect import is_first_line
 from picodex.formats.readers.drafts import Draft
 from picodex.formats.readers.stray_lines import PASTED_ROW, is_pasted_row
-from picodex.formats.source import Source
 from picodex.records import Reading
 
 _LINE = re.compile(
@@ -25,13 +25,13 @@ _TITLES = RIS["title"]
 _SUBSTANCE = (*_TITLES, *RIS["authors"], *RIS["abstract"], *RIS["year"], *RIS["journal"], "DO", "AN")
 
 
-def read(source: Source) -> Iterator[Reading]:
-    return _Reader(source).read()
+def read(file: InputFile) -> Iterator[Reading]:
+    return _Reader(file).read()
 
 
 class _Reader:
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, file: InputFile) -> None:
+        self._file = file
         self._draft = Draft(RIS, _LISTS)
         self._has_narrow_tags = False  # "TY - JOUR", with one space.
         self._has_met_end = False
@@ -40,7 +40,7 @@ class _Reader:
 
     def read(self) -> Iterator[Reading]:
         number = 0
-        for number, line in enumerate(self._source.lines(), 1):
+        for number, line in enumerate(self._file.lines(), 1):
             if end := _END.match(line):
                 yield from self._finish()
                 self._has_met_end, self._omits_ends = True, False
@@ -48,7 +48,7 @@ class _Reader:
             found = _LINE.match(line)
             if (not found or found["tag"] == "VN") and self._begins_another_format(line):  # VN is Ovid's.
                 yield from self._finish()
-                raise self._source.changes_format(f"line {number}")
+                raise self._file.changes_format(f"line {number}")
             if found and self._is_tag(found):
                 if found["tag"] == "TY":
                     self._has_narrow_tags = len(found["gap"]) == 1
@@ -58,7 +58,7 @@ class _Reader:
                 yield from self._untagged(line, number)
             self._follows_blank = not line.strip()
         if self._is_in_record and not self._omits_ends:
-            raise self._source.cut_off(number)
+            raise self._file.cut_off(number)
         yield from self._finish()
 
     @property
@@ -86,7 +86,7 @@ class _Reader:
         """More of the last value or, between records, text that belongs to none."""
         may_follow_records = self._omits_ends or (self._has_met_end and not self._is_in_record)
         if may_follow_records and is_pasted_row(line, may_be_prose=self._draft.is_in_prose):
-            yield self._source.rejection(f"line {number}", PASTED_ROW, line)
+            yield self._file.rejection(f"line {number}", PASTED_ROW, line)
         elif self._is_in_record:
             self._draft.extend(line)
         else:
@@ -94,5 +94,5 @@ class _Reader:
 
     def _finish(self) -> Iterator[Reading]:
         if self._is_in_record:
-            yield self._draft.finish(self._source)
+            yield self._draft.finish(self._file)
         self._draft = Draft(RIS, _LISTS)

@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from picodex.formats.fields.export_labels import FORMULA_STARTS
+from picodex.formats.input_file import InputFile
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import COLUMNS
 from picodex.formats.mapping.field_map import FieldMap, column_key
 from picodex.formats.readers.headers import Header, as_header
 from picodex.formats.readers.stray_lines import is_footer
-from picodex.formats.source import Source
 from picodex.records import Found, Reading, Rejection
 
 _LONGEST_NAME = 200
@@ -23,9 +23,9 @@ _COUNTED_FIELDS = "year volume issue pages last_page further_pages further_last_
 PlacedRow = tuple[str, list[str]]
 
 
-def read_rows(source: Source, header: Header, rows: Iterable[PlacedRow | Rejection]) -> Iterator[Reading]:
+def read_rows(file: InputFile, header: Header, rows: Iterable[PlacedRow | Rejection]) -> Iterator[Reading]:
     if header.is_sideways:
-        yield from _read_sideways(source, rows)
+        yield from _read_sideways(file, rows)
         return
     for row in rows:
         if isinstance(row, Rejection):
@@ -36,20 +36,20 @@ def read_rows(source: Source, header: Header, rows: Iterable[PlacedRow | Rejecti
             header = following
         elif any(map(str.strip, cells[len(header.keys) :])):
             reason = f"the row has {len(cells)} cells and the header has {len(header.keys)}"
-            yield source.rejection(place, reason, ",".join(cells))
+            yield file.rejection(place, reason, ",".join(cells))
         elif "".join(cells).strip("-=`_* \t") and not is_footer(cells):
             raw: dict[str, list[str]] = {}
             for key, cell in zip(header.keys, cells, strict=False):
                 raw.setdefault(key, []).extend(_cell_values(key, cell, header.field_map))
-            yield _titled(source, assemble(source, raw, header.field_map, place), cells)
+            yield _titled(file, assemble(file, raw, header.field_map, place), cells)
 
 
-def _titled(source: Source, reading: Found | Rejection, cells: list[str]) -> Found | Rejection:
+def _titled(file: InputFile, reading: Found | Rejection, cells: list[str]) -> Found | Rejection:
     """A remark under a table can stand in the column of authors or journals, and is then no record."""
     if isinstance(reading, Found) and not reading.record.title and sum(map(bool, cells)) == 1:
         record = reading.record
         if record.authors or record.journal:
-            return source.rejection(reading.place, "the row has one cell, and it is no title", "".join(cells))
+            return file.rejection(reading.place, "the row has one cell, and it is no title", "".join(cells))
     return reading
 
 
@@ -81,7 +81,7 @@ def _plain_number(cell: str) -> str:
     return re.sub(r"\D", "", cell) if _MILLIONS.fullmatch(cell) else re.sub(r"^(\d+)\.0+$", r"\1", cell)
 
 
-def _read_sideways(source: Source, rows: Iterable[PlacedRow | Rejection]) -> Iterator[Reading]:
+def _read_sideways(file: InputFile, rows: Iterable[PlacedRow | Rejection]) -> Iterator[Reading]:
     raw: dict[str, list[str]] = {}
     start = ""
     for row in rows:
@@ -90,14 +90,14 @@ def _read_sideways(source: Source, rows: Iterable[PlacedRow | Rejection]) -> Ite
         elif row[1]:
             place, (name, *cells) = row
             if (header := as_header(0, row[1])) and header.starts_table and header.known > 2:
-                yield from [assemble(source, raw, COLUMNS, start)] if start else ()
-                raise source.changes_format(place)
+                yield from [assemble(file, raw, COLUMNS, start)] if start else ()
+                raise file.changes_format(place)
             key = column_key(name)
             if key == "title":
                 if start:
-                    yield assemble(source, raw, COLUMNS, start)
+                    yield assemble(file, raw, COLUMNS, start)
                 raw, start = {}, place
             if key in COLUMNS.uses:
                 raw[key] = cells
     if start:
-        yield assemble(source, raw, COLUMNS, start)
+        yield assemble(file, raw, COLUMNS, start)

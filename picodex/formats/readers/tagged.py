@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from picodex.formats.input_file import InputFile
 from picodex.formats.mapping import tags
 from picodex.formats.mapping.columns import COLUMNS
 from picodex.formats.mapping.field_map import FieldMap, column_key
 from picodex.formats.readers.detect import is_first_line
 from picodex.formats.readers.drafts import Draft
 from picodex.formats.readers.stray_lines import PASTED_ROW, is_pasted_row
-from picodex.formats.source import Source
 from picodex.records import Reading
 
 _COUNTER = re.compile(r"<\d+\.? ?>\s*$|Record #\d+ of \d+\s*$")
@@ -53,13 +53,13 @@ class Dialect:
     has_free_order: bool = False  # `first_tag` may come later in a record, or not at all.
     careless_tag: re.Pattern[str] | None = None
 
-    def __call__(self, source: Source) -> Iterator[Reading]:
-        return _Reader(self, source).read()
+    def __call__(self, file: InputFile) -> Iterator[Reading]:
+        return _Reader(self, file).read()
 
 
 class _Reader:
-    def __init__(self, dialect: Dialect, source: Source) -> None:
-        self._dialect, self._source = dialect, source
+    def __init__(self, dialect: Dialect, file: InputFile) -> None:
+        self._dialect, self._file = dialect, file
         self._title_tags = dialect.field_map["title"]
         self._draft = Draft(dialect.field_map, dialect.lists)
         self._ending = _Ending(dialect.last_tags)
@@ -70,13 +70,13 @@ class _Reader:
 
     def read(self) -> Iterator[Reading]:
         number = 0
-        for number, line in enumerate(self._source.lines(), 1):
+        for number, line in enumerate(self._file.lines(), 1):
             line = line.replace("\xa0", " ")  # As copied from a web page.
             found = self._dialect.line.match(line)
             tag = self._dialect.key(found[1]) if found else ""
             if self._begins_another_format(line, tag):
                 yield from self._finish()
-                raise self._source.changes_format(f"line {number}")
+                raise self._file.changes_format(f"line {number}")
             if found:
                 if self._begins_record(tag):
                     yield from self._finish(self._seam)
@@ -87,8 +87,8 @@ class _Reader:
             elif line.strip():
                 yield from self._untagged(line, number)
             self._follows_blank = not line.strip()
-        if self._draft and self._ending.is_missing(self._draft, self._source.stops_mid_line):
-            raise self._source.cut_off(number)
+        if self._draft and self._ending.is_missing(self._draft, self._file.stops_mid_line):
+            raise self._file.cut_off(number)
         yield from self._finish()
 
     def _begins_another_format(self, line: str, tag: str) -> bool:
@@ -142,7 +142,7 @@ class _Reader:
         if line[0].isspace():
             draft.extend(line)
         elif (self._has_started or draft) and is_pasted_row(line, may_be_prose=draft.is_in_prose):
-            yield self._source.rejection(f"line {number}", PASTED_ROW, line)
+            yield self._file.rejection(f"line {number}", PASTED_ROW, line)
         elif not (self._follows_blank and draft.has(*self._dialect.last_tags)):
             draft.extend(line)
 
@@ -152,7 +152,7 @@ class _Reader:
         self._has_started, self._seam = True, 0
         if finished:
             self._ending.learn(finished)
-            yield finished.finish(self._source, self._dialect.careless_tag)
+            yield finished.finish(self._file, self._dialect.careless_tag)
 
 
 MEDLINE = Dialect(

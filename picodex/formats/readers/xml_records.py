@@ -13,8 +13,8 @@ from lxml import etree
 
 from picodex.errors import PicodexError
 from picodex.formats.fields.abstracts import squeezed
+from picodex.formats.input_file import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, InputFile, Window
 from picodex.formats.readers.detect import xml_reader, xml_root
-from picodex.formats.source import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, Source, Window
 from picodex.records import Reading, Rejection
 
 Element: TypeAlias = etree._Element
@@ -47,29 +47,29 @@ def parse(markup: str, *, drop_indentation: bool = False) -> Element:
 
 
 def read_records(
-    source: Source,
+    file: InputFile,
     tags: tuple[str, ...],
-    read_one: Callable[[Source, Element, str], Iterable[Reading]],
+    read_one: Callable[[InputFile, Element, str], Iterable[Reading]],
     parse_one: Callable[[str], Element] = parse,
 ) -> Iterator[Reading]:
     """Call `read_one(source, element, place)` for each element that has one of `tags`."""
 
     def parsed(place: str, markup: str | BadRecordError) -> Element | Rejection:
         if not isinstance(markup, str):
-            return source.rejection(place, markup)
+            return file.rejection(place, markup)
         try:
             return parse_one(markup)
         except BadRecordError as error:
-            return source.rejection(place, error, squeezed(markup[:1000]))
+            return file.rejection(place, error, squeezed(markup[:1000]))
 
     # Taking each step for several records at once is a tenth quicker than taking every step for each.
-    for batch in _batches(_pieces(source, tags)):
+    for batch in _batches(_pieces(file, tags)):
         readings: list[Reading] = []
         for place, element in [(place, parsed(place, markup)) for place, markup in batch]:
             try:
-                readings += [element] if isinstance(element, Rejection) else read_one(source, element, place)
+                readings += [element] if isinstance(element, Rejection) else read_one(file, element, place)
             except BadRecordError as error:
-                readings.append(source.rejection(place, error, text_of(element)))
+                readings.append(file.rejection(place, error, text_of(element)))
         yield from readings
 
 
@@ -89,12 +89,12 @@ def _batches(pieces: Iterator[Piece]) -> Iterator[list[Piece]]:
     yield batch
 
 
-def _pieces(source: Source, tags: tuple[str, ...]) -> Iterator[Piece]:
-    window = Window(source)
-    root = xml_root(source.head)
+def _pieces(file: InputFile, tags: tuple[str, ...]) -> Iterator[Piece]:
+    window = Window(file)
+    root = xml_root(file.head)
     names = "|".join(tags)
     opening = re.compile(rf"<(?:({names})[\s>/]|(!--)|!ENTITY|/(?:{names})>)")
-    root_end, own = re.compile(rf"</{root}\s*>\s*+(?=.)"), (None, xml_reader(source.head))
+    root_end, own = re.compile(rf"</{root}\s*>\s*+(?=.)"), (None, xml_reader(file.head))
     tail, is_empty = "", True
 
     def passed(end: int) -> str:
@@ -103,7 +103,7 @@ def _pieces(source: Source, tags: tuple[str, ...]) -> Iterator[Piece]:
         for ended in root_end.finditer(text):
             if _NOT_XML.match(text, ended.end()) or xml_reader(text[ended.end() :]) not in own:
                 line = window.line - text.count("\n", ended.end())
-                raise source.changes_format(f"line {line}")
+                raise file.changes_format(f"line {line}")
         return text[-1000:]
 
     while True:
@@ -114,7 +114,7 @@ def _pieces(source: Source, tags: tuple[str, ...]) -> Iterator[Piece]:
             if not window.extend():
                 break
         elif found[0] == "<!ENTITY":
-            raise PicodexError(f"{source.name} declares XML entities, which picodex never expands; remove them.")
+            raise PicodexError(f"{file.name} declares XML entities, which picodex never expands; remove them.")
         elif not found.lastindex:
             window.take(found.end())
             yield f"line {line}", BadRecordError("a record ends here that has no start")
@@ -122,7 +122,7 @@ def _pieces(source: Source, tags: tuple[str, ...]) -> Iterator[Piece]:
             markup = _take_element(window, found[found.lastindex])
             if markup is None:
                 if not window.is_full:
-                    raise source.cut_off(line)
+                    raise file.cut_off(line)
                 window.take(len(window.text) - _LONGEST_TAG)
             if found[1]:
                 tail, is_empty = f"</{root}>" if root == found[1] else "", False
@@ -132,9 +132,9 @@ def _pieces(source: Source, tags: tuple[str, ...]) -> Iterator[Piece]:
                 )
     tail = passed(len(window.text))
     if root not in tags and not re.search(rf"</{root}\s*>|<{root}\b[^<>]*/>", tail):
-        raise source.cut_off(window.line)
+        raise file.cut_off(window.line)
     if is_empty and (unknown := [tag for tag in re.findall(r"</([\w:.-]+)>", tail) if tag not in (root, "records")]):
-        raise PicodexError(f"{source.name} holds <{unknown[-1]}> where records were expected.")
+        raise PicodexError(f"{file.name} holds <{unknown[-1]}> where records were expected.")
 
 
 @cache

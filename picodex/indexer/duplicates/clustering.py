@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from picodex.entries import Copy, Merge, standing
 from picodex.indexer.duplicates.citations import CROWD, Citation
-from picodex.indexer.duplicates.compare import Likeness, Verdict, compare
+from picodex.indexer.duplicates.compare import Comparison, Likeness, compare
 from picodex.indexer.duplicates.copies import merged_record
 from picodex.indexer.metadata import Decisions
 from picodex.records import Record
@@ -82,27 +82,27 @@ class Clusterer:
 
     def __init__(self, decisions: Decisions) -> None:
         self._decisions = decisions
-        self._verdicts: dict[Pair, Verdict] = {}
+        self._verdicts: dict[Pair, Comparison] = {}
 
-    def verdict(self, one: CopyGroup, other: CopyGroup) -> Verdict:
+    def verdict(self, one: CopyGroup, other: CopyGroup) -> Comparison:
         ids = pair(one.id, other.id)
         if ids not in self._verdicts:
             if ids in self._decisions.apart or barrier(one, other):
-                self._verdicts[ids] = Verdict(Likeness.DIFFERENT)
+                self._verdicts[ids] = Comparison(Likeness.DIFFERENT)
             elif ids in self._decisions.together:
-                self._verdicts[ids] = Verdict(Likeness.SAME_BY_DECISION, "merged by the user")
+                self._verdicts[ids] = Comparison(Likeness.SAME_BY_DECISION, "merged by the user")
             else:
                 self._verdicts[ids] = compare(one.citation, other.citation)
         return self._verdicts[ids]
 
-    def links(self, reports: dict[str, CopyGroup]) -> dict[Pair, Verdict]:
+    def links(self, reports: dict[str, CopyGroup]) -> dict[Pair, Comparison]:
         """The pairs that look like one report."""
         live = {report.id: report for report in reports.values() if report.record}
         decided = [(live[a], live[b]) for a, b in self._decisions.together if a in live and b in live]
         pairs = (*candidate_pairs(live.values()), *decided)
         return {pair(a.id, b.id): verdict for a, b in pairs if (verdict := self.verdict(a, b)).merges}
 
-    def clusters(self, reports: dict[str, CopyGroup], links: dict[Pair, Verdict]) -> list[Cluster]:
+    def clusters(self, reports: dict[str, CopyGroup], links: dict[Pair, Comparison]) -> list[Cluster]:
         """Join along the links, the surest first. A report that fits two rivals equally well joins neither."""
         home = {report.id: Cluster([report]) for report in reports.values()}
         ordered = sorted(links.items(), key=lambda link: (-link[1].likeness, link[0]))

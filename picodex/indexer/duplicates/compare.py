@@ -30,7 +30,7 @@ class Likeness(IntEnum):
     SAME_BY_DECISION = 7
 
 
-class Verdict(NamedTuple):
+class Comparison(NamedTuple):
     likeness: Likeness
     reason: str = ""
 
@@ -69,23 +69,23 @@ _DESIGN_WORDS = frozenset(
 Agreement = bool | None  # None: one of the two does not say.
 
 
-def compare(one: Citation, other: Citation) -> Verdict:
+def compare(one: Citation, other: Citation) -> Comparison:
     """The same verdict whichever comes first."""
     if (one.record.kind is Kind.REGISTRATION) != (other.record.kind is Kind.REGISTRATION):
-        return Verdict(Likeness.DIFFERENT)
+        return Comparison(Likeness.DIFFERENT)
     if one.record.pmid and one.record.pmid == other.record.pmid:
         if unrelated(one, other):
-            return Verdict(Likeness.CONFLICTING, "the same PMID, and alike in nothing else")
-        return Verdict(Likeness.SAME_PMID, "the same PMID")
+            return Comparison(Likeness.CONFLICTING, "the same PMID, and alike in nothing else")
+        return Comparison(Likeness.SAME_PMID, "the same PMID")
     return compare_details(one, other)
 
 
-def compare_details(one: Citation, other: Citation) -> Verdict:
+def compare_details(one: Citation, other: Citation) -> Comparison:
     """The verdict of all but a shared PMID."""
     titles, doi = _titles(one, other), _equal(one.doi, other.doi)
     volume, page = _equal(one.volume, other.volume), _pages(one, other)
     if titles is _Titles.DIFFERENT and not doi and not (volume and page):
-        return Verdict(Likeness.DIFFERENT)
+        return Comparison(Likeness.DIFFERENT)
     fields = {
         "PMID": _equal(one.record.pmid, other.record.pmid),
         "DOI": doi,
@@ -104,8 +104,8 @@ def compare_details(one: Citation, other: Citation) -> Verdict:
     reason = _TITLES_ARE[titles] + (f"; same {', '.join(agreed)}" if agreed else "")
     reason += f"; different {', '.join(differing)}" if differing else ""
     if likeness > Likeness.DIFFERENT and (objection := _objection(one, other, titles, set(agreed))):
-        return Verdict(Likeness.CONFLICTING, f"{reason}; but {objection}")
-    return Verdict(likeness, reason)
+        return Comparison(Likeness.CONFLICTING, f"{reason}; but {objection}")
+    return Comparison(likeness, reason)
 
 
 def same_title(one: Citation, other: Citation) -> bool:

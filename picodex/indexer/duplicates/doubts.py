@@ -21,7 +21,7 @@ from picodex.indexer.duplicates.clustering import Pair, barrier, candidate_pairs
 from picodex.indexer.duplicates.compare import compare, unrelated
 from picodex.indexer.duplicates.copies import content, copies_of
 from picodex.indexer.duplicates.entries import reports_of
-from picodex.indexer.duplicates.overlay import Anchor, Store, stored_sharing
+from picodex.indexer.duplicates.overlay import Anchor, Overlay, stored_sharing
 from picodex.indexer.metadata import Decisions, read_metadata
 from picodex.schema.documents import decode_entry
 
@@ -39,9 +39,9 @@ def keys_of(entries: Iterable[Entry]) -> set[str]:
     return {key for entry in entries for key in entry.duplicate_keys}
 
 
-def flagged(store: Store, entries: Sequence[Entry]) -> list[Entry]:
+def flagged(overlay: Overlay, entries: Sequence[Entry]) -> list[Entry]:
     """The entries that are about to be written, with the flag on each that has a doubtful partner."""
-    neighbours = store.sharing(dict.fromkeys(Anchor, keys_of(entries)))
+    neighbours = overlay.sharing(dict.fromkeys(Anchor, keys_of(entries)))
     doubtful = {entry.id for found in _pairs(entries, neighbours, ()) for entry in (found.one, found.other)}
     return [with_flag(entry) if entry.id in doubtful else entry for entry in entries]
 

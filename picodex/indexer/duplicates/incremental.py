@@ -11,10 +11,10 @@ from picodex.annotations import Design
 from picodex.entries import Copy, Entry, Fate, standing
 from picodex.indexer.duplicates import doubts, identity
 from picodex.indexer.duplicates.clustering import Cluster, Clusterer, CopyGroup, Pair
-from picodex.indexer.duplicates.compare import Verdict
+from picodex.indexer.duplicates.compare import Comparison
 from picodex.indexer.duplicates.copies import accept, copies_of, detached
 from picodex.indexer.duplicates.entries import anchor, assemble, dois, reports_of, tombstone
-from picodex.indexer.duplicates.overlay import Anchor, Store
+from picodex.indexer.duplicates.overlay import Anchor, Overlay
 from picodex.indexer.metadata import Decisions
 from picodex.records import Record
 from picodex.selector.traits.design import study_design
@@ -41,8 +41,8 @@ class Changes(Struct):
     regrouped: int = 0  # How many more records there are than the outcomes tell, as when a merge was undone.
 
 
-def arrive(store: Store, decisions: Decisions, arrivals: Sequence[Copy]) -> Changes:
-    area = _Area(store, decisions, {name for copy in arrivals for name in (copy.id, identity.second_id(copy.id))})
+def arrive(overlay: Overlay, decisions: Decisions, arrivals: Sequence[Copy]) -> Changes:
+    area = _Area(overlay, decisions, {name for copy in arrivals for name in (copy.id, identity.second_id(copy.id))})
     first_seen: dict[str, int] = {}
     ids, outcomes, displaced = [], [], []
     for place, given in enumerate(arrivals):
@@ -72,9 +72,9 @@ def arrive(store: Store, decisions: Decisions, arrivals: Sequence[Copy]) -> Chan
     )
 
 
-def rework(store: Store, decisions: Decisions, ids: Collection[str], edit: Edit = list) -> Changes:
+def rework(overlay: Overlay, decisions: Decisions, ids: Collection[str], edit: Edit = list) -> Changes:
     """Edit the copies of these records, or leave them, and group the reports around them anew."""
-    area = _Area(store, decisions, ids)
+    area = _Area(overlay, decisions, ids)
     for name in [name for name in area.reports if name in ids or area.holders[name].id in ids]:
         edited: dict[str, list[Copy]] = defaultdict(list)
         for copy in edit(area.reports.pop(name).copies):
@@ -105,8 +105,8 @@ def _annotator_input(record: Record) -> tuple[object, ...]:
 class _Area:
     """The entries that a change touches, and as many around them as could be grouped differently for it."""
 
-    def __init__(self, store: Store, decisions: Decisions, ids: Collection[str]) -> None:
-        self._store, self._decisions = store, decisions
+    def __init__(self, overlay: Overlay, decisions: Decisions, ids: Collection[str]) -> None:
+        self._overlay, self._decisions = overlay, decisions
         self._entries: dict[str, Entry] = {}
         self.reports: dict[str, CopyGroup] = {}
         self.holders: dict[str, Entry] = {}  # By report id.
@@ -144,7 +144,7 @@ class _Area:
     def _ask(self, ids: Iterable[str]) -> None:
         if unknown := set(ids) - self._asked:
             self._asked |= unknown
-            self._load(self._store.holding(unknown))
+            self._load(self._overlay.holding(unknown))
 
     def _load(self, entries: Iterable[Entry]) -> None:
         # After a kill on a server, two entries may hold one report. The later is right, and settling mends the other.
@@ -165,9 +165,9 @@ class _Area:
             for other in Anchor:
                 if other is not own or own is Anchor.NONE:
                     keys[other] |= shared
-        self._load(self._store.sharing(keys))
+        self._load(self._overlay.sharing(keys))
         if partners := {i for ruled in self._decisions.together if any(i in ids for i in ruled) for i in ruled}:
-            self._load(self._store.holding(partners))
+            self._load(self._overlay.holding(partners))
 
     def _linked(self, ids: set[str], links: Iterable[Pair]) -> set[str]:
         """These reports, with all that are joined to them by a link or by their stored entry."""
@@ -180,7 +180,7 @@ class _Area:
             reached |= frontier
         return reached
 
-    def _grow(self, clusterer: Clusterer) -> tuple[set[str], dict[Pair, Verdict]]:
+    def _grow(self, clusterer: Clusterer) -> tuple[set[str], dict[Pair, Comparison]]:
         explored = {*self.reports, *self.holders, *self._entries}
         self._load_around(explored)
         involved = {*explored, *self.reports}  # Also those whose link to a changed report has just gone.
@@ -205,7 +205,7 @@ class _Area:
             if old.id in involved and old.id not in entries and (old.copies or old.id in absorbed):
                 entries[old.id] = tombstone(old, Fate.MERGED if old.id in absorbed else Fate.REMOVED)
         changed = [entry for entry in entries.values() if not self._is_stored(entry)]
-        return sorted(doubts.flagged(self._store, changed), key=self._loses_reports), clusters
+        return sorted(doubts.flagged(self._overlay, changed), key=self._loses_reports), clusters
 
     def _former_ids(self) -> dict[str, set[str]]:
         """By the report that inherits them: ids whose own copies were removed while the record lived on."""

@@ -37,7 +37,7 @@ def stored_sharing(snapshot: Snapshot, keys: set[str], *conditions: Plan) -> lis
     return list(map(decode_entry, snapshot.entries(plan())))
 
 
-class Store:
+class Overlay:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._open = ExitStack()

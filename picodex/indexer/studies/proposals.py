@@ -62,7 +62,7 @@ class _Profile:
         names = (name[1] + name[2] for name in found if name[1].lower() not in _NO_NAMES)
         self.acronyms = {tuple(words(name)): name for name in names if subjects.isdisjoint(vocabulary.lookup(name))}
 
-    def clues(self) -> tuple[Plan, list[Plan]]:
+    def plans(self) -> tuple[Plan, list[Plan]]:
         """What any other report of the trial must match, and what makes one likelier."""
         fields = (Text.TITLE, Text.ABSTRACT, Text.KEYWORD_WORDS)
         named = [Phrase(field, acronym) for acronym in self.acronyms for field in fields]
@@ -111,7 +111,7 @@ def _alike(snapshot: Snapshot, vocabulary: Vocabulary, entry: Entry) -> Iterator
     profile = _Profile(entry, vocabulary)
     if is_overview(entry) or not (profile.acronyms or (profile.size and profile.arms and profile.authors)):
         return
-    needed, likelier = profile.clues()
+    needed, likelier = profile.plans()
     scoring = tuple(Boost(clue, 1.0) for clue in likelier)
     for match in snapshot.search(needed, scoring, limit=_CANDIDATES, entries=True):
         other = decode_entry(match.entry)

@@ -131,7 +131,7 @@ def _download(service: Service, address: str, path: Path, checksum: str) -> Path
 def _clear_earlier_years(run: Run, year: int, is_closed: bool) -> None:
     """A baseline replaces all earlier data, so a citation that it lacks has been deleted."""
     flags = tuple(baseline_flag(earlier) for earlier in range(year))
-    left_over = list(run.store.snapshot.ids(all_of(Terms(Key.FLAG, flags), Terms(Key.SOURCE, (PUBMED,)))))
+    left_over = list(run.overlay.snapshot.ids(all_of(Terms(Key.FLAG, flags), Terms(Key.SOURCE, (PUBMED,)))))
     if is_closed:
         _forget_files(run, before=year)
     if left_over and not is_closed:

@@ -37,7 +37,7 @@ def sync_query(run: Run, service: Service, query: Query, *, reread: bool = False
     query.trials_only |= run.setup.trials_only
 
     key = query.fetched_key
-    fetched = set() if reread else set((run.store.snapshot.metadata(key) or b"").decode().split())
+    fetched = set() if reread else set((run.overlay.snapshot.metadata(key) or b"").decode().split())
     matching = set(found.idlist)
     if fetched and not matching:
         raise _implausible(f'found nothing for "{query.text}", which had {len(fetched):,} records')
@@ -106,7 +106,7 @@ def _articles(answer: bytes) -> list[Reading]:
 
 def _withdraw(run: Run, pmids: set[str]) -> None:
     """A record that also came in a PubMed file stays: only a search's own records go on its word."""
-    held = [c for entry in run.store.holding(pmids) for c in entry.copies if c.id in pmids and c.source == PUBMED]
+    held = [c for entry in run.overlay.holding(pmids) for c in entry.copies if c.id in pmids and c.source == PUBMED]
     from_files = {copy.id for copy in held if copy.origin != SERVICE}
     for pmid, version in sorted({(copy.id, copy.version) for copy in held if copy.id not in from_files}):
         run.add(as_copy(Deletion(pmid, version), PUBMED, SERVICE))

@@ -10,7 +10,7 @@ from picodex.annotations import Facet
 from picodex.errors import PicodexError
 from picodex.formats.archives import Stream, unpack
 from picodex.formats.decoding import decode
-from picodex.formats.source import TOO_LARGE, Source
+from picodex.formats.input_file import TOO_LARGE, InputFile
 from picodex.records import MAX_RECORD_BYTES
 from picodex.selector.settings import SENTENCE_LABELS, SPAN_LABELS
 from picodex.selector.training.examples import Example
@@ -71,7 +71,7 @@ def _lines(path: Path) -> Iterator[tuple[str, _Line]]:
     for part in unpack(path):
         if not isinstance(part, Stream):
             raise PicodexError(f"{part.name} is a spreadsheet, and labels are read from JSON Lines.")
-        for number, text in enumerate(Source(part.name, chunks=decode(part.blocks, name=part.name)).lines(), 1):
+        for number, text in enumerate(InputFile(part.name, chunks=decode(part.blocks, name=part.name)).lines(), 1):
             place = f"{part.name}, line {number}"
             try:
                 if text.strip():

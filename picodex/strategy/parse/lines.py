@@ -90,7 +90,7 @@ class _Row:
     after_blank: bool
 
 
-class Page:
+class PastedText:
     """The pasted text, with all that is not search blanked out."""
 
     def __init__(self, pasted: str) -> None:

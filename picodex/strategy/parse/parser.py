@@ -8,7 +8,7 @@ from picodex.strategy.parse.builder import Builder, Context
 from picodex.strategy.parse.cochrane import CochraneBuilder
 from picodex.strategy.parse.detect import foreign_mark, recognise
 from picodex.strategy.parse.exports import without_outer_quotes
-from picodex.strategy.parse.lines import Page, Statement
+from picodex.strategy.parse.lines import PastedText, Statement
 from picodex.strategy.parse.ovid import OvidBuilder
 from picodex.strategy.parse.pubmed import PubMedBuilder
 from picodex.strategy.tree import Line, Node, Strategy, Syntax
@@ -19,7 +19,7 @@ _BUILDERS: dict[Syntax, type[Builder]] = {b.syntax: b for b in (OvidBuilder, Pub
 
 def parse(text: str, vocabulary: Vocabulary, syntax: Syntax | None = None) -> Strategy:
     """StrategyError, with line and column, for anything that cannot be honoured. Left out, the syntax is recognised."""
-    page = Page(text)
+    page = PastedText(text)
     notices = page.notices
     syntax = syntax or (page.table.syntax if page.table else None)
     if syntax is None:
@@ -47,7 +47,7 @@ def parse(text: str, vocabulary: Vocabulary, syntax: Syntax | None = None) -> St
     return Strategy(syntax, tuple(lines), in_order([*notices, *_orphans(Strategy(syntax, tuple(lines)))]))
 
 
-def _body(page: Page, statement: Statement) -> str:
+def _body(page: PastedText, statement: Statement) -> str:
     body = without_outer_quotes(page.body(statement))
     if body != page.body(statement):
         message = "the quotation marks hold a whole query, so it was read as a query and not as one phrase."
@@ -61,7 +61,7 @@ def _body(page: Page, statement: Statement) -> str:
     return body
 
 
-def _place(page: Page, number: int, start: int, offset: int) -> Place:
+def _place(page: PastedText, number: int, start: int, offset: int) -> Place:
     return page.place(number, start + offset)
 
 

@@ -18,7 +18,7 @@ class BadRecordError(Exception):
 
 
 @dataclass
-class Source:
+class InputFile:
     """One file, or one member of an archive."""
 
     name: str
@@ -78,8 +78,8 @@ class Source:
 class Window:
     """The unread part of a source, for formats whose records do not follow its lines."""
 
-    def __init__(self, source: Source) -> None:
-        self._chunks = source.chunks
+    def __init__(self, file: InputFile) -> None:
+        self._chunks = file.chunks
         self.text = ""
         self.start = 0
         self.line = 1
