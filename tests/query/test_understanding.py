@@ -95,6 +95,8 @@ def test_a_common_word_is_no_slip(understand):
             {"population": "gout", "intervention": "cranberry products"},
             [("p", ["gout"]), ("i", ["cranberry products"])],
         ),
+        ({"population": "gout", "intervention": "hormonal therapy"}, [("p", ["gout"]), ("i", ["hormonal"])]),
+        ({"population": "lung cancer survivors"}, [("p", ["lung cancer"])]),
         ({"question": "Zinc for diarrhoea in Peru"}, [("i", ["Zinc"]), ("p", ["diarrhoea"])]),
         ({"population": "children in Africa", "intervention": "zinc"}, [("i", ["zinc"])]),
         ({"intervention": "inhaled NO"}, [("i", ["NO"])]),

@@ -18,6 +18,7 @@ from picodex.vocabulary import Vocabulary
 
 _MOST_TERMS = 200
 _TRUNCATED = re.compile(r"(?<![\w*])[^\W\d_]{2,}[a-z][*$](?![\w*])")
+_THERAPY = re.compile(r"\w (?:therap|treatment)", re.IGNORECASE)
 _CORE_LABELS = {Slot.POPULATION: Label.POPULATION, Slot.INTERVENTION: Label.INTERVENTION}
 _FIRM_TIERS = {Label.POPULATION: 1, Label.INTERVENTION: 0}  # Conditions and procedures; drugs.
 
@@ -88,7 +89,7 @@ def _filtering(passages: list[Passage], linker: Linker) -> dict[int, int]:
         given = [passage for passage in passages if passage.given is slot]
         found = [_given_groups(passage, slot, is_alternative=len(given) > 1) for passage in given]
         groups = found[0] if len(found) == 1 else [[piece for own in found for group in own for piece in group]]
-        if slot is Slot.INTERVENTION and group_of and any(" " in passage.text for passage in given):
+        if slot is Slot.INTERVENTION and group_of and all(map(_is_description, given)):
             # No trial calls its treatment "biomedical", so a description without a name in it only ranks.
             groups = [group for group in groups if not all(map(linker.only_describes, group))]
         for passage in whole:
@@ -102,6 +103,11 @@ def _filtering(passages: list[Passage], linker: Linker) -> dict[int, int]:
         for group in groups:
             group_of |= dict.fromkeys(map(id, group), next(numbers))
     return group_of
+
+
+def _is_description(passage: Passage) -> bool:
+    """A word that was given alone is meant as a name, and so is one that names a therapy: "hormonal therapy"."""
+    return " " in passage.text and not _THERAPY.search(passage.text)
 
 
 def _aims(passage: Passage) -> list[Piece]:

@@ -192,6 +192,8 @@ class Linker:
             preferred = others if said.lower() in OTHER_READINGS else ()
             if piece := self._listed(said, start) or self._piece(said, start, [*preferred, *concepts, *others]):
                 if pieces and start < pieces[-1].end:  # "diabetic foot ulcer" has two names that share a word.
+                    if piece.synonyms:  # In "breast cancer survivors" the first name is the more exact one.
+                        continue
                     pieces.append(replace(pieces.pop(), end=start))
                 pieces.append(self._with_suffix(replace(piece, end=end), text))
         covered = {at for piece in pieces for at in range(piece.start, piece.end)}
