@@ -1,34 +1,43 @@
-"""Ranking and screening on the dev topics: picodex whole, and with each signal left out.
+"""Ranking and whole results on the dev topics: picodex whole, and with each kind of signal left out.
 
-A signal is left out of the reranker by fitting its weights again, on the train topics, without it.
+python benchmarks/ranking.py INDEX [--ablations]
+
+A signal is left out by fitting the weights again without it. Its retriever is switched off too.
 """
 
 import argparse
 import gzip
 import json
-import math
 import os
 import sys
-from collections import defaultdict
-from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from statistics import mean, median
+from statistics import geometric_mean, mean
 from unittest.mock import patch
 
+import ir_measures
+from ir_measures import R, nDCG
+from more_itertools import map_reduce
 from msgspec.structs import replace
 
 import picodex
 from picodex.api.search import View
-from picodex.engine.plan import NOTHING
 from picodex.query.ranking import model
-from picodex.query.search import Search
+from picodex.query.retrieval.retrievers import Retrievers
 from picodex.query.topics import read_topics
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
-from fit_ranking import examples, fit
+from fit_ranking import ORDER, examples, fit_order
 
 SETS = ("leads-pico", "clef-tar-2019", "medevidence")
-Variant = Callable[[View, picodex.Question], Search]
+MEASURES = (nDCG @ 10, R @ 100, R @ 1000)
+# The words in the names of the signals to leave out, and the retrievers that go with them.
+ABLATIONS = {
+    "without triplets": (("triplet",), ("by_triplet",)),
+    "without feedback": (("feedback",), ("by_feedback",)),
+    "without any vector": (("record", "triplet", "feedback", "near"), ("by_record", "by_triplet", "by_feedback")),
+    "without the trial probability": (("trial",), ()),
+}
 
 
 def index_pool(retrieval: Path, index: Path) -> None:
@@ -40,71 +49,56 @@ def index_pool(retrieval: Path, index: Path) -> None:
     picodex.index([source], index)
 
 
-def judgements(path: Path) -> dict[str, dict[str, int]]:
-    grades = defaultdict(dict)
-    for topic, _, record, grade in map(str.split, path.read_text().splitlines()):
-        if int(grade):
-            grades[topic][record] = int(grade)
-    return grades
+def judged(folder: Path) -> list[ir_measures.Qrel]:
+    return [qrel for qrel in ir_measures.read_trec_qrels(str(folder / "dev.qrels")) if qrel.relevance]
 
 
-def dcg(gains: list[int]) -> float:
-    return sum(gain / math.log2(rank + 1) for rank, gain in enumerate(gains[:10], 1))
+def ranking(view: View, folder: Path) -> str:
+    run = {
+        topic: {match.id: -float(rank) for rank, match in enumerate(view.search(question).ranked(1000))}
+        for topic, question in read_topics(folder / "dev.jsonl").items()
+    }
+    figures = ir_measures.calc_aggregate(MEASURES, judged(folder), run)
+    return " | ".join(f"{figures[measure]:.3f}" for measure in MEASURES)
 
 
-def measure(view: View, folder: Path, variant: Variant) -> dict[str, float]:
-    questions, rows = read_topics(folder / "dev.jsonl"), []
-    for topic, grades in judgements(folder / "dev.qrels").items():
-        search = variant(view, questions[topic])
-        gains = [grades.get(match.id, 0) for match in search.ranked(1000)]
-        whole = set(view.snapshot.ids(search.plan))
-        recall = [sum(map(bool, gains[:depth])) / len(grades) for depth in (100, 1000)]
-        ndcg = dcg(gains) / dcg(sorted(grades.values(), reverse=True))
-        rows.append((ndcg, *recall, len(whole & grades.keys()) / len(grades), len(whole)))
-    *means, sizes = zip(*rows, strict=True)
-    names = ("nDCG@10", "R@100", "R@1000", "recall of --all")
-    return {**{name: mean(values) for name, values in zip(names, means, strict=True)}, "median size": median(sizes)}
-
-
-def words_only(view: View, question: picodex.Question) -> Search:
-    terms = view.search(question).understanding.terms
-    return view.search(replace(question, readings={term.text: "" for term in terms}))
-
-
-def no_proposals(view: View, question: picodex.Question) -> Search:
-    search = view.search(question)
-    search.proposed = NOTHING
-    return search
+def whole_results(view: View, folder: Path, *, likely: bool) -> str:
+    questions, recalls, sizes = read_topics(folder / "dev.jsonl"), [], []
+    for topic, relevant in map_reduce(judged(folder), lambda qrel: qrel.query_id, lambda qrel: qrel.doc_id).items():
+        found = set(view.snapshot.ids(view.search(replace(questions[topic], likely=likely)).plan))
+        recalls.append(len(found.intersection(relevant)) / len(relevant))
+        sizes.append(len(found) + 1)
+    return f"{mean(recalls):.2f} in {geometric_mean(sizes):.0f} records"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("index", type=Path, help="the pool's index; it is made if it is missing")
     parser.add_argument("--data", type=Path, default=os.environ.get("PICODEX_DATA", "../shared/data"))
+    parser.add_argument("--ablations", action="store_true")
     arguments = parser.parse_args()
     retrieval = arguments.data / "retrieval"
     if not arguments.index.exists():
         index_pool(retrieval, arguments.index)
-    names, found = examples(str(arguments.index), retrieval)
 
-    def without(word: str) -> dict[str, float]:
-        return fit(names, found, frozenset(name for name in names if word in name))
-
-    shipped = model.fitted_weights()
-    variants: dict[str, tuple[Variant, dict[str, float]]] = {
-        "picodex": (View.search, shipped),
-        "without concepts": (words_only, shipped),
-        "without roles": (View.search, without("role")),
-        "without triplets": (no_proposals, without("triplet")),
-        "without trial probability": (View.search, without("trial")),
-        "with one hop": (lambda view, question: view.search(replace(question, hops=1)), shipped),
-    }
     with picodex.open_index(arguments.index) as opened, opened.view() as view:
-        for name in SETS:
-            for label, (variant, weights) in variants.items():
-                with patch.object(model, "fitted_weights", return_value=weights):
-                    *figures, size = measure(view, retrieval / name, variant).values()
-                print(f"| {name} | {label} |", " | ".join(f"{figure:.3f}" for figure in figures), f"| {size:,.0f} |")
+
+        def report(label: str, measure, **options: bool) -> None:
+            print(
+                f"| {label} |", " | ".join(measure(view, retrieval / name, **options) for name in SETS), "|", flush=True
+            )
+
+        report("`--all`", whole_results, likely=True)
+        report("`--all --no-likely`", whole_results, likely=False)
+        report("**picodex**", ranking)
+        found = examples(str(arguments.index), retrieval) if arguments.ablations else []
+        for label, (words, retrievers) in ABLATIONS.items() if found else ():
+            order = fit_order(found, [name for name in ORDER if not any(word in name for word in words)])
+            with ExitStack() as patches:
+                patches.enter_context(patch.object(model, "fitted", return_value=replace(model.fitted(), order=order)))
+                for retriever in retrievers:
+                    patches.enter_context(patch.object(Retrievers, retriever, lambda *_: []))
+                report(f"picodex {label}", ranking)
 
 
 if __name__ == "__main__":

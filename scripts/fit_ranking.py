@@ -31,7 +31,7 @@ from picodex.vectors.records import restore
 
 SHARED = (
     *("record vector", "record weakest core", "triplet", "triplet weakest core", "feedback"),
-    *("trial", "near trial", "core met", "core concept"),
+    *("trial", "near trial", "core concept"),
 )
 ORDER = (
     *(*SHARED, "every core met", "core role concept", "core bm25", "core title words"),
@@ -42,9 +42,9 @@ LIKELY = (*SHARED, "core words", "context words")
 CANDIDATES, INDEXED_TOPICS = 200, 250
 ORDER_PENALTY, LIKELY_PENALTY = 0.001, 0.001
 LABEL_NOISE = 0.003  # A quarter of LEADS's labels are not included studies. This stops the hopeless ones from pulling.
-# A record is likely if one in 50 like it is relevant to a review that has 20 trials in the index.
-LEAST_PRECISION, TRIALS_OF_A_REVIEW = 1 / 50, 20
-FARTHEST_SHARE = 0.1  # Of the relevant records that lack a term, this share may be too far to be likely.
+# A record is likely if one in 100 like it is relevant to a review that has 20 trials in the index.
+LEAST_PRECISION, TRIALS_OF_A_REVIEW = 1 / 100, 20
+FARTHEST_SHARE = 0.05  # Of the relevant records that lack a term, this share may be too far to be likely.
 CHANCE_SHARE = 0.05  # Of all records, this share is related to a question by its vector alone.
 
 
@@ -75,7 +75,7 @@ def example(search: Search, relevant: Collection[str], judged: Collection[str] |
         scoring = model.engine_scoring(search.clauses, {name: 1})
         scores = {match.id: match.score for match in search.snapshot.search(Terms(Key.ID, tuple(ids)), scoring)}
         signals[name] = signals.get(name, 0) + np.array([scores[record] for record in ids])
-    ruled_out = {*search.snapshot.ids(search.exact_plan), *search.of_other_drugs(found)}
+    ruled_out = {*search.snapshot.ids(search.exact_plan), *search.ruled_out(found)}
     anyone = retrievers.index.features(range(1, retrievers.index.position, retrievers.index.position // 200))
     return Example(
         judged is None,
@@ -123,7 +123,7 @@ def fit_order(found: list[Example], names: Sequence[str] = ORDER) -> model.Weigh
     weights = rounded(names, minimize(loss, np.zeros(len(names)), jac=True, bounds=[(0, None)] * len(names)).x)
     # The topics cannot teach these either. An excluded term counts against a record as meeting the cores does for it,
     # and the comparator's arm counts as a role does.
-    weights["not excluded"] = round(weights.get("core met", 0) + weights.get("every core met", 0), 3)
+    weights["not excluded"] = weights.get("every core met", 0)
     weights["comparator arm"] = weights.get("core role concept", 0)
     return weights
 

@@ -192,8 +192,8 @@ def suggest_strategy(
 ) -> "Suggestion":
     """Draft a strategy, by default in Ovid's syntax, widened until it finds the seeds.
 
-    `trial_filter` is sensitive, precise or classifier. Looser combinations of the concepts are added while the result
-    stays within `widen_to` records: by default 240, or one in 200 of a smaller index.
+    `trial_filter` is sensitive, precise or classifier. Every block is required, unless `widen_to` is given and the
+    draft stays within that many records without one of them.
     """
     from picodex.strategy.advice.draft import suggest
 

@@ -16,6 +16,7 @@ from picodex.schema.features import caught_up_vectors
 from picodex.vectors.record_index import RecordIndex
 from picodex.vocabulary import Vocabulary
 
+_COMMON_SHARE, _FEWEST_COMMON = 0.005, 50
 _COUNTS_KEPT = 100_000
 _QUESTIONS_KEPT = 100
 
@@ -48,6 +49,10 @@ class SearchContext:
         if (found := self._nearest.get(key)) is None:
             found = self._nearest[key] = find()
         return found
+
+    def is_common(self, snapshot: Snapshot, plan: Plan) -> bool:
+        records, having = self.counts(snapshot, [EVERYTHING, plan])
+        return having > max(_COMMON_SHARE * records, _FEWEST_COMMON)
 
     def idf(self, snapshot: Snapshot, stems: Iterable[str], concepts: Iterable[str]) -> dict[str, float]:
         """BM25's idf of each stem, and of each concept with all that lies under it."""

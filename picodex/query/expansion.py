@@ -24,7 +24,6 @@ class Neighbour(Struct, frozen=True):
 
 class Expansion(Struct, frozen=True):
     broader: tuple[str, ...] = ()
-    settled: bool = True  # Trials agree on its name.
     key_word: str | None = None  # A stem that is enough alone.
     neighbours: tuple[Neighbour, ...] = ()  # The nearest first, and at one distance the most similar.
 
@@ -34,7 +33,7 @@ def expand(term: Term, hops: int, linker: Linker, idf: Mapping[str, float]) -> E
     if term.synonyms:  # A listed term has its wordings and its concepts spelt out.
         heading = term.broader
         is_condition = heading and term.slot is Slot.POPULATION and linker.kind(heading.id) in _CONDITIONS
-        broader = (heading.id,) if heading and is_condition else ()
+        broader: tuple[str, ...] = (heading.id,) if heading and is_condition else ()
         return Expansion(broader, neighbours=_neighbours(link or heading, hops, linker))
     kind = linker.kind(link.id) if link and link.how is not How.SIMILAR else Kind.UNLINKED
     is_condition = term.slot is Slot.POPULATION and kind in _CONDITIONS
@@ -44,7 +43,7 @@ def expand(term: Term, hops: int, linker: Linker, idf: Mapping[str, float]) -> E
     qualifying = {stem(word) for word in words(term.text) if all_among(QUALIFIERS, [word])}
     telling = () if settled else [own for own in term.stems if own not in qualifying]
     key_word = max(telling, key=idf.__getitem__, default=None)
-    return Expansion(broader, settled, key_word, _neighbours(link, hops, linker))
+    return Expansion(broader, key_word, _neighbours(link, hops, linker))
 
 
 def opposites(term: Term, linker: Linker) -> list[tuple[str, ...]]:

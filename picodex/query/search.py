@@ -2,29 +2,27 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import compress, islice, pairwise
+from itertools import islice, pairwise
 
 from more_itertools import constrained_batches
 from msgspec.structs import replace
 
-from picodex.annotations import Facet
-from picodex.engine.fields import Key, Number
-from picodex.engine.plan import EVERYTHING, And, Not, Or, Plan, Terms, all_of
+from picodex.engine.fields import Key, Number, Text
+from picodex.engine.plan import EVERYTHING, And, Not, Or, Phrase, Plan, Terms, all_of
 from picodex.engine.protocol import Match, Snapshot
 from picodex.entries import Entry
 from picodex.query import compile
 from picodex.query.context import SearchContext
-from picodex.query.expansion import expand
+from picodex.query.expansion import expand, opposites
 from picodex.query.hits import Hit, MatchKind
 from picodex.query.question import Question, Sort, Trait
 from picodex.query.ranking import model
 from picodex.query.ranking.signals import Clauses, QuestionVectors, engine_signals
-from picodex.query.retrieval import likely
 from picodex.query.retrieval.fusion import Candidates, Fusion
+from picodex.query.retrieval.likely import Naming, candidates, choose, naming, unfit
 from picodex.query.retrieval.retrievers import Retrievers
 from picodex.query.terms import Term, Use
 from picodex.schema.documents import decode_entry
-from picodex.schema.features import is_one_drug
 
 _BATCH, _BATCH_BYTES = 4000, 16_000_000
 _SORT_FIELDS = {Sort.DATE: Number.PUBLISHED, Sort.DESIGN: Number.STRENGTH}
@@ -94,7 +92,7 @@ class Search:
 
     @cached_property
     def clauses(self) -> Clauses:
-        return engine_signals(self.terms, self.groups, list(map(self.group_plan, self.groups)), self._idf)
+        return engine_signals(self.terms, self.groups, self.every_group(), self._idf)
 
     @cached_property
     def retrievers(self) -> Retrievers:
@@ -109,14 +107,14 @@ class Search:
     def near_misses(self) -> Candidates:
         """The records that the likely matches are chosen from."""
         fusion = self.fusion(model.fitted().likely)
-        return likely.candidates(fusion, self.retrievers, self.every_group(), self.required)
+        return candidates(fusion, self.retrievers, self.every_group(), self.required)
 
     @cached_property
     def nearest(self) -> tuple[str, ...]:
         """The ids of the likely matches, the best first, even if the question leaves them out."""
 
         def find() -> tuple[str, ...]:
-            return likely.choose(self.near_misses, self.of_other_drugs(self.near_misses))
+            return choose(self.near_misses, self.ruled_out(self.near_misses))
 
         return self.context.nearest(self.snapshot, self.question, find)
 
@@ -128,17 +126,22 @@ class Search:
             return tuple(record for record in self.unselected.likely if record in passing)
         return self.nearest if self.question.likely and not self.question.strict else ()
 
-    def of_other_drugs(self, found: Candidates) -> set[str]:
-        """A drug has no other wording than its names, so a trial that names only other drugs is about those."""
-        lacking = tuple(Not(self.group_plan(group)) for group in self.groups if all(map(self._names_drugs, group)))
-        giving = tuple(match.id for match in compress(found.matches, found.features["gives_drug"]))
-        return set(self.snapshot.ids(And((Terms(Key.ID, giving), Or(lacking))))) if lacking else set()
+    def ruled_out(self, found: Candidates) -> set[str]:
+        """The records that lack a group and have nothing that could stand for it, or say its reverse."""
+        near, lacking = Terms(Key.ID, tuple(match.id for match in found.matches)), []
+        for number, group in enumerate(self.groups):
+            reverse = (Phrase(Text.STEMS, said) for term in group for said in opposites(term, self.context.linker))
+            far = Terms(Key.ID, unfit(found, number, self._naming(group)))
+            lacking.append(And((near, Or((far, *reverse)), Not(self.group_plan(group)))))
+        return set(self.snapshot.ids(Or(tuple(lacking))))
 
-    def _names_drugs(self, term: Term) -> bool:
-        if not (term.concept and term.is_name and term.slot.facet is Facet.INTERVENTION):
-            return False
-        vocabulary = self.context.vocabulary
-        return is_one_drug(vocabulary, term.concept.id) or bool(vocabulary.members(term.concept.id))
+    def _naming(self, group: Sequence[Term]) -> Naming:
+        """Words that name no concept say little by their vector if they are common, or if their matches can speak."""
+        if not any(term.is_name for term in group) and (
+            self.context.is_common(self.snapshot, self.group_plan(group)) or self.snapshot.count(self.every_group())
+        ):
+            return Naming.VAGUE
+        return naming(group, self.context.linker)
 
     def ranked(self, limit: int | None = None, *, entries: bool = False) -> Iterator[Match]:
         """The best first. With no limit, the whole result; only a limited list by relevance has partial matches.
@@ -176,7 +179,7 @@ class Search:
         for length, depth, vector_depth in _ROUNDS:
             proposed = self.retrievers.propose(vector_depth, feedback)
             found = fusion.fuse(reaching(proposed), proposed, depth, feedback)
-            best = [match for match in found.best() if match.id not in listed][:length]
+            best = list(islice((match for match in found.best() if match.id not in listed), length))
             yield best
             if plan and len(best) < length:
                 return

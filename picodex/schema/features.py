@@ -44,7 +44,7 @@ def is_one_drug(vocabulary: Vocabulary, concept: str) -> bool:
 def caught_up_vectors(engine: Engine, snapshot: Snapshot, earlier: RecordIndex | None = None) -> RecordIndex:
     """The vectors of all that the snapshot holds. The files of earlier generations are removed."""
     manifest, sequence, size = read_manifest(snapshot), snapshot.sequence(), record_index.PART_SIZE
-    folder = engine.cache / f"vectors-{manifest.generation if manifest else 'empty'}-{FEATURES.itemsize}"
+    folder = engine.cache / f"vectors-{manifest.generation if manifest else 'empty'}"
     parts = [part for part in earlier.parts if part.position % size == 0] if earlier else []
     for first in range(len(parts) * size, sequence, size):
         path, last = folder / f"{first // size}.index", min(first + size, sequence)
@@ -52,7 +52,8 @@ def caught_up_vectors(engine: Engine, snapshot: Snapshot, earlier: RecordIndex |
         if part.position > last:  # The index may have been restored from a backup.
             part = Part()
         if part.position < last:
-            part = part.extended(_written(snapshot, max(part.position, first) + 1, last), last)
+            written = snapshot.search(Range(Number.SEQUENCE, max(part.position, first) + 1, last), features=True)
+            part = part.extended(((match.sequence, match.id, match.features) for match in written), last)
             with suppress(OSError, PicodexError):  # A reader of a read-only index catches up in memory.
                 part.save(path)
                 if (saved := Part.read(path)).position == last:
@@ -61,16 +62,3 @@ def caught_up_vectors(engine: Engine, snapshot: Snapshot, earlier: RecordIndex |
                     shutil.rmtree(other)
         parts.append(part)
     return RecordIndex(parts)
-
-
-def _written(snapshot: Snapshot, first: int, last: int) -> list[tuple[int, str, bytes]]:
-    plan = Range(Number.SEQUENCE, first, last)
-    found = [(match.sequence, match.id, match.features) for match in snapshot.search(plan, features=True)]
-    if all(len(features) == FEATURES.itemsize for _, _, features in found):
-        return found
-    # TODO: remove once the record encoder is final. It serves indexes that were written with another.
-    from picodex.schema.documents import decode_entry
-
-    entries = (decode_entry(match.entry) for match in snapshot.search(plan, entries=True))
-    vocabulary = Vocabulary.bundled()
-    return [(e.sequence, e.id, pack_features(e.record, e.annotation, vocabulary)) for e in entries if e.annotation]

@@ -155,3 +155,15 @@ def test_a_map_cell_counts_the_trials_that_it_opens(known):
         for column, count in zip(drawn.outcomes, cells, strict=True):
             cell = {"intervention": (row.value,), "outcome": (column.value,)}
             assert len(matches(known, population="hypertension", annotated=cell)) == count
+
+
+def test_a_page_of_a_search_with_hops_has_the_nearer_matches_first(known):
+    ranked = [(hit.id, hit.score) for hit in known.search(Question(population="type 2 diabetes", hops=2), 5).hits]
+    assert [record for record, _ in ranked[:3]] == ["type-2", "diabetes", "type-1"]
+    assert [score for _, score in ranked] == sorted((score for _, score in ranked), reverse=True)
+
+
+def test_a_short_list_is_not_padded_with_unrelated_records(known):
+    hits = known.search(Question(population="gout", outcome="pain in a trial"), 50).hits
+    assert "unnamed" in {hit.id for hit in hits}
+    assert not any(hit.id.startswith("many") for hit in hits)

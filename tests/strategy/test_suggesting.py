@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from picodex.api.search import open_index
@@ -60,3 +62,10 @@ def test_the_trial_filter_is_only_the_last_line(trials):
 
 def test_a_small_result_is_loosened_no_further_than_asked(trials):
     assert [suggest_strategy(trials, ASKED, widen_to=most).count for most in (0, 6, 7, 100)] == [5, 5, 6, 7]
+
+
+@pytest.mark.parametrize("syntax", Syntax)
+def test_a_looser_combination_is_labelled_and_says_how_to_ask_for_it(trials, syntax):
+    draft = suggest_strategy(trials, ASKED, syntax)
+    (widen_to,) = re.findall(r"^// Looser.*--widen-to (\d+)", draft.text, re.MULTILINE)
+    assert suggest_strategy(trials, ASKED, syntax, widen_to=int(widen_to)).count > draft.count

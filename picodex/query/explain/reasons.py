@@ -44,7 +44,9 @@ def reasons(search: Search, record: Record, annotation: Annotation) -> list[Reas
         path = tuple(map(search.context.linker.link, chain))
         texts = tuple(reversed(said.values()))
         found.append(Reason(term.slot, term.text, evidence.basis, path, evidence.places, texts, term.use is Use.DEMOTE))
-    return found
+    # A text such as "DOACs" is a term for each of its concepts. The surest of them speaks for all.
+    surest = {(r.slot, r.term): r for r in sorted(found, key=lambda reason: list(Basis).index(reason.basis))[::-1]}
+    return [reason for reason in found if surest[reason.slot, reason.term] is reason]
 
 
 class _Reading:

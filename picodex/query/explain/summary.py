@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress, pairwise
+from itertools import compress
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from picodex.query.explain.reasons import reasons
 from picodex.query.hits import MatchKind, Reason
 from picodex.query.parse.linker import Kind
 from picodex.query.question import Slot, Trait
+from picodex.query.retrieval.likely import Naming, naming
 from picodex.query.search import Search
 from picodex.query.selection import UNKNOWN, unknown
 from picodex.query.terms import How, Link, Term, Use
@@ -129,7 +130,7 @@ def _linking_note(term: Term) -> str | None:
     if term.concept is None:
         return f'"{term.text}" links to no concept, so it is searched as words.' if term.use is Use.FILTER else None
     if term.concept.how is How.SPELLING:
-        return f'"{term.text}" may be a slip for {term.concept.name}; both are searched.'
+        return f'"{term.text}" may be a typo for {term.concept.name}; both are searched.'
     if term.concept.how is How.SIMILAR:
         return (
             f'"{term.text}" names no concept, so it is searched as words and as the nearest one, {term.concept.name}.'
@@ -155,15 +156,11 @@ def _all_but(conditions: dict[str, Plan], dropped: str) -> Plan:
 
 
 def _other_wordings(search: Search, total: int) -> list[str]:
-    """Count what the riskiest terms rule out: those that are neither drug nor disease, and a part's second one."""
+    """Count what the riskiest terms rule out: those that are neither a drug nor a disease."""
     if len(search.groups) < 2:
         return []
-    conditions = _conditions(search)
-    names = [
-        _named(group)
-        for before, group in pairwise([[], *search.groups])
-        if (before and before[0].slot is group[0].slot) or not all(search.expansions[term].settled for term in group)
-    ]
+    conditions, linker = _conditions(search), search.context.linker
+    names = [_named(group) for group in search.groups if naming(group, linker) is Naming.OPEN]
     counts = search.snapshot.counts([_all_but(conditions, name) for name in names])
     return [
         f"Trials may put {name} in other words. Records that lack only this: {count - total:,}. "

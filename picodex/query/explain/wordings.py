@@ -7,16 +7,20 @@ import numpy as np
 from msgspec import Struct
 
 from picodex.annotations import Annotation
-from picodex.engine.fields import Key
-from picodex.engine.plan import And, Not, Plan, Terms
+from picodex.engine.fields import Key, Text
+from picodex.engine.plan import And, Not, Or, Plan, Terms
 from picodex.engine.texts import SPAN_FACETS
 from picodex.query.compile import anywhere, facets_of
 from picodex.query.expansion import Expansion
 from picodex.query.parse.corrections import wording_of
+from picodex.query.parse.linker import Kind
 from picodex.query.question import Slot
-from picodex.query.search import Search, fetch
+from picodex.query.ranking.model import fitted
+from picodex.query.retrieval.likely import Naming, naming
+from picodex.query.search import Search
 from picodex.query.terms import Term
 from picodex.records import Record
+from picodex.schema.documents import decode_entry
 from picodex.text import STOP_WORDS, located_words, stems, words
 from picodex.vectors.encoder import Vectors
 from picodex.vectors.records import encode
@@ -25,11 +29,12 @@ Place = tuple[int, int]
 Stems = tuple[str, ...]
 
 _MOST_WORDS = 3
+_SURE_LIKENESS, _MOST_WIDENING = 0.5, 2
 _ROOT, _KINSHIP = 5, 0.25
 _MOST_TAGGED = 5000  # Characters of a record that are looked through.
-_TRIALS_READ, _PHRASES_TRIED, _MOST_PROPOSED = 100, 60, 8
+_TRIALS_READ, _PHRASES_TRIED, _MOST_PROPOSED = 150, 60, 8
 _LEAST_LIKENESS, _LEAST_LIKENESS_OF_ONE = 0.35, 0.5  # A phrase that only one record uses must be more like the term.
-_LEAST_PRECISION = 1 / 3  # Of the records that a phrase adds, this share must be likely matches.
+_LEAST_PRECISION = 1 / 3  # Of the records that a phrase adds, this share must be matches of some kind.
 
 
 class Wording(Struct, frozen=True):
@@ -65,17 +70,19 @@ def other_wordings(search: Search) -> list[OtherWordings]:
 
 
 def recovering(search: Search, group: Sequence[Term], lost: Plan) -> list[Wording]:
-    """Phrases like a group's terms that between them find the likely ones among the lost records, the best first."""
-    snapshot, likely = search.snapshot, Terms(Key.ID, search.nearest)
-    among = set(snapshot.ids(And((likely, lost))))
+    """Phrases like a group's terms that find the search's matches among the lost records, the best first."""
+    if (named := naming(group, search.context.linker)) is Naming.DRUG:
+        return []
+    snapshot, wanted = search.snapshot, Or((Terms(Key.ID, search.nearest), search.exact_plan))
+    scoring = search.fusion(fitted().likely).scoring
+    found = snapshot.search(And((wanted, lost)), scoring, limit=_TRIALS_READ, entries=True)
     users: dict[Stems, set[str]] = defaultdict(set)
     said: dict[Stems, str] = {}
-    entries = fetch(snapshot, read := [record for record in search.nearest if record in among][:_TRIALS_READ])
-    for entry in map(entries.__getitem__, read):
+    for entry in (decode_entry(match.entry) for match in found):
         for text in _phrases(entry.record, entry.annotation, group) if entry.annotation else ():
             users[key := tuple(stems(words(text)))].add(entry.id)
             said.setdefault(key, text)
-    likeness = dict(zip(said, _likeness(search, group, list(said.values())).tolist(), strict=True))
+    likeness: dict[Stems, float] = dict(zip(said, _likeness(search, group, list(said.values())).tolist(), strict=True))
 
     def worth(key: Stems) -> float:
         return len(users[key]) * likeness[key] ** 2
@@ -84,12 +91,16 @@ def recovering(search: Search, group: Sequence[Term], lost: Plan) -> list[Wordin
         if likeness[key] < (_LEAST_LIKENESS if len(users[key]) > 1 else _LEAST_LIKENESS_OF_ONE):
             return False
         # "Analgesia improves" is no more like a term than "analgesia" is, so its last word is only noise.
-        return all(likeness[key] > likeness.get(part, 0) for part in (key[1:], key[:-1]))
+        if any(likeness[key] <= likeness.get(part, 0) for part in (key[1:], key[:-1])):
+            return False
+        if likeness[key] < _SURE_LIKENESS and _is_too_general(search, group, key):
+            return False
+        return not _names_another(search, group, named, said[key])
 
     alike = sorted(filter(is_wording, said), key=worth, reverse=True)[:_PHRASES_TRIED]
     tried = {key: And((anywhere(wording_of(group[0], said[key]), Expansion(), 0), lost)) for key in alike}
     adds = dict(zip(tried, snapshot.counts(list(tried.values())), strict=True))
-    good = snapshot.counts([And((likely, plan)) for plan in tried.values()])
+    good = snapshot.counts([And((wanted, plan)) for plan in tried.values()])
     left = [key for key, count in zip(tried, good, strict=True) if count >= _LEAST_PRECISION * adds[key] > 0]
     chosen = []
     while left:
@@ -97,6 +108,26 @@ def recovering(search: Search, group: Sequence[Term], lost: Plan) -> list[Wordin
         users = {key: users[key] - users[best] for key in left}
         left = [key for key in left if users[key]]
     return [Wording(said[key], adds[key]) for key in chosen]
+
+
+def _is_too_general(search: Search, group: Sequence[Term], key: Stems) -> bool:
+    """One common word, such as "low" for a low-salt diet."""
+    if len(key) > 1 or not search.context.is_common(search.snapshot, word := Terms(Text.STEMS, key)):
+        return False
+    having, meeting = search.context.counts(search.snapshot, [word, search.group_plan(group)])
+    return having > _MOST_WIDENING * meeting
+
+
+def _names_another(search: Search, group: Sequence[Term], named: Naming, text: str) -> bool:
+    """Trials of asthma give salbutamol and trials of anticoagulants count bleeding, but those are other things."""
+    linker, asked = search.context.linker, {term.concept.id for term in group if term.concept}
+    above = set[str]().union(*map(linker.vocabulary.covering, asked))
+    kinds = {linker.kind(found.concept) for found in linker.matcher.find(text) if found.concept not in above}
+    if named is Naming.DRUG_CLASS:
+        return bool(kinds)
+    if group[0].slot is Slot.POPULATION:
+        return Kind.DRUG in kinds or (named is Naming.DISEASE and Kind.OTHER in kinds)
+    return not kinds.isdisjoint((Kind.DISEASE, Kind.SYMPTOM))
 
 
 def _phrases(record: Record, annotation: Annotation, group: Sequence[Term]) -> dict[str, Place]:

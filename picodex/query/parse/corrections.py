@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -80,6 +81,7 @@ def wording_of(term: Term, text: str, key: str = "") -> Term:
     return replace(alike, synonyms=(text,), key=key, corrections=(Correction.ADD,))
 
 
+@lru_cache(1 << 12)
 def _name(text: str) -> _Name:
     return tuple(words(text))
 

@@ -1,7 +1,5 @@
 """The weights of the signals, which scripts/fit_ranking.py fits on training topics."""
 
-from collections import Counter
-from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
@@ -34,13 +32,12 @@ def fitted() -> Model:
 
 
 def engine_scoring(clauses: Clauses, weights: Weights) -> Scoring:
-    """The weighted sum, with each distinct clause once."""
-    summed: dict[Boost | Relevance, float] = Counter()
-    for name, weight in weights.items():
-        for clause in clauses.get(name, ()):
-            summed[replace(clause, weight=1)] += weight * clause.weight
-    stepped = ((clause, round(weight / _STEP) * _STEP) for clause, weight in summed.items())
-    return tuple(replace(clause, weight=weight) for clause, weight in stepped if weight)
+    return tuple(
+        Boost(clause.plan, stepped) if isinstance(clause, Boost) else Relevance(clause.field, clause.word, stepped)
+        for name, weight in weights.items()
+        for clause in clauses.get(name, ())
+        if (stepped := round(weight * clause.weight / _STEP) * _STEP)
+    )
 
 
 def vector_scores(columns: Columns, weights: Weights) -> Vectors:

@@ -11,7 +11,7 @@ from more_itertools import map_reduce
 
 from picodex.annotations import LIKELY_TRIAL, Facet
 from picodex.engine.fields import Key, Text
-from picodex.engine.plan import Boost, Not, Plan, Relevance, Terms, all_of, any_of
+from picodex.engine.plan import Boost, Not, Plan, Relevance, Terms, any_of
 from picodex.query import compile
 from picodex.query.question import Slot
 from picodex.query.terms import Term, Use
@@ -27,12 +27,11 @@ _FACET_ROWS = {facet: row for row, facet in enumerate(Facet, 1)}
 
 
 def engine_signals(
-    terms: Sequence[Term], groups: Sequence[Sequence[Term]], plans: Sequence[Plan], idf: Mapping[str, float]
+    terms: Sequence[Term], groups: Sequence[Sequence[Term]], exact: Plan, idf: Mapping[str, float]
 ) -> Clauses:
-    """`groups` has the terms that filter, and `plans` what meets each group. The other terms are the context."""
+    """`groups` has the terms that filter, and `exact` is what meets them all. The other terms are the context."""
     found: Clauses = defaultdict(list)
-    found["core met"] += (Boost(plan, 1 / len(groups)) for plan in plans)
-    found["every core met"].append(Boost(all_of(*plans), 1))
+    found["every core met"].append(Boost(exact, 1))
     cores, total = [], 0.0
     for group in map(_by_text, groups):
         # A record needs only one of several alternatives, and should gain little from having them all.
@@ -108,13 +107,13 @@ class QuestionVectors:
         nearness: Vectors = np.maximum(records @ self.whole, records @ self.cores)
         return nearness
 
-    def signals(self, vectors: Vectors, trial_probability: Vectors) -> Columns:
-        """For records given as (record, vector, dimension)."""
+    def signals(self, vectors: Vectors, trial_probability: Vectors) -> tuple[Columns, Vectors]:
+        """For records given as (record, vector, dimension): their signals, and how close each is to each group."""
         asked = np.concatenate([[self.whole], self.triplet, self.groups])
         cosines = (vectors.reshape(-1, DIMENSIONS) @ asked.T).reshape(*vectors.shape[:2], len(asked))
         groups = np.arange(len(self.groups)) + 1 + len(Facet)
         in_record, in_role = cosines[:, 0, groups], cosines[:, self._rows, groups]
-        return {
+        signals = {
             "record vector": cosines[:, 0, 0],
             "record weakest core": in_record.min(1),
             "triplet": sum(cosines[:, row, row] for row in _FACET_ROWS.values()) / self.triplet.any(1).sum().clip(1),
@@ -125,6 +124,7 @@ class QuestionVectors:
             "near trial": trial_probability * (cosines[:, 0, 0] - _USUAL_COSINE),
             "nearness": self.nearness(vectors[:, 0]),
         }
+        return signals, np.maximum(in_record, in_role)
 
 
 def _wording(term: Term) -> str:

@@ -1,9 +1,11 @@
 """Make one list of the engine's best records and those that the retrievers propose."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from picodex.engine.fields import Key
 from picodex.engine.plan import Boost, Plan, Terms
@@ -26,15 +28,22 @@ class Candidates:
     matches: list[Match]
     features: Features
     signals: Columns  # Those of vectors.
+    closeness: (
+        Vectors  # For each group of filtering terms, the cosine of the record or of its role, if that is greater.
+    )
     scores: Vectors
     feedback: Vectors
 
-    def best(self, rows: np.ndarray | None = None) -> list[Match]:
-        """These rows or all of them, the best first, with their final scores."""
-        rows = np.arange(len(self.matches)) if rows is None else rows
-        order = rows[np.argsort(-self.scores[rows], kind="stable")]
-        scores = self.scores[order].tolist()
-        return [replace(self.matches[row], score=score) for row, score in zip(order.tolist(), scores, strict=True)]
+    def only(self, rows: NDArray[np.intp]) -> "Candidates":
+        matches, signals = [self.matches[row] for row in rows], {name: s[rows] for name, s in self.signals.items()}
+        return Candidates(matches, self.features[rows], signals, self.closeness[rows], self.scores[rows], self.feedback)
+
+    def best(self) -> Iterator[Match]:
+        """The best first, with their final scores."""
+        scores = self.scores.tolist()
+        return (
+            replace(self.matches[row], score=scores[row]) for row in np.argsort(-self.scores, kind="stable").tolist()
+        )
 
 
 class Fusion:
@@ -58,11 +67,11 @@ class Fusion:
 
         features = self._index.features([match.sequence for match in matches])
         vectors = restore(features["codes"])
-        signals = self._asked.signals(vectors, features["trial_percent"] / np.float32(100))
+        signals, closeness = self._asked.signals(vectors, features["trial_percent"] / np.float32(100))
         scores = by_engine + model.vector_scores(signals, self._weights)
         if feedback is None:
             voters = np.argsort(-scores, kind="stable")[:_VOTERS]
             feedback = unit_rows(vectors[voters, 0].sum(0, keepdims=True))[0]
         signals["feedback"] = vectors[:, 0] @ feedback
         scores += self._weights.get("feedback", 0) * signals["feedback"]
-        return Candidates(matches, features, signals, scores, feedback)
+        return Candidates(matches, features, signals, closeness, scores, feedback)
