@@ -16,14 +16,9 @@ PREPARATION = ("D26",)  # Dosage forms, placebos and combinations.
 DRUG_ACTION = ("D27",)
 # Treatments, anaesthesia, surgery, dentistry and psychotherapy.
 PROCEDURE = ("E02", "E03", "E04", "E06", "F04")
-SURGERY = ("E04",)
 DEVICE = ("E07",)
 ORGANISM = ("B",)
-PSYCHOLOGY = ("F",)
-PHYSIOLOGY = ("G",)
-REPRODUCTION = ("G08",)
 PEOPLE = ("M",)
-HEALTH_CARE = ("N",)
 PUBLICATION_TYPE = ("V",)
 PLACE = ("Z",)
 
@@ -32,7 +27,6 @@ CLINICAL = ("C", "D", "E", "F", "M")
 ILLNESS_OR_CARE = ("C", "E", "F")
 # Animals, plants, the humanities, publication types and places.
 NOT_MEDICAL = ("B01", "B02", "K", "V", "Z")
-MEASURABLE = ("C", "F", "G", "E01", "I03", "N")
 # MeSH files depression and anxiety under behaviour. These are longer than a tree top, so use `is_mental_symptom`.
 _MENTAL_SYMPTOMS = ("F01.145.126", "F01.470.132")
 _DRUG_COMBINATIONS = ("D26.310",)

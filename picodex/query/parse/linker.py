@@ -283,10 +283,10 @@ class Linker:
         distances = {}
         for concept, term in self.vocabulary.near(text, 3):
             spelt = [" ".join(words(order)) for order in (term, natural_order(term))]
-            slips = min(OSA.distance(typed.removesuffix("s"), known.removesuffix("s")) for known in spelt)
-            if slips <= (2 if len(typed) > 9 else 1) and _NUMBER.findall(typed) == _NUMBER.findall(term):
+            typos = min(OSA.distance(typed.removesuffix("s"), known.removesuffix("s")) for known in spelt)
+            if typos <= (2 if len(typed) > 9 else 1) and _NUMBER.findall(typed) == _NUMBER.findall(term):
                 # The better studied concept has more under it: "osteoperosis" is osteoporosis, not osteopetrosis.
-                distances[concept, term] = slips, -len(self.vocabulary.narrower(concept))
+                distances[concept, term] = typos, -len(self.vocabulary.narrower(concept))
         return min(distances, key=distances.__getitem__, default=None)
 
     def only_describes(self, piece: Piece) -> bool:

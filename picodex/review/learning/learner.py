@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from picodex.engine.fields import Key, Text
-from picodex.engine.plan import And, Boost, Not, Relevance, Terms
+from picodex.engine.plan import And, Boost, Not, Relevance, Scoring, Terms
 from picodex.query.nearest import nearest
 from picodex.review.learning.collection import Collection
 from picodex.review.learning.model import Model, fit
@@ -100,7 +100,8 @@ class Learner:
                 for concept, column in concepts.items()
             )
             # A short record matches few terms, however well it fits, so titles have a search of their own.
-            for scoring, depth in (((*in_text, *boosts), _BY_TERMS), (in_title, _BY_TITLE)):
+            anywhere: Scoring = (*in_text, *boosts)
+            for scoring, depth in ((anywhere, _BY_TERMS), (in_title, _BY_TITLE)):
                 if scoring:
                     found.update(match.id for match in snapshot.search(unread, scoring, limit=count + depth, above=0))
             vector = model.dense[:DIMENSIONS]

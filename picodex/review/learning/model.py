@@ -51,8 +51,7 @@ def fit(features: Features, labels: NDArray[np.bool_], weights: Vectors) -> Mode
         targets = scores + (labels - probabilities) / curvature
 
         def product(vector: Vectors) -> Vectors:
-            result: Vectors = vector + roots * model_of(roots * vector).scores(features)
-            return result
+            return np.asarray(vector + roots * model_of(roots * vector).scores(features))
 
         system = LinearOperator((len(labels), len(labels)), product, dtype=np.float32)
         # The records' weights differ a thousandfold, which the preconditioner evens out.

@@ -100,7 +100,8 @@ def flow_svg(flow: Flow) -> bytes:
     heading = f"Identification of {'new ' if flow.is_update else ''}studies via databases and registers"
     _banner(svg, left, _MARGIN, 2 * _WIDTH + _GAP, _BAND, heading, _YELLOW)
 
-    tops, bottoms = [], [first - _GAP]
+    tops: list[int] = []
+    bottoms = [first - _GAP]
     for step, leaving in _rows(flow):
         top, height = bottoms[-1] + _GAP, max(_height(step), _height(leaving) if leaving else _LEAST_BAND)
         if tops:

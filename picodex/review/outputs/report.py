@@ -73,7 +73,7 @@ def _search(run: Run) -> str:
 
 
 def _updates(runs: Sequence[Run]) -> str:
-    rows = []
+    rows: list[tuple[int | str, ...]] = []
     for before, run in zip([None, *runs], runs, strict=False):
         changed = before is not None and before.search.asked != run.search.asked
         answers = ("yes" if answer else "no" for answer in (changed, run.delivered))

@@ -100,9 +100,9 @@ def gather(snapshot: Snapshot, files: Iterable[tuple[str, Iterable[Reading]]], g
 
 
 def _vote(noted: NotedVote, entry: Entry, place: str, position: int) -> Vote:
-    fields = asdict(noted) | {"id": entry.id, "title": entry.record.title, "other_ids": other_ids(entry)}
+    fields = asdict(noted) | {"id": entry.id}
     origin = f"{place}, decision {position}" if fields.pop("apart") else place
-    return Vote(**fields, imported_from=origin)
+    return Vote(**fields, title=entry.record.title, other_ids=other_ids(entry), imported_from=origin)
 
 
 def is_known(vote: Vote, earlier: Sequence[Vote]) -> bool:

@@ -101,8 +101,8 @@ def document_features(documents: Sequence[Document], tags: Sequence[Tagged]) -> 
             wordings.append(document.text[slice(*document.tokens.place(*arm.name[:2]))][:_LONGEST_PHRASE].lower())
             for phrase in arm.phrases:
                 arm_numbers[phrase.first : phrase.last] = number
-        by_token, pooled = (beliefs[own], roles[own], denied[own]), (profiles[n], summaries[n], cues[n])
-        found.append(DocumentFeatures(document, tagged, *by_token, *pooled, *phrases[n], arms, arm_numbers, wordings))
+        parts = (beliefs[own], roles[own], denied[own], profiles[n], summaries[n], cues[n], *phrases[n])
+        found.append(DocumentFeatures(document, tagged, *parts, arms, arm_numbers, wordings))
     return found
 
 

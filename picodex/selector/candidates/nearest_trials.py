@@ -24,7 +24,7 @@ class NearestTrials:
 
     @cached_property
     def _profiles(self) -> Floats:
-        return self.profiles / np.float32(PROFILE_STEPS)
+        return np.divide(self.profiles, PROFILE_STEPS, dtype=np.float32)
 
     def score(self, records: Sequence[DocumentFeatures], votes: Floats) -> Floats:
         """Fills `votes`, which is (records, slots), and returns each facet's similarity to the nearest trial."""

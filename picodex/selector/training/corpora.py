@@ -229,7 +229,8 @@ class Corpora:
                 pattern = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
                 if phrases and (found := [m.span() for m in re.finditer(rf"\b({pattern})\b", example.text, re.I)]):
                     example.mark_words(label, found, 0.5)
-            _mark_arms(example, *([t[slot] for t in row["triples"]] for slot in ("intervention", "comparator")), 0.4)
+            tested, compared = ([triple[slot] for triple in row["triples"]] for slot in ("intervention", "comparator"))
+            _mark_arms(example, tested, compared, 0.4)
             yield example
 
     def abstract_sections(self) -> Iterator[Example]:

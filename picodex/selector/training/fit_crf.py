@@ -21,7 +21,7 @@ class Chain(NamedTuple):
 
 def log_likelihood(emissions: Tensor, cost: Tensor, truth: Flags, sentences: Segments) -> Tensor:
     """Of the true paths, summed over the sentences, by the forward algorithm."""
-    changes = np.count_nonzero((truth[1:] != truth[:-1]) & (sentences.places[1:] > 0))
+    changes = int(np.count_nonzero((truth[1:] != truth[:-1]) & (sentences.places[1:] > 0)))
     true_score = emissions[torch.from_numpy(truth)].sum() - cost * changes
     # With the longest sentences first, those that still go on at each step are a prefix.
     order = np.argsort(-sentences.sizes)
