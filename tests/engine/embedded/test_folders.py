@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="these use POSIX perm
 
 def in_another_process(script, folder):
     prelude = "import os, sys\nfrom tests.engine.samples import *\n"
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     return subprocess.run(
         [sys.executable, "-c", prelude + script, folder], capture_output=True, text=True, check=False, cwd=root
     )

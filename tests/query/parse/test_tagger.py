@@ -9,7 +9,7 @@ from picodex.query.parse.linker import Linker
 from picodex.query.parse.tagger import Featuriser, Label, Tagger
 from picodex.vocabulary import Vocabulary
 
-SCRIPTS = Path(__file__).parents[2] / "scripts"
+SCRIPTS = Path(__file__).parents[3] / "scripts"
 
 
 @pytest.fixture
