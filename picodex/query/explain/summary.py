@@ -96,7 +96,8 @@ def _reach(search: Search, terms: list[Term]) -> Reach:
     given = search.snapshot.tally(search.plan, Key.INTERVENTION, _MEMBERS_COUNTED) if members else {}
     narrower = sum(len(vocabulary.narrower(concept)) - 1 for concept in concepts)
     is_class = bool(_CLASS_WORDING.search(text)) or any(has_type(vocabulary, c, DRUG_ACTION) for c in concepts)
-    is_empty_class = is_class and terms[0].slot is not Slot.POPULATION and not members and not narrower
+    has_members = members or narrower or (terms[0].synonyms and concepts)
+    is_empty_class = is_class and terms[0].slot is not Slot.POPULATION and not has_members
     return Reach(
         text,
         tuple(map(link, sorted(members, key=lambda member: -given.get(member, 0)))),

@@ -97,6 +97,7 @@ class PhraseReader:
         for phrase in phrases:
             phrase.pieces = self._pieces(phrase, plain, names)
         self._share_nouns(phrases, plain)
+        self._prefer_members(phrases, plain)
         for start, end in defined if phrases else ():
             before = phrases[max(bisect_left(phrases, start, key=lambda phrase: phrase.start) - 1, 0)]
             before.pieces.append(Piece(start + 1, end - 1, text[start + 1 : end - 1], Kind.QUALIFIER))
@@ -179,6 +180,19 @@ class PhraseReader:
                     left.pieces[-len(own) :], right.shares_noun = [name], True
                     left.label, left.probability = right.label, right.probability
                     break
+
+    def _prefer_members(self, phrases: list[Phrase], text: str) -> None:
+        """In "the SSRI sertraline" the class only describes the drug."""
+        placed = [(phrase, piece) for phrase in phrases for piece in phrase.pieces]
+        for (before, group), (phrase, drug) in pairwise(placed):
+            if not (group.kind is drug.kind is Kind.DRUG and group.links and drug.links):
+                continue
+            above = self._linker.vocabulary.covering(drug.links[0].id) - {drug.links[0].id}
+            if text[group.end : drug.start].isspace() and group.links[0].id in above and before.slot is phrase.slot:
+                before.pieces[before.pieces.index(group)] = replace(group, kind=Kind.QUALIFIER)
+                if before is not phrase and before.label is Label.INTERVENTION:
+                    phrase.label, phrase.probability = before.label, before.probability
+                    before.label = Label.INTERVENTION_DETAIL
 
     def _name(self, said: list[str], place: Piece, slot: Slot) -> Piece | None:
         name = self._linker.whole(" ".join(said), place.start)

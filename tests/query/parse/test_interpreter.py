@@ -97,6 +97,7 @@ def test_a_common_word_is_no_slip(understand):
         ),
         ({"population": "gout", "intervention": "hormonal therapy"}, [("p", ["gout"]), ("i", ["hormonal"])]),
         ({"population": "lung cancer survivors"}, [("p", ["lung cancer"])]),
+        ({"question": "The NSAID naproxen for gout"}, [("i", ["naproxen"]), ("p", ["gout"])]),
         ({"question": "Zinc for diarrhoea in Peru"}, [("i", ["Zinc"]), ("p", ["diarrhoea"])]),
         ({"population": "children in Africa", "intervention": "zinc"}, [("i", ["zinc"])]),
         ({"intervention": "inhaled NO"}, [("i", ["NO"])]),
