@@ -100,7 +100,8 @@ def gather(snapshot: Snapshot, files: Iterable[tuple[str, Iterable[Reading]]], g
 
 
 def _vote(noted: NotedVote, entry: Entry, place: str, position: int) -> Vote:
-    fields = asdict(noted) | {"id": entry.id}
+    fields = asdict(noted)
+    fields["id"] = entry.id
     origin = f"{place}, decision {position}" if fields.pop("apart") else place
     return Vote(**fields, title=entry.record.title, other_ids=other_ids(entry), imported_from=origin)
 
