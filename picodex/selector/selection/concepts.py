@@ -14,7 +14,7 @@ from picodex.selector.text.tokens import Floats
 MOST_SPANS = 20
 
 _FAINTEST_GUESS = 0.15
-_FAINTEST_FOR_AN_ARM = 0.08
+_FAINTEST_FOR_AN_ARM = (0.01, 0.3)  # For each role, the least score that a guess needs, times its fit.
 _FITS_AN_ARM = 0.35
 _SUPPORTING_MATCH = 0.5
 _INTERVENTION = FACETS.index(Facet.INTERVENTION)
@@ -46,9 +46,9 @@ def select(
 
     def selected(row: int, facet: int) -> Selected:
         concept, spans = candidates.concepts[row], _mentions(features, candidates, row, facet)
-        if facet == _INTERVENTION:  # An arm supports its concept even where it does not name it.
-            unnamed = (n for n, rows in enumerate(in_arms) if row in rows and candidates.arm_matches[row, n] < 1)
-            places = [(arms[n].start, arms[n].end) for n in unnamed]
+        if facet == _INTERVENTION:  # An arm's words support its only concept, and any concept that they do not name.
+            fits = zip(arms, in_arms, candidates.arm_matches[row], strict=True)
+            places = [(arm.start, arm.end) for arm, rows, fit in fits if row in rows and (len(rows) == 1 or fit < 1)]
             outside = (span for span in spans if not any(start <= span[0] < end for start, end in places))
             spans = tuple(sorted({*places, *outside}))
         spans = spans or _likeliest_phrase(features, candidates, row, facet)
@@ -85,7 +85,7 @@ def _rows_of_arms(arms: list[TaggedArm], candidates: Candidates, scores: Floats,
     for arm, rows, fits in zip(arms, found, candidates.arm_matches.T, strict=True):
         if not (rows or arm.is_bare):
             guesses = scores * fits * (fits >= _FITS_AN_ARM) * arm.strength
-            if guesses.max() >= _FAINTEST_FOR_AN_ARM * _FITS_AN_ARM:
+            if guesses.max() >= _FAINTEST_FOR_AN_ARM[arm.role]:
                 rows.append(int(guesses.argmax()))
     return found
 

@@ -9,7 +9,7 @@ from picodex.annotations import ArmRole
 from picodex.selector.settings import WORD_CLASSES
 from picodex.selector.text.numbers import Number, numbers_among
 from picodex.selector.text.passages import Document
-from picodex.selector.text.tokens import CONTENT, Floats, stem_checksum
+from picodex.selector.text.tokens import CONTENT, Floats, Tokens, stem_checksum
 
 MOST_ARMS = 6
 ROLES = tuple(ArmRole)
@@ -18,12 +18,16 @@ SIZE_CLASSES = [WORD_CLASSES.index("tested_size"), WORD_CLASSES.index("comparato
 BELIEVED_SIZE = 0.4
 
 _FAINTEST_WORD = 0.2
+_FIRST_ARM = (0.2, 0.33)  # For each role, the strength that its first arm needs.
+_WORTH_OF_A_WORD, _COST_OF_A_SHORT_FORM = 0.05, 0.35
 _FURTHER_ARM = 0.55  # The strength that a second arm of one role needs.
 _DOUBTFUL_ROLE = 0.2  # The share of belief at which an arm may fill a role that no other has.
 _MOST_PHRASES = 60
 _FARTHEST_SIZE = 8  # Tokens between an arm and its size.
 _SEPARATORS = frozenset(("versus", "vs", "or", "compared", "than", ",", ";", ":", "(", ")", "[", "]"))
 _ABSENT = frozenset(("no", "without", "non"))
+_ENDINGS = frozenset(("controlled", "treated"))
+_CONTROL, _GROUP = stem_checksum("control"), stem_checksum("group")
 _EMPTY_STEMS = frozenset(map(stem_checksum, ("group", "arm", "condition", "patient", "subject")))
 _BARE_STEMS = frozenset(map(stem_checksum, ("control", "intervention", "experimental", "study", "treatment", "test")))
 
@@ -40,10 +44,11 @@ class TaggedArm:
     terms: frozenset[int | str]  # The stems of its words, and the concepts that they name.
     role: int = 0  # Its place in ROLES.
     size: int | None = None
+    names: list[Phrase] = field(init=False)  # The phrases that could stand for it.
     name: Phrase = field(init=False)  # The phrase that names it best.
 
     def __post_init__(self) -> None:
-        self.role = int(self.share(1) > 0.5)
+        self.role, self.names = int(self.share(1) > 0.5), list(self.phrases)
 
     @property
     def strength(self) -> float:
@@ -70,14 +75,14 @@ def find_arms(document: Document, beliefs: Floats) -> list[TaggedArm]:
     wordings = sorted((TaggedArm(own, terms) for terms, own in named.items()), key=lambda a: (a.is_bare, -a.evidence))
     arms: list[TaggedArm] = []
     for wording in wordings:
-        wording.name = max(wording.phrases, key=lambda phrase: sum(phrase.beliefs))
         in_role = [arm for arm in arms if arm.role == wording.role]
         if same := next((arm for arm in in_role if _is_same(document, arm, wording)), None):
             same.phrases += wording.phrases
-            if _is_short_form(document, same.name) and not (wording.is_bare or _is_short_form(document, wording.name)):
-                same.name, same.terms = wording.name, same.terms | wording.terms
-        elif len(arms) < MOST_ARMS and (wording.strength >= _FURTHER_ARM or not in_role):
+            same.names += [] if wording.is_bare else wording.names
+        elif len(arms) < MOST_ARMS and wording.strength >= (_FURTHER_ARM if in_role else _FIRST_ARM[wording.role]):
             arms.append(wording)
+    for arm in arms:
+        arm.name = max(arm.names, key=lambda phrase: _merit(document, phrase))
     _fill_both_roles(arms)
     _add_sizes(arms, document, beliefs[:, SIZE_CLASSES])
     return sorted(arms, key=lambda arm: arm.role)
@@ -99,13 +104,25 @@ def _phrases(document: Document, roles: Floats) -> list[Phrase]:
         if kept := [at for at in run if tokens.shapes[at, CONTENT] or tokens.words[at].lower() in _ABSENT]:
             first, last = kept[0], kept[-1] + 1
             # Numbers and single letters at either end belong to a name such as "5-fluorouracil" or "vitamin A".
-            while first > run[0] and tokens.ends[first - 1] == tokens.starts[first]:
-                first -= 1
-            while last <= run[-1] and not tokens.words[last].islower() and tokens.words[last] != ".":
+            while last <= run[-1] and tokens.words[last].isalnum() and not tokens.words[last].islower():
                 last += 1
+            while _is_hyphen(tokens, first - 1):
+                first -= 2
+            while _is_hyphen(tokens, last) and tokens.words[last + 1].lower() not in _ENDINGS:
+                last += 2
             tested, compared = roles[kept].sum(0).tolist()
             phrases.append(Phrase(first, last, (tested / len(kept), compared / len(kept))))
+    # The labels mark "the control group" only where it has no better name, so the tagger is unsure of it.
+    for place in np.flatnonzero((tokens.stems[:-1] == _CONTROL) & (tokens.stems[1:] == _GROUP))[:1].tolist():
+        phrases.append(Phrase(place, place + 2, (0, _FIRST_ARM[1])))
     return phrases
+
+
+def _is_hyphen(tokens: Tokens, at: int) -> bool:
+    """Whether this token joins two words."""
+    if not (0 < at < len(tokens) - 1 and tokens.words[at] in "-‐"):
+        return False
+    return bool(tokens.ends[at - 1] == tokens.starts[at] and tokens.ends[at] == tokens.starts[at + 1])
 
 
 def _terms(document: Document, phrase: Phrase) -> frozenset[int | str]:
@@ -120,8 +137,11 @@ def _terms(document: Document, phrase: Phrase) -> frozenset[int | str]:
     return frozenset((*stems, *concepts)) - _EMPTY_STEMS
 
 
-def _is_short_form(document: Document, phrase: Phrase) -> bool:
-    return sum(map(str.isupper, document.tokens.words[phrase.first])) > 1 and phrase.last - phrase.first <= 3
+def _merit(document: Document, phrase: Phrase) -> float:
+    """A full name tells a reader more than a part of it or an abbreviation."""
+    length = phrase.last - phrase.first
+    is_short_form = length <= 3 and any(word.isupper() for word in document.tokens.words[phrase.first : phrase.last])
+    return sum(phrase.beliefs) + _WORTH_OF_A_WORD * min(length, 6) - _COST_OF_A_SHORT_FORM * is_short_form
 
 
 def _is_same(document: Document, arm: TaggedArm, other: TaggedArm) -> bool:

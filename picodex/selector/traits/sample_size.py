@@ -11,7 +11,11 @@ from picodex.selector.tagger.model import class_blend
 from picodex.selector.text.numbers import Number, numbers_among
 
 _TOTAL = class_blend({"randomised": 0.7, "enrolled": 0.15, "sample_size": 0.15})[:, 0]
-_FAINTEST, _BELIEVED = 0.05, 0.3
+_FAINTEST, _BELIEVED = 0.05, 0.5
+_RIVAL = 0.8  # Another number with this share of the belief leaves the total in doubt.
+_CLUSTERS = re.compile(
+    r"(?: (?!in|at|from|of)[A-Za-z-]+){0,3}? (?:schools|practices|clinics|hospitals|cent(?:re|er)s|villages|communities|clusters|wards|eyes)\b"
+)
 _LONGEST_CLAUSE = 90
 _PER_ARM = re.compile(r"(?:[ -][\w-]+){0,4} (?:(?:in|to|for) each|each\b|per (?:group|arm))")
 _OTHER_BEFORE = re.compile(
@@ -36,13 +40,19 @@ def find_sample_size(features: DocumentFeatures) -> Fact | None:
         start, end = tokens.place(number.first, number.last)
         if _OTHER_BEFORE.search(text, max(start - _LONGEST_CLAUSE, 0), start) or _OTHER_AFTER.match(text, end):
             misled = True
-        elif not _PER_ARM.match(text, end):
+        elif not (_PER_ARM.match(text, end) or _CLUSTERS.match(text, end)):
             believed.append((float(beliefs[number.first : number.last].max()), number))
     belief, total = max(believed, default=(0.0, None))
+    of_arms = _sum_of_arms(features)
     # What the tagger gave to a planned or screened number belongs to the next likeliest.
-    if total and (belief >= _BELIEVED or misled):
-        return Fact(*tokens.place(total.first, total.last), str(total.value))
-    return _sum_of_arms(features)
+    if not total or belief < (_FAINTEST if misled and len(believed) == 1 else _BELIEVED):
+        return of_arms
+    stated = Fact(*tokens.place(total.first, total.last), str(total.value))
+    if of_arms and int(of_arms.value) >= total.value:
+        is_an_arm = of_arms.start <= stated.start < of_arms.end
+        return stated if of_arms.value == stated.value else of_arms if is_an_arm else None
+    in_doubt = any(number.value != total.value and other > _RIVAL * belief for other, number in believed)
+    return None if in_doubt else stated
 
 
 def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
@@ -54,8 +64,11 @@ def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
         by_sentence.setdefault(tokens.sentence_of(number.first), []).append(number)
     for sizes in by_sentence.values():
         start, end = tokens.place(sizes[0].first, sizes[-1].last)
-        if len(sizes) >= max(len(features.arms), 2):
-            return Fact(start, end, str(sum(size.value for size in sizes)))
+        values = [size.value for size in sizes]
+        if len(values) > 2 and 2 * max(values) == sum(values):  # The total stands among its parts.
+            return Fact(start, end, str(max(values)))
+        if len(values) == max(len(features.arms), 2) or (len(values) > 2 and max(values) < 2.2 * min(values)):
+            return Fact(start, end, str(sum(values)))
         if len(sizes) == 1 and len(features.arms) == 2 and (each := _PER_ARM.match(text, end)):
             return Fact(start, each.end(), str(2 * sizes[0].value))
     return None

@@ -1,0 +1,74 @@
+"""Arms, their roles and their sizes, in invented trials."""
+
+import pytest
+
+from picodex.records import Record
+
+
+@pytest.fixture
+def arms(annotator):
+    def arms(title, abstract):
+        record = Record("1", title, abstract)
+        (found,) = annotator.annotate([record])
+        names = {concept.id: concept.name for concept in found.concepts["intervention"]}
+        return [
+            (arm.role, record.text[arm.start : arm.end].lower(), [names[c] for c in arm.concepts], arm.size)
+            for arm in found.arms
+        ]
+
+    return arms
+
+
+def interventions(annotation):
+    return {concept.name for concept in annotation.concepts["intervention"]}
+
+
+def test_each_arm_has_its_role_words_concepts_and_size(arms):
+    assert arms(
+        "Colchicine for gout: a randomised trial",
+        "Adults with gout were randomly assigned to colchicine (n = 61) or placebo (n = 58). Pain was less with "
+        "colchicine than with placebo.",
+    ) == [("intervention", "colchicine", ["Colchicine"], 61), ("comparator", "placebo", ["Placebos"], 58)]
+
+
+def test_the_reference_drug_is_the_comparator(arms):
+    found = arms(
+        "Edoxaban compared with warfarin in atrial fibrillation: a randomised trial",
+        "We tested whether edoxaban is non-inferior to warfarin. Patients were randomised to edoxaban or warfarin.",
+    )
+    assert [(role, words) for role, words, *_ in found] == [("intervention", "edoxaban"), ("comparator", "warfarin")]
+
+
+def test_an_intervention_that_the_vocabulary_does_not_name_gets_its_nearest_concept(arms):
+    (_, words, tested, _), (_, _, compared, _) = arms(
+        "Erector spinae plane block after thoracotomy: a randomised trial",
+        "Sixty patients were randomised to an erector spinae plane block or usual care. Pain scores were lower.",
+    )
+    assert (words, tested, compared) == ("erector spinae plane block", ["Nerve Block"], ["Standard of Care"])
+
+
+@pytest.mark.parametrize(
+    "patients",
+    [
+        "Patients with gout who were not taking allopurinol",
+        "Patients with gout treated without allopurinol",
+        "Patients with gout that had not responded to allopurinol",
+        "All patients had gout and received allopurinol. They",
+    ],
+)
+def test_what_was_withheld_given_before_or_given_to_all_is_no_intervention(annotate, patients):
+    found = annotate(
+        "Acupuncture for gout: a randomised trial",
+        f"{patients} were randomly assigned to acupuncture or usual care. The primary outcome was pain.",
+    )
+    assert any("Acupuncture" in name for name in interventions(found))
+    assert "Allopurinol" not in interventions(found)
+
+
+def test_a_review_has_no_arms(annotate):
+    assert annotate("Aspirin versus placebo for migraine", publication_types=("Systematic Review",)).arms == ()
+
+
+def test_the_number_randomised_is_the_sum_of_the_arms_where_no_total_is_given(annotate):
+    abstract = "Patients with migraine were randomised to aspirin (n = 41) or placebo (n = 43). Aspirin reduced pain."
+    assert annotate("Aspirin for migraine: a randomised trial", abstract).traits.sample_size == 84
