@@ -113,7 +113,9 @@ class Annotator:
         return [dict(zip(_DESIGNS, own, strict=True)) for own in probability(logits).tolist()]
 
     def _with_registration(self, annotation: Annotation, registration: Registration, document: Document) -> Annotation:
-        concepts, mentions = dict(annotation.concepts), dict(annotation.mentions)
+        # Where the registry has spoken, a guess that no words support is not needed.
+        concepts = {facet: tuple(c for c in own if c.spans) for facet, own in annotation.concepts.items()}
+        mentions = dict(annotation.mentions)
         for facet, concept, score in registered_concepts(registration, self.reader, self.table):
             mentions.setdefault(concept, 1)
             others = [known for known in concepts[facet] if known.id != concept]

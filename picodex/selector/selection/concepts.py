@@ -58,7 +58,8 @@ def select(
 
 
 def arm_of(features: DocumentFeatures, arm: TaggedArm, concepts: Iterable[str] = ()) -> Arm:
-    return Arm(ROLES[arm.role], *features.document.tokens.place(*arm.name[:2]), tuple(concepts), arm.size)
+    size = arm.size.value if arm.size else None
+    return Arm(ROLES[arm.role], *features.document.tokens.place(*arm.name[:2]), tuple(concepts), size)
 
 
 def best_first(selected: Iterable[Selected]) -> tuple[Selected, ...]:

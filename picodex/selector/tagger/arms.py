@@ -7,7 +7,7 @@ import numpy as np
 
 from picodex.annotations import ArmRole
 from picodex.selector.settings import WORD_CLASSES
-from picodex.selector.text.numbers import Number, numbers_among
+from picodex.selector.text.numbers import Number, number_at, numbers_among
 from picodex.selector.text.passages import Document
 from picodex.selector.text.tokens import CONTENT, Floats, Tokens, stem_checksum
 
@@ -31,6 +31,8 @@ _CONTROL, _GROUP = stem_checksum("control"), stem_checksum("group")
 _EMPTY_STEMS = frozenset(map(stem_checksum, ("group", "arm", "condition", "patient", "subject")))
 _BARE_STEMS = frozenset(map(stem_checksum, ("control", "intervention", "experimental", "study", "treatment", "test")))
 
+Terms = frozenset[int | str]  # The stems of some words, and the concepts that they name.
+
 
 class Phrase(NamedTuple):
     first: int
@@ -41,9 +43,9 @@ class Phrase(NamedTuple):
 @dataclass(slots=True)
 class TaggedArm:
     phrases: list[Phrase]
-    terms: frozenset[int | str]  # The stems of its words, and the concepts that they name.
+    terms: Terms
     role: int = 0  # Its place in ROLES.
-    size: int | None = None
+    size: Number | None = None
     names: list[Phrase] = field(init=False)  # The phrases that could stand for it.
     name: Phrase = field(init=False)  # The phrase that names it best.
 
@@ -69,9 +71,12 @@ class TaggedArm:
 
 def find_arms(document: Document, beliefs: Floats) -> list[TaggedArm]:
     """Tested arms first. `beliefs` is (tokens, word classes)."""
-    named: dict[frozenset[int | str], list[Phrase]] = {}
-    for phrase in _phrases(document, beliefs[:, ARM_CLASSES]):
-        named.setdefault(_terms(document, phrase), []).append(phrase)
+    tokens, named = document.tokens, dict[Terms, list[Phrase]]()
+    content, stems = tokens.shapes[:, CONTENT].tolist(), tokens.stems.tolist()
+    ends = zip(document.mention_lasts.tolist(), document.mentions, strict=True)
+    concepts = {last - 1: mention.concept for last, mention in ends if not mention.nested}
+    for phrase in _phrases(tokens, content, beliefs[:, ARM_CLASSES]):
+        named.setdefault(_terms(tokens.words, stems, content, concepts, phrase), []).append(phrase)
     wordings = sorted((TaggedArm(own, terms) for terms, own in named.items()), key=lambda a: (a.is_bare, -a.evidence))
     arms: list[TaggedArm] = []
     for wording in wordings:
@@ -88,8 +93,7 @@ def find_arms(document: Document, beliefs: Floats) -> list[TaggedArm]:
     return sorted(arms, key=lambda arm: arm.role)
 
 
-def _phrases(document: Document, roles: Floats) -> list[Phrase]:
-    tokens = document.tokens
+def _phrases(tokens: Tokens, content: list[int], roles: Floats) -> list[Phrase]:
     believed = np.flatnonzero(roles.sum(1) > _FAINTEST_WORD).tolist()
     sentence_starts, runs = set(tokens.sentence_bounds.tolist()), list[list[int]]()
     for place in believed:
@@ -101,7 +105,7 @@ def _phrases(document: Document, roles: Floats) -> list[Phrase]:
             runs.append([place])
     phrases = []
     for run in runs:
-        if kept := [at for at in run if tokens.shapes[at, CONTENT] or tokens.words[at].lower() in _ABSENT]:
+        if kept := [at for at in run if content[at] or tokens.words[at].lower() in _ABSENT]:
             first, last = kept[0], kept[-1] + 1
             # Numbers and single letters at either end belong to a name such as "5-fluorouracil" or "vitamin A".
             while last <= run[-1] and tokens.words[last].isalnum() and not tokens.words[last].islower():
@@ -110,8 +114,8 @@ def _phrases(document: Document, roles: Floats) -> list[Phrase]:
                 first -= 2
             while _is_hyphen(tokens, last) and tokens.words[last + 1].lower() not in _ENDINGS:
                 last += 2
-            tested, compared = roles[kept].sum(0).tolist()
-            phrases.append(Phrase(first, last, (tested / len(kept), compared / len(kept))))
+            tested, compared = (sum(roles.item(at, role) for at in kept) / len(kept) for role in range(len(ROLES)))
+            phrases.append(Phrase(first, last, (tested, compared)))
     # The labels mark "the control group" only where it has no better name, so the tagger is unsure of it.
     for place in np.flatnonzero((tokens.stems[:-1] == _CONTROL) & (tokens.stems[1:] == _GROUP))[:1].tolist():
         phrases.append(Phrase(place, place + 2, (0, _FIRST_ARM[1])))
@@ -125,16 +129,10 @@ def _is_hyphen(tokens: Tokens, at: int) -> bool:
     return bool(tokens.ends[at - 1] == tokens.starts[at] and tokens.ends[at] == tokens.starts[at + 1])
 
 
-def _terms(document: Document, phrase: Phrase) -> frozenset[int | str]:
-    tokens = document.tokens
-    stems = (
-        tokens.stems.item(at)
-        for at in range(phrase.first, phrase.last)
-        if tokens.shapes[at, CONTENT] or tokens.words[at].lower() in _ABSENT
-    )
-    start, end = tokens.place(phrase.first, phrase.last)
-    concepts = (m.concept for m in document.mentions if start <= m.start and m.end <= end and not m.nested)
-    return frozenset((*stems, *concepts)) - _EMPTY_STEMS
+def _terms(words: list[str], stems: list[int], content: list[int], concepts: dict[int, str], phrase: Phrase) -> Terms:
+    places = range(phrase.first, phrase.last)
+    own = (stems[at] for at in places if content[at] or words[at].lower() in _ABSENT)
+    return frozenset((*own, *(concepts[at] for at in places if at in concepts))) - _EMPTY_STEMS
 
 
 def _merit(document: Document, phrase: Phrase) -> float:
@@ -178,10 +176,22 @@ def _add_sizes(arms: list[TaggedArm], document: Document, beliefs: Floats) -> No
     for role in range(len(ROLES)):
         if not (own := [arm for arm in arms if arm.role == role]):
             continue
-        sizes: list[set[int]] = [set() for _ in own]
+        sizes: list[list[Number]] = [[] for _ in own]
         for number in numbers_among(document.tokens, beliefs[:, role] > BELIEVED_SIZE):
             gap, nearest = min((distance(arm, number), n) for n, arm in enumerate(own))
             if len(own) == 1 or gap <= _FARTHEST_SIZE:
-                sizes[nearest].add(number.value)
-        for arm, values in zip(own, sizes, strict=True):
-            arm.size = values.pop() if len(values) == 1 else None
+                sizes[nearest].append(number)
+        for arm, tagged in zip(own, sizes, strict=True):
+            numbers = _bracketed_sizes(arm, document.tokens) or tagged
+            arm.size = numbers[0] if len({number.value for number in numbers}) == 1 else None
+
+
+def _bracketed_sizes(arm: TaggedArm, tokens: Tokens) -> list[Number]:
+    """As in "placebo (n = 58)"."""
+    found = []
+    for phrase in arm.phrases:
+        after = tokens.words[phrase.last : phrase.last + 5]
+        skipped = int(after[:1] in (["group"], ["arm"]))
+        if "".join(after[skipped : skipped + 3]) in ("(n=", "(N=", "[n=") and len(after) > skipped + 3:
+            found.append(number_at(tokens.words, phrase.last + skipped + 3))
+    return [number for number in found if number.value]

@@ -22,12 +22,12 @@ def numbers_among(tokens: Tokens, wanted: Flags) -> Iterator[Number]:
     """The whole numbers above zero that have a wanted token, in order."""
     read_to = 0
     for place in np.flatnonzero(wanted & tokens.numeric).tolist():
-        if place >= read_to and (number := _number_at(tokens.words, place)).value:
+        if place >= read_to and (number := number_at(tokens.words, place)).value:
             read_to = number.last
             yield number
 
 
-def _number_at(words: list[str], place: int) -> Number:
+def number_at(words: list[str], place: int) -> Number:
     def is_part(at: int) -> bool:
         return 0 <= at < len(words) and words[at].lower() in NUMBERS
 

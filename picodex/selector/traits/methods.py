@@ -37,6 +37,7 @@ _FOLLOWED = [
         rf"{_ABOUT}{_DURATION}['’]?(?: of)?(?: (?:median|mean))? {_FOLLOW_UP}",
     )
 ]
+_PART = re.compile(r"\b(?:initial|first|sub-?group|patients with|those with)\b")  # Of the time, or of the people.
 _AVERAGE = re.compile("median|mean|average", re.I)
 _DAYS_IN = {"y": 365, "m": 30, "w": 7, "d": 1}
 
@@ -69,6 +70,9 @@ def find_follow_up(abstract: Abstract) -> Fact | None:
         return bool(_AVERAGE.search(found[0])), count * _DAYS_IN[found["unit"][0].lower()]
 
     stated = [found for pattern in _FOLLOWED for found in abstract.of_this_study(pattern, "follow(?:ed|.{0,3}up)")]
+    stated = [
+        found for found in stated if not _PART.search(abstract.text, max(found.start() - 20, 0), found.end() + 12)
+    ]
     return Fact(*max(stated, key=preference).span()) if stated else None
 
 

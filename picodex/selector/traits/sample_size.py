@@ -71,4 +71,7 @@ def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
             return Fact(start, end, str(sum(values)))
         if len(sizes) == 1 and len(features.arms) == 2 and (each := _PER_ARM.match(text, end)):
             return Fact(start, each.end(), str(2 * sizes[0].value))
+    sizes = sorted((arm.size for arm in features.arms if arm.size), key=lambda size: size.first)
+    if len(set(sizes)) == len(features.arms) == 2 and len({tokens.sentence_of(size.first) for size in sizes}) == 1:
+        return Fact(*tokens.place(sizes[0].first, sizes[-1].last), str(sum(size.value for size in sizes)))
     return None
