@@ -12,9 +12,10 @@ from picodex.selector.text.numbers import Number, numbers_among
 
 _TOTAL = class_blend({"randomised": 0.7, "enrolled": 0.15, "sample_size": 0.15})[:, 0]
 _FAINTEST, _BELIEVED = 0.05, 0.5
-_RIVAL = 0.8  # Another number with this share of the belief leaves the total in doubt.
+_RIVAL = 0.7  # Another number with this share of the belief leaves the total in doubt.
 _CLUSTERS = re.compile(
-    r"(?: (?!in|at|from|of)[A-Za-z-]+){0,3}? (?:schools|practices|clinics|hospitals|cent(?:re|er)s|villages|communities|clusters|wards|eyes)\b"
+    r"(?: (?!in|at|from|of)[A-Za-z-]+){0,3}? "
+    r"(?:schools|practices|clinics|hospitals|cent(?:re|er)s|villages|communities|clusters|wards|eyes)\b"
 )
 _LONGEST_CLAUSE = 90
 _PER_ARM = re.compile(r"(?:[ -][\w-]+){0,4} (?:(?:in|to|for) each|each\b|per (?:group|arm))")
