@@ -1,1 +1,1 @@
-
+"""From a PICO question to its hits: parse, retrieve, rank and explain."""

@@ -36,7 +36,7 @@ def question_limits(question: Question, account: Account) -> Iterator[str]:
         **{f"Only records whose {trait.words} is": " or ".join(values) for trait, values in question.only.items()},
         **{f"Only records whose {facet} was read as": " and ".join(ids) for facet, ids in question.annotated.items()},
         "Only records with each term in its role": "yes" * question.strict,
-        "Likely matches, which say the same in other words, left out": "yes" * (not question.likely),
+        "Likely matches, which say the same in other words, left out": "" if question.likely else "yes",
     }
     yield from (f"{name}: {value}" for name, value in values.items() if value)
     yield from (f"Kept because their {name} is unknown: {count:,}" for name, count in account.unknown.items() if count)

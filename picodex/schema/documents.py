@@ -57,7 +57,7 @@ class DocumentBuilder:
 
         keys |= {Key.STUDY: list(entry.study_ids), **_names(record), **self._indexing(record)}
         keys |= {Key.DESIGN: [annotation.traits.design or ""], Key.SEX: [annotation.traits.sex or ""]}
-        keys[Key.HAS].append("trial" * annotation.is_likely_trial)
+        keys[Key.HAS].append("trial" if annotation.is_likely_trial else "")
         keys = _distinct(keys)
         keys |= self._concepts(annotation, [*keys.get(Key.HEADING, ()), *keys.get(Key.SUBSTANCE, ())])
         tokens = Tokens(record, annotation)
@@ -132,7 +132,7 @@ def _names(record: Record) -> dict[Key, list[str]]:
         **{field: list(map(name_key, names)) for field, names in named.items()},
         Key.PMID: [record.pmid],
         Key.KIND: [str(record.kind)],
-        Key.HAS: ["abstract" * bool(record.abstract), "retraction" * record.retracted],
+        Key.HAS: ["abstract" if record.abstract else "", "retraction" if record.retracted else ""],
     }
 
 

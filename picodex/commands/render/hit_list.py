@@ -84,7 +84,7 @@ def facts(record: Record, annotation: Annotation) -> list[str]:
 
 
 def retraction(record: Record) -> Text:
-    return Text("RETRACTED " * record.retracted, "bold red")
+    return Text("RETRACTED " if record.retracted else "", "bold red")
 
 
 def annotated(record: Record, annotation: Annotation, further: Mapping[str, str]) -> RenderableType:

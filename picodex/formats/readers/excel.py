@@ -29,7 +29,8 @@ def read(workbook: Workbook) -> Iterator[Reading]:
         top = list(islice(rows, HEADER_ROWS))
         if header := find_header([cells for _, cells in top]):
             has_header = True
-            yield from read_rows(file, header, chain(top[header.position + (not header.is_sideways) :], rows))
+            first = header.position if header.is_sideways else header.position + 1
+            yield from read_rows(file, header, chain(top[first:], rows))
     if not has_header:
         raise PicodexError(f"{workbook.name} has no sheet with a Title column.")
 

@@ -68,7 +68,7 @@ class CochranePrinter(ReadablePrinter):
 
     def heading(self, node: Heading) -> Piece | None:
         qualifiers = ",".join(self.codes(node.qualifiers)).upper()
-        marks = f"/{qualifiers}" * bool(qualifiers) + " [mj]" * node.major
+        marks = (f"/{qualifiers}" if qualifiers else "") + (" [mj]" if node.major else "")
         return Piece(f"[mh {'^' * (not node.explode)}{quoted_name(node.name)}{marks}]")
 
     def subheading(self, node: Subheading) -> Piece | None:

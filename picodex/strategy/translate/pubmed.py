@@ -124,7 +124,7 @@ class PubMedPrinter(ReadablePrinter):
         childless = node.id is None or len(self.vocabulary.narrower(node.id)) == 1
         exact = all(self.vocabulary.narrower_qualifiers(q) <= set(node.qualifiers) for q in node.qualifiers)
         explode = (node.explode and not childless) or (childless and exact)
-        tag = ("majr" if node.major else "mh") + ":noexp" * (not explode)
+        tag = ("majr" if node.major else "mh") + ("" if explode else ":noexp")
         if explode and not exact:
             self.changes.append("PubMed explodes a qualifier along with its heading, so narrower qualifiers count too.")
         qualifiers = self._exploded(node.qualifiers) if explode else node.qualifiers
