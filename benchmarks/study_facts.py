@@ -42,7 +42,7 @@ def size_is_right(row: Row, annotation: Annotation) -> bool | None:
 
 
 def countries_are_right(row: Row, annotation: Annotation) -> bool | None:
-    known = " ".join(row["country"]).replace("Korea, Republic of", "Republic of Korea")
+    known = " ".join(row["country"]).replace("Korea, Republic of", "Republic of Korea").replace("Viet Nam", "Vietnam")
     return all(country.value in known for country in annotation.facts.countries) if known else None
 
 

@@ -132,7 +132,7 @@ def _is_hyphen(tokens: Tokens, at: int) -> bool:
 def _terms(words: list[str], stems: list[int], content: list[int], concepts: dict[int, str], phrase: Phrase) -> Terms:
     places = range(phrase.first, phrase.last)
     own = (stems[at] for at in places if content[at] or words[at].lower() in _ABSENT)
-    return frozenset((*own, *(concepts[at] for at in places if at in concepts))) - _EMPTY_STEMS
+    return Terms([*own, *(concepts[at] for at in places if at in concepts)]) - _EMPTY_STEMS
 
 
 def _merit(document: Document, phrase: Phrase) -> float:

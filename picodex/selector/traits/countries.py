@@ -16,6 +16,7 @@ _GROUPING = re.compile(
     r"|America|Region|Countries|(?:^|Atlantic |Pacific |Ocean |Mediterranean )Islands$|(?:Mela|Micro|Poly)nesia"
 )
 _NO_COUNTRIES = re.compile(r"Cities|Historical|Oceans")
+_LISTED_APART = ("Hong Kong", "Macau")  # Trial registries list these as they list countries.
 _SETTING_BEFORE = re.compile(
     r"\b(?:in|across|from|throughout|within)"
     r"(?: (?:the|rural|urban|mainland|\w*(?:north|south|east|west|central)[\w-]*|(?-i:[A-Z])[\w'’ -]{2,30},))* $",
@@ -73,4 +74,4 @@ def _country_of(concept: str, vocabulary: Vocabulary) -> str | None:
             names = [vocabulary.name_of(place) for place in lineage[1:]]
             countries.update([name for name in names if not _GROUPING.search(name)][:1])
     name = vocabulary.name_of(concept)
-    return name if name in countries else countries.pop() if len(countries) == 1 else None
+    return name if name in countries or name in _LISTED_APART else countries.pop() if len(countries) == 1 else None

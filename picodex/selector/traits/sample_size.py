@@ -13,6 +13,9 @@ from picodex.selector.text.numbers import Number, numbers_among
 _TOTAL = class_blend({"randomised": 0.7, "enrolled": 0.15, "sample_size": 0.15})[:, 0]
 _FAINTEST, _BELIEVED = 0.05, 0.5
 _RIVAL = 0.7  # Another number with this share of the belief leaves the total in doubt.
+_ENROLLED = re.compile(
+    r"(?: [a-z]+){0,2}? (?:were|had been) (?:enrolled|recruited|accrued|randomi[sz]ed|randomly assigned)\b(?! to\b)"
+)
 _CLUSTERS = re.compile(
     r"(?: (?!in|at|from|of)[A-Za-z-]+){0,3}? "
     r"(?:schools|practices|clinics|hospitals|cent(?:re|er)s|villages|communities|clusters|wards|eyes)\b"
@@ -43,10 +46,12 @@ def find_sample_size(features: DocumentFeatures) -> Fact | None:
             misled = True
         elif not (_PER_ARM.match(text, end) or _CLUSTERS.match(text, end)):
             believed.append((float(beliefs[number.first : number.last].max()), number))
+    if misled:  # The tagger took a planned or screened number for the total, so the text's own word counts for more.
+        numbers = numbers_among(tokens, tokens.numeric)
+        believed += [(1.0, n) for n in numbers if _ENROLLED.match(text, tokens.place(n.first, n.last)[1])]
     belief, total = max(believed, default=(0.0, None))
     of_arms = _sum_of_arms(features)
-    # What the tagger gave to a planned or screened number belongs to the next likeliest.
-    if not total or belief < (_FAINTEST if misled and len(believed) == 1 else _BELIEVED):
+    if not total or belief < _BELIEVED:
         return of_arms
     stated = Fact(*tokens.place(total.first, total.last), str(total.value))
     if of_arms and int(of_arms.value) >= total.value:
