@@ -60,14 +60,14 @@ def anywhere(term: Term, expansion: Expansion, hops: int) -> Plan:
         parts.append(Terms(Text.STEMS, (expansion.key_word,)))
     if term.concept:
         parts.append(Terms(Key.MENTIONED_UNDER, (term.concept.id,)))
-    return Or((*parts, around(expansion, hops)))
+    return any_of(*parts, *around(expansion, hops))
 
 
-def around(expansion: Expansion, hops: int) -> Plan:
+def around(expansion: Expansion, hops: int) -> list[Plan]:
     """The record's population is the next broader condition, or it names a neighbour."""
     near = tuple(neighbour.id for neighbour in expansion.neighbours if neighbour.hops <= hops)
     linked = (Terms(ROLE_KEYS[Facet.POPULATION], expansion.broader), Terms(Key.MENTIONED, near))
-    return Or(tuple(part for part in linked if part.values))
+    return [part for part in linked if part.values]
 
 
 def _own_words(term: Term, field: Text) -> Plan:

@@ -8,7 +8,7 @@ from more_itertools import constrained_batches
 from msgspec.structs import replace
 
 from picodex.engine.fields import Key, Number, Text
-from picodex.engine.plan import EVERYTHING, And, Not, Or, Phrase, Plan, Terms, all_of
+from picodex.engine.plan import EVERYTHING, And, Not, Or, Phrase, Plan, Terms, all_of, any_of
 from picodex.engine.protocol import Match, Snapshot
 from picodex.entries import Entry
 from picodex.query import compile
@@ -48,7 +48,7 @@ class Search:
         if strict:
             return Or(tuple(map(compile.in_role, group)))
         reach = self.question.hops if hops is None else hops
-        return Or(tuple(compile.anywhere(term, self.expansions[term], reach) for term in group))
+        return any_of(*(compile.anywhere(term, self.expansions[term], reach) for term in group))
 
     def every_group(self, *, strict: bool = False, hops: int | None = None) -> Plan:
         return all_of(*(self.group_plan(group, strict=strict, hops=hops) for group in self.groups))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -13,11 +14,13 @@ from picodex.entries import Entry
 from picodex.query.context import SearchContext
 from picodex.query.hits import Hit, MatchKind
 from picodex.query.nearest import vectors_of
+from picodex.query.ranking.model import fitted
 from picodex.query.search import fetch
 from picodex.schema.documents import ROLE_UNDER
 from picodex.text import stems, words
 from picodex.vectors.encoder import unit_rows
 from picodex.vectors.record_index import Scan
+from picodex.vectors.records import restore
 
 _DEPTH = 200
 _MOST_TERMS = 60  # Stems, and concepts of each facet. Those that most of the known trials share come first.
@@ -31,7 +34,10 @@ def similar(snapshot: Snapshot, context: SearchContext, known: Sequence[Entry], 
     theirs = vectors_of(snapshot, context, list(snapshot.search(themselves)))
     wanted = unit_rows(theirs.sum(0)) * _VECTOR_WEIGHTS[:, None]
     index, depth = context.vectors(snapshot), max(limit, _DEPTH) + len(known)
-    proposed = {record for scan in Scan for record in index.nearest(scan, wanted[list(scan.value)], depth)[0]}
+    proposed: set[str] = set()
+    for scan in Scan:
+        ids, features = index.nearest(scan, wanted[list(scan.value)], depth)
+        proposed.update(compress(ids, restore(features["codes"][:, 0]) @ wanted[0] >= fitted().least_related_cosine))
 
     title_stems = Counter(stem for entry in known for stem in dict.fromkeys(stems(words(entry.record.title))))
     words_shared = [Relevance(Text.STEMS, stem, n / len(known)) for stem, n in title_stems.most_common(_MOST_TERMS)]

@@ -32,6 +32,7 @@ class Vocabulary(Graph):
         manifest = storage.read_manifest(folder)
         super().__init__(folder, manifest)
         self.folder = folder
+        self._keys_by_initial = lru_cache(32)(self.keys_starting)  # Listing them is most of the cost of `near`.
         self.name = manifest.name
         self.fingerprint = manifest.fingerprint
         self.qualifiers = manifest.qualifiers
@@ -183,7 +184,7 @@ class Vocabulary(Graph):
         for key in {term_key(term), term_key(natural_order(term))} - {""}:
             # Only keys with the same initial are scanned, so a typo in the initial must be the only one.
             respelt = {c + rest for c in ("", *ascii_lowercase) for rest in (key, key[1:])} | {key[1::-1] + key[2:]}
-            candidates = self.keys_starting(key[0]) + [other for other in respelt if other in self._keys]
+            candidates = self._keys_by_initial(key[0]) + [other for other in respelt if other in self._keys]
             for other, likeness, _ in process.extract(
                 key, candidates, scorer=distance.OSA.normalized_similarity, score_cutoff=_LEAST_LIKENESS, limit=200
             ):

@@ -137,7 +137,8 @@ class PhraseReader:
             first = bisect_right(starts, start) - 1
             own = probabilities[first : bisect_left(starts, end)]
             # A name such as "risk of falls" may hold words of the frame, which should not decide its label.
-            odds = np.average(own, 0, 1.001 - own[:, Label.FRAME])
+            weights = 1.001 - own[:, Label.FRAME]
+            odds = weights @ own / weights.sum()
             may_be_frame = start not in firm and self._tagger.knows(tokens.keys[first])
             if start > only_ranking.start():
                 label = Label.POPULATION_DETAIL if start >= only_ranking.end() else Label.FRAME

@@ -85,7 +85,11 @@ class Featuriser:
         # Scaled so that a vector's values are about as large as the flags.
         vector = 4 * space.encode([written])[0]
         named = self._name_features(alone) if alone else np.zeros(_NAME_FEATURES)
-        return key, crc32(key[-3:].encode(errors="replace")) % SUFFIXES, np.r_[vector, shape, named].astype(np.float32)
+        return (
+            key,
+            crc32(key[-3:].encode(errors="replace")) % SUFFIXES,
+            np.concatenate([vector, shape, named], dtype=np.float32),
+        )
 
     def _name_features(self, name: Piece) -> Floats:
         link = name.links[0] if name.links else name.broader

@@ -155,7 +155,9 @@ class Thesaurus:
 
 
 def _content(name: str) -> Said:
-    return tuple(word for word in words(name) if word not in STOP_WORDS)
+    """Without its stop words, unless it needs them as "vitamin A" does."""
+    said = tuple(words(name))
+    return said if len(said) == 2 and "a" in said else tuple(word for word in said if word not in STOP_WORDS)
 
 
 def _singular(word: str) -> str:
