@@ -115,8 +115,10 @@ def test_the_next_record_waits_for_no_request_and_nothing_shows_as_saved_until_i
     expect(page.locator(".last")).to_contain_text("Not saved")
     assert review.votes() == []
 
-    page.unroute("**/api/**")
+    page.reload()
+    expect(page.locator("#reviews")).to_contain_text(re.compile("Not saved yet.*did not load"))
     page.route(DECISIONS, lambda route: route.abort())
+    page.unroute("**/api/**")
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("Not saved yet")
     assert title(page).inner_text() not in decided[:2]
@@ -131,7 +133,7 @@ def test_a_decision_whose_answer_is_lost_counts_once_and_can_be_undone_after_a_r
     page.goto(review.address)
     page.route(DECISIONS, lambda route: (route.fetch(), route.abort()), times=1)
     page.get_by_label("Another reason").fill("quite unsure")  # Its letters are keys too.
-    page.keyboard.press("Enter")
+    page.reload()
     first = decide(page, "e")
     expect_saved(page)
     assert review.votes("title", "decision", "reason") == [(first, "exclude", "quite unsure")]
@@ -190,7 +192,10 @@ def test_reviewers_are_blind_to_each_other_and_a_ruling_settles_their_conflict(p
     expect(page.locator(".votes .facts")).to_contain_text(["Too oldBo", "IncludedAda"])
     decide(page, "i")
     expect(page.locator(".part h2")).to_have_text("No conflicts")
+    expect_saved(page)
     assert review.votes("reviewer", "ruling")[-1] == ("Ada", True)
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".part h2")).to_have_text("1 conflict")
     open_part(page, "Progress")
     expect(page.locator(".progress")).to_contain_text("Ada and Bo agree on 0 of 1 abstract")
 
@@ -219,13 +224,28 @@ def test_decisions_are_imported_and_exported(page, review_of):
     text = known.format("Atenolol for hypertension, an invented study", "10.1000/a/1") + known.format("Lost", "10.1/x")
     page.goto(f"{review.address}&part=files")
     page.get_by_label("File", exact=True).set_input_files(
-        {"name": "known.ris", "mimeType": "text/plain", "buffer": text.encode()}
+        {"name": "known.ris", "mimeType": "text/plain", "buffer": text.encode("utf-16")}
     )
     page.get_by_label("Decisions").select_option("All included")
     page.get_by_role("button", name="Import").click()
     expect(page.locator("#reviews form")).to_contain_text(re.compile("1 decision added.*could not be placed.*Lost"))
     assert review.votes("id", "decision") == [("atenolol-1", "include")]
     assert len(exported(page, within=page.locator(".entries li").first)) == 1
+
+
+def test_a_named_reviewer_exports_everyones_records_and_can_take_back_an_update(page, review_of):
+    review = review_of(STRATEGY)
+    review.decide("atenolol-1", "include", reviewer="Bo")
+    review.decide("captopril", "include", reviewer="Ada")
+    page.add_init_script("localStorage.setItem('picodex-reviewer', 'Ada')")
+    page.goto(f"{review.address}&part=files")
+    assert len(exported(page, within=page.locator(".entries li", has_text="full text is to be read"))) == 2
+    expect(page.locator(".entries li").last).to_contain_text("Your own decisions")
+    page.get_by_role("button", name="Begin an update").click()
+    page.get_by_role("button", name="Take back the update").click()
+    expect(page.get_by_role("button", name="Take back the update")).to_be_hidden()
+    open_part(page, "Progress")
+    expect(page.locator(".progress")).to_contain_text("These counts are your own")
 
 
 def test_a_read_only_server_offers_no_decision(page, review_of):

@@ -33,7 +33,10 @@ export function listenForKeys(element, areWanted, signal) {
 
 /** `decide` is called with a decision and its reason. */
 export function choices(review, stage, signal, decide) {
+  const noteKey = `picodex-note ${JSON.stringify([review.name, review.reviewer, stage])}`;
   const note = el("input", {
+    value: sessionStorage.getItem(noteKey),
+    oninput: () => sessionStorage.setItem(noteKey, note.value),
     "aria-label": "Another reason, or a note",
     placeholder: "Other…",
     maxlength: 500,
@@ -41,8 +44,9 @@ export function choices(review, stage, signal, decide) {
   });
 
   function choose(decision, reason) {
-    const said = reason === NOT_RETRIEVED ? reason : [reason, note.value.trim()].filter(Boolean).join(": ");
+    const said = [reason, note.value.trim()].filter(Boolean).join(": ");
     note.value = "";
+    sessionStorage.removeItem(noteKey);
     note.blur();
     decide(decision, said);
   }

@@ -112,8 +112,9 @@ export function decisions(review, signal) {
   return el("section.part", el("div.summary", tally, el("div.actions", words, kind)), el("p.hint", advice), list);
 }
 
-export function conflicts(review, signal) {
+export function conflicts(review, signal, lastRuling) {
   const part = el("section.part");
+  const foot = lastRuling.length > 0 && el("div.foot", lastRuling);
   const row = (conflict) => el("li", el("div", againLink(conflict, "conflicts"), conflict.votes.map(voteLine)));
   const none =
     "A record is listed here when reviewers have decided it differently. Each must screen under their own name.";
@@ -122,6 +123,7 @@ export function conflicts(review, signal) {
       part,
       el("h2", found.length ? counted(found.length, "conflict") : "No conflicts"),
       el("p.hint", found.length ? "Open a record to settle it. A ruling overrides the decisions before it." : none),
+      foot,
       found.length > 0 && el("ol.entries", found.map(row)),
     );
   review.watch((status) => status.conflicts, show, signal);

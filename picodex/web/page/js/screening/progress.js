@@ -41,12 +41,20 @@ function recallCurve({ curve, screened }) {
 
 const advice = (status) => el(`p.advice.${status.may_stop ? "may-stop" : ""}`, status.advice);
 
-function counts(stage) {
-  const shown = RESULTS.filter((result) => stage[result] || result !== "conflict");
-  return el(
-    "dl.counts",
-    shown.map((result) => el(`div.${result}`, el("dt", capital(result)), el("dd", number(stage[result])))),
-  );
+/** On an open index nearly every record is undecided, so the search's unread matches are counted instead. */
+function counts(stage, unreadMatches = null) {
+  const count = (result, name, value) => el(`div.${result}`, el("dt", name), el("dd", number(value)));
+  const shown = (result) =>
+    result === "undecided" && unreadMatches !== null
+      ? count(result, "Matches left", unreadMatches)
+      : count(result, capital(result), stage[result]);
+  return el("dl.counts", RESULTS.filter((result) => stage[result] || result !== "conflict").map(shown));
+}
+
+function heading({ screened, records, unread_matches }) {
+  if (unread_matches === null) return el("h2", `${number(screened)} of ${counted(records, "record")} screened`);
+  const beyond = `picodex offers the likeliest of ${counted(records, "record")}, whether or not they match your search.`;
+  return [el("h2", `${counted(screened, "record")} screened`), el("p.hint", beyond)];
 }
 
 /** The short form, which stands beside the record. */
@@ -56,7 +64,7 @@ export function glance(review, stage, signal) {
     fill(
       panel,
       stage === "abstract"
-        ? [counts(status.abstract), status.screened > 0 && recallCurve(status), advice(status)]
+        ? [counts(status.abstract, status.unread_matches), status.screened > 0 && recallCurve(status), advice(status)]
         : counts(status.full_text),
     );
   review.watch((status) => status, show, signal);
@@ -88,7 +96,8 @@ export function progress(review, signal) {
   const show = (status) =>
     fill(
       part,
-      el("h2", `${number(status.screened)} of ${counted(status.records, "record")} screened`),
+      heading(status),
+      status.is_own && el("p.hint", "These counts are your own. The diagram under “Report” has everyone’s."),
       advice(status),
       flagged(status),
       status.screened > 0 && [
@@ -97,7 +106,7 @@ export function progress(review, signal) {
         recallCurve(status),
       ],
       el("h3", "Abstracts"),
-      counts(status.abstract),
+      counts(status.abstract, status.unread_matches),
       el("h3", "Full texts"),
       counts(status.full_text),
       status.screened > 0 && [el("h3", "Reviewers"), reviewers(status)],

@@ -6,7 +6,7 @@ import { byId, el, fill } from "../dom.js";
 import { empty, failure, skeleton } from "../states.js";
 import { PLATFORMS } from "../translating.js";
 import { counted, number, quoted } from "../wording.js";
-import { again } from "./again.js";
+import { again, lastRuling } from "./again.js";
 import { conflicts, decisions } from "./decisions.js";
 import { files } from "./files.js";
 import { discard, outbox, sendAgain, trouble, unsaved } from "./outbox.js";
@@ -16,6 +16,7 @@ import { Review } from "./review.js";
 import { screen } from "./screen.js";
 
 const REVIEWER = "picodex-reviewer";
+const KEPT = "This browser keeps your decisions, also after a reload, and sends them as soon as it can.";
 const PLACE = ["review", "part", "again", "stage"];
 // `draw` takes the review, and a signal that aborts when the part is left. `waiting` counts what needs doing there.
 const PARTS = {
@@ -26,7 +27,11 @@ const PARTS = {
     waiting: (status) => status.full_text.undecided,
   },
   decisions: { name: "Decisions", draw: decisions },
-  conflicts: { name: "Conflicts", draw: conflicts, waiting: (status) => status.conflicts.length },
+  conflicts: {
+    name: "Conflicts",
+    draw: (review, signal) => conflicts(review, signal, lastRuling(review, signal)),
+    waiting: (status) => status.conflicts.length,
+  },
   progress: { name: "Progress", draw: progress },
   report: { name: "Report", draw: report },
   files: { name: "Files", draw: files },
@@ -36,6 +41,7 @@ const tool = byId("reviews");
 const showing = oneAtATime();
 let shown; // The place and the reviewer on show.
 let review;
+let hasFailed = false;
 
 const reviewer = () => localStorage.getItem(REVIEWER) ?? "";
 
@@ -125,9 +131,8 @@ function troubles(signal) {
   function show() {
     const steps = unsaved(review.name);
     const waiting = trouble ? steps.filter((step) => !step.refusal).length : 0;
-    const kept = "This browser keeps them, also after a reload, and sends them as soon as it can.";
     const notices = [
-      waiting > 0 && el("p.notice", el("b", `Not saved yet: ${counted(waiting, "decision")}. `), `${trouble} ${kept}`),
+      waiting > 0 && el("p.notice", el("b", `Not saved yet: ${counted(waiting, "decision")}. `), `${trouble} ${KEPT}`),
       !waiting && review.failure && el("p.notice", `The counts may be out of date. ${review.failure.message}`),
       ...steps.filter((step) => step.refusal).map(refusal),
     ].filter(Boolean);
@@ -166,10 +171,14 @@ export function showReviews() {
   if (wanted === shown && !isList) return;
   shown = wanted;
   const back = el("p.after", linkTo(el("a", "All reviews"), {}));
-  showing(isList ? showList : showReview, (error) =>
-    fill(tool, failure(error, `The ${isList ? "reviews" : "review"} did not load`, showAgain), !isList && back),
-  );
+  hasFailed = false;
+  showing(isList ? showList : showReview, (error) => {
+    hasFailed = true;
+    const waiting = unsaved(current().get("review")).length;
+    const notice = waiting > 0 && el("p.notice", el("b", `Not saved yet: ${counted(waiting, "decision")}. `), KEPT);
+    fill(tool, notice, failure(error, `The ${isList ? "reviews" : "review"} did not load`, showAgain), !isList && back);
+  });
 }
 
-outbox.addEventListener("saved", () => review?.refresh());
+outbox.addEventListener("saved", () => (hasFailed && !tool.hidden ? showAgain() : review?.refresh()));
 addEventListener("focus", () => tool.hidden || review?.refresh()); // Other reviewers may have been at work.

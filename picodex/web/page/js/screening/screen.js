@@ -2,13 +2,13 @@
 
 import { linking } from "../address.js";
 import { call } from "../api.js";
-import { el, fill, sign } from "../dom.js";
+import { el, fill } from "../dom.js";
 import { empty, failure, skeleton } from "../states.js";
 import { counted } from "../wording.js";
 import { keyed } from "./choices.js";
-import { decisionTag } from "./decisions.js";
 import { Desk } from "./desk.js";
-import { cast, outbox, takeBack, trouble, unsaved } from "./outbox.js";
+import { lastStep } from "./last.js";
+import { cast, outbox, takeBack, unsaved } from "./outbox.js";
 import { glance } from "./progress.js";
 import { Queue } from "./queue.js";
 
@@ -25,15 +25,6 @@ async function earlierVotes(review, stage, signal) {
     .filter((vote) => vote.reviewer === review.reviewer && !saved.some((other) => isSame(vote, other)));
   const isUndone = (vote) => steps.some((step) => step.isUndo && isSame(step.vote, vote));
   return [...saved, ...waiting].filter((vote) => vote.stage === stage && !vote.ruling && !isUndone(vote));
-}
-
-function savingState(review, vote) {
-  const steps = unsaved(review.name);
-  const step = steps.find((step) => step.vote.request === vote.request);
-  // The reasons stand at the top of the page, which may be out of sight.
-  const others = steps.some(({ refusal }) => refusal) && `${counted(steps.length, "other")} not saved`;
-  if (!step) return [el("span.saving.done", sign("✓"), "Saved"), others && el("b.saving.complaint", others)];
-  return step.refusal || trouble ? el("b.saving.complaint", "Not saved") : el("span.saving", "Saving…");
 }
 
 function finished(stage, { full_text: { undecided } }) {
@@ -70,14 +61,7 @@ export function screen(review, stage, signal) {
   function showLast() {
     const vote = undone ?? votes.at(-1);
     undoButton.disabled = review.isReadOnly || !votes.length;
-    fill(
-      last,
-      vote && [
-        undone ? el("span.tag", "Undone") : decisionTag(vote),
-        el("span.title", vote.reason && !undone && `${vote.reason} · `, vote.title),
-        savingState(review, vote),
-      ],
-    );
+    fill(last, vote && lastStep(review, vote, vote === undone));
   }
 
   function decide(fields) {

@@ -7,7 +7,8 @@ import { closeButton, closeOnBack, el, fill } from "../dom.js";
 const SCOPES = {
   question:
     "This search is saved, and its records are offered one at a time, the likeliest first. " +
-    "As picodex learns from your decisions, it also offers records that the search missed.",
+    "As picodex learns from your decisions, it also offers records that the search missed. " +
+    "It never offers one that your filters or ticks leave out.",
   strategy:
     "This strategy is saved, and the records that it finds are offered one at a time. " +
     "picodex learns from your decisions, and puts the likeliest first.",
