@@ -95,7 +95,10 @@ class SavedSearches:
             if self._store.has(name) and not replace:
                 if exist_ok and (same := self._store.search(name)).asked == saved.asked:
                     return same
-                raise UsageError(f"A search is already named {name!r}; --replace changes it and keeps its runs.")
+                raise UsageError(
+                    f"A search is already named {name!r}. Choose another name, or change that search with "
+                    "`picodex saved add --replace`, which keeps its runs and decisions."
+                )
             self._store.put_search(saved)
         return saved
 

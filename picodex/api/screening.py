@@ -233,10 +233,12 @@ class Screening:
     def start_update(self) -> Settings:
         """Make all that has been decided so far the review's previous version, which the flow diagram shows apart."""
         with self._lock, self._log.writing() as log:
-            if not log.votes():
-                raise UsageError("The review has no decisions yet; screen or import its previous version first.")
-            log.put_settings(settings := replace(log.settings(), updated_after=log.last_number()))
-        return settings
+            return changes.start_update(log)
+
+    def undo_update(self) -> Settings:
+        """Take back the last `start_update`. No decision changes."""
+        with self._lock, self._log.writing() as log:
+            return changes.undo_update(log)
 
     def import_decisions(
         self,

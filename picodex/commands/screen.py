@@ -282,7 +282,9 @@ def export(
         typer.Option(metavar="RESULT", help="included, excluded, unsure, conflict or undecided. It may be repeated."),
     ] = None,
     stage: AnyStage = None,
-    reviewer: Reviewer = "",
+    seen_by: Annotated[
+        str, typer.Option(metavar="NAME", help="Leave out the decisions that this reviewer may not see yet.")
+    ] = "",
     format: common.RecordFormat = None,
     output: common.Output = None,
     split: common.Split = False,
@@ -300,7 +302,7 @@ def export(
 
     to = destination(format, output, split, default="jsonl")
     with review as screening:
-        tell_written(to.write_rows(screening.rows(only or (), stage, reviewer=reviewer)))
+        tell_written(to.write_rows(screening.rows(only or (), stage, reviewer=seen_by)))
 
 
 @app.command()
@@ -351,7 +353,10 @@ def table(
 
 @app.command()
 @common.with_options(review=_screening)
-def update(review: Opening) -> None:
+def update(
+    review: Opening,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the last update. No decision changes.")] = False,
+) -> None:
     """Begin an update of the review.
 
     What has been decided so far becomes the previous version.
@@ -363,5 +368,9 @@ def update(review: Opening) -> None:
       picodex screen update asthma
     """
     with review as screening:
-        screening.start_update()
-    warn("The decisions so far are now the review's previous version.")
+        if undo:
+            screening.undo_update()
+            warn("The update has been taken back.")
+        else:
+            screening.start_update()
+            warn("The decisions so far are now the review's previous version. `--undo` takes that back.")

@@ -93,6 +93,11 @@ def unpack(path: Path, on_progress: Callable[[int], None] | None = None) -> Iter
     yield from _unpack(Stream(name, _file_blocks(path, meter)), meter, 0)
 
 
+def unpack_bytes(name: str, content: bytes) -> Iterator[Stream | Workbook]:
+    meter = _Meter(name, None)
+    return _unpack(Stream(name, meter.consume(io.BytesIO(content))), meter, 0)
+
+
 def _file_blocks(path: Path, meter: _Meter) -> Iterator[bytes]:
     try:
         if path == STDIN:

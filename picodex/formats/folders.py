@@ -11,7 +11,9 @@ from picodex.formats.decoding import decode
 from picodex.formats.readers.detect import open_input, recognise
 
 _COMPANION = re.compile(
-    r"\..*|~\$.*|.*\.(?:md|md5|sha1|sha256)|(?:readme|licen[cs]e|contents)(?:\.\w+)?|desktop\.ini", re.I
+    r"\..*|~\$.*|.*\.(?:md|md5|sha1|sha256)|(?:readme|licen[cs]e|contents)(?:\.\w+)?|desktop\.ini"
+    r"|customizations_log\.csv",  # Rayyan's download has it beside the records.
+    re.I,
 )
 _NEVER_RECORDS = (".git", ".hg", ".svn", "Thumbs.db")
 

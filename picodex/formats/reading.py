@@ -1,13 +1,11 @@
 """Reading one file of any format."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from io import BytesIO
 from itertools import chain
 from pathlib import Path
 
 from picodex.errors import PicodexError
-from picodex.formats.archives import BLOCK, Stream, Workbook, name_of, unpack
+from picodex.formats.archives import Stream, Workbook, name_of, unpack, unpack_bytes
 from picodex.formats.decoding import check_encoding, decode
 from picodex.formats.folders import is_companion
 from picodex.formats.readers.detect import open_input, recognise, xml_root
@@ -35,8 +33,8 @@ def read(
 
 
 def read_bytes(name: str, content: bytes) -> Iterator[Reading]:
-    """As `read`, for what is in memory and not packed, such as a service's answer."""
-    return _read_parts(name, [Stream(name, iter(partial(BytesIO(content).read, BLOCK), b""))], None)
+    """As `read`, for what is in memory, such as a service's answer."""
+    return _read_parts(name, unpack_bytes(name, content), None)
 
 
 def _read_parts(name: str, parts: Iterable[Stream | Workbook], encoding: str | None) -> Iterator[Reading]:

@@ -79,8 +79,10 @@ def _matches(saved: SavedSearch, snapshot: Snapshot, context: SearchContext) -> 
 
 
 def _current_to(source: SourceCoverage) -> str:
-    """The day on which a file without dates was read says nothing of when it was exported."""
-    return source.current_to if source.followed or source.newest else "unknown"
+    """Only a sync knows it. A file does not say when it was exported, nor does the day on which it was read."""
+    if source.followed:
+        return source.current_to
+    return f"unknown; its newest record is dated {source.newest}" if source.newest else "unknown"
 
 
 def _index_state(snapshot: Snapshot, manifest: Manifest, location: str, ids: tuple[str, ...]) -> IndexState:

@@ -15,7 +15,7 @@ from picodex.review.history import FORMAT, Run, SavedSearch, Versioned
 
 Stored = TypeVar("Stored", SavedSearch, Run)
 
-_NAME = re.compile(r"[^\W_](?:[\w .-]{0,78}[^\W_])?")
+_NAME = re.compile(r"[^\W_](?:[\w .,'’()&+-]{0,78}(?:[^\W_]|[)+]))?")  # Each is safe in a folder's name.
 _SEARCH = "search.json"
 
 
@@ -25,7 +25,10 @@ class Store:
 
     def _own(self, name: str) -> Path:
         if not _NAME.fullmatch(name):
-            raise UsageError(f"{name!r} cannot name a search; use up to 80 letters, digits, spaces, dots and hyphens.")
+            raise UsageError(
+                f"{name!r} cannot name a search. Use up to 80 letters, digits, spaces and the marks . , ' ( ) & + -, "
+                "and begin and end with a letter or a digit."
+            )
         return self.folder / name
 
     def names(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, field_validator
 
 from picodex.api.export import Format
 from picodex.api.screening import MAX_REASONS, Decision, Result, Stage
@@ -69,7 +69,7 @@ class UndoRequest(Parameters):
 
 class ImportRequest(StatusRequest):
     file: Text = Field(max_length=255, description="The file's name. Covidence's says which list it is.")
-    text: Text
+    content: Base64Bytes = Field(description="The file's bytes, in Base64. It may be zipped, or an Excel workbook.")
     decision: Decision | None = Field(None, description="Give every record this decision.")
     stage: Stage | None = None
 

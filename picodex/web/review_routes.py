@@ -121,10 +121,16 @@ async def start_update(name: Name, backend: Served) -> Json:
     return Json(await backend.decisions.call(review_jobs.called, backend.folder, name, Screening.start_update))
 
 
+@router.post("/{name}/undo-update", responses=description.answers(Settings), dependencies=_WRITES)
+async def undo_update(name: Name, backend: Served) -> Json:
+    """Take back the last update. No decision changes."""
+    return Json(await backend.decisions.call(review_jobs.called, backend.folder, name, Screening.undo_update))
+
+
 @router.post("/{name}/import", responses=description.answers(Imported), dependencies=_WRITES)
 async def import_decisions(name: Name, given: review_requests.ImportRequest, backend: Served) -> Json:
-    """Take over the decisions in a file's text. Those that the review already has are not added again."""
-    arguments = given.file, given.text.encode(), given.decision, given.stage, given.reviewer
+    """Take over the decisions in a file. Those that the review already has are not added again."""
+    arguments = given.file, given.content, given.decision, given.stage, given.reviewer
     return Json(
         await backend.exports.call(review_jobs.called, backend.folder, name, Screening.import_content, *arguments)
     )

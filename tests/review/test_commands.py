@@ -34,3 +34,25 @@ def test_a_script_decides_and_learns_what_could_not_be_placed(shelf, screen):
     imported = screen("import", "review", known, "--as", "include")
     assert imported.exit_code == 3 and "nobody indexed" in imported.stderr
     assert json.loads(screen("status", "review", "--format", "json").stdout)["abstract"]["undecided"] == 5
+
+
+def test_a_named_reviewer_exports_everyones_decisions_and_is_told_whose_counts_they_see(shelf, screen, monkeypatch):
+    shelf.review.decide("a", "include", reviewer="Ana")
+    shelf.review.decide("b", "include", reviewer="Bo")
+    monkeypatch.setenv("PICODEX_REVIEWER", "Ana")
+    assert len(screen("export", "review").stdout.splitlines()) == 2
+    assert json.loads(screen("export", "review", "--seen-by", "Ana").stdout)["id"] == "a"
+    assert "your own" in screen("status", "review").stdout and not shelf.review.status().is_own
+
+
+def test_updates_are_taken_back_one_by_one(shelf, screen):
+    def previous_after(*options):
+        screen("update", "review", *options)
+        return shelf.review.flow().previous_reports
+
+    seen = []
+    for name, steps in {"a": [()], "b": [(), ("--undo",)], "c": [(), ("--undo",), ("--undo",)]}.items():
+        shelf.review.decide(name, "include", "full-text")
+        seen += [previous_after(*options) for options in steps]
+    assert seen == [1, 2, 1, 3, 1, 0]
+    assert "No update" in str(screen("update", "review", "--undo").exception)

@@ -161,9 +161,19 @@ def test_the_table_has_a_row_for_each_study_and_the_sentence_behind_each_value(t
     review.decide("a", "include")
 
     (row,) = rows_of(review.studies_file("csv"))
-    assert (row["Study"], row["Reports"]) == ("NCT00000001", "main [main]; RETRACTED: later [later]")
+    assert row["Study"] == "NCT00000001"
+    assert row["Reports"] == "An invented trial in asthma [main]; RETRACTED: More on that asthma trial [later]"
     assert (row["Sample size"], row["Sample size: source"]) == ("40", f"[main] {sentences[1]}")
     assert (row["Countries"], row["Countries: source"]) == ("Peru", "[later] It took place in Peru.")
     assert row["Intervention"].startswith("'=1+1") and row["Comparator"] == "placebo" and "Automatic" in row["Status"]
     page = MarkdownIt().enable("table").render(review.studies_file("md").decode())
     assert "<script>" not in page and "<a " not in page and f"<td>six weeks</td>\n<td>{sentences[1]}</td>" in page
+
+
+def test_a_note_after_a_reason_makes_no_line_of_its_own(shelf):
+    shelf.review.configure(reasons=["Design: cohort"])
+    reasons = "Wrong dose: 5 mg", "Wrong dose", "Design: cohort", "Design: cohort: from 1990", "not retrieved: no reply"
+    for name, reason in zip("abcde", reasons, strict=True):
+        shelf.review.decide(name, "exclude", "full-text", reason)
+    flow = shelf.review.flow()
+    assert (flow.excluded_reports, flow.not_retrieved) == ({"Wrong dose": 2, "Design: cohort": 2}, 1)

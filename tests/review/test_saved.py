@@ -161,6 +161,11 @@ def test_a_name_cannot_leave_the_folder(review, name):
         review.saved.add(name, "a.tw.")
 
 
+def test_a_name_may_be_an_ordinary_title(review):
+    review.saved.add("Crohn's disease, diet & drugs (2026)", "a.tw.")
+    assert review.saved.search("Crohn's disease, diet & drugs (2026)").strategy == "a.tw."
+
+
 def test_files_that_cannot_be_trusted_stop_a_run(review):
     review.after(trial("a"))
     file = review.folder / "saved" / "asthma" / "run-0001.json"

@@ -1,3 +1,5 @@
+import base64
+import gzip
 import uuid
 
 import httpx
@@ -40,8 +42,9 @@ def test_a_review_from_its_first_record_to_its_diagram(client, review):
     assert "Studies included in review (n = 1)" in client.get(f"{review}/flow?format=svg").text
     assert client.get(f"{review}/table").json()["studies"][0]["values"]["Intervention"]["text"] == "Atenolol"
     assert "## Screening" in client.get(f"{review}/report").text
-    exported = client.get(f"{review}/export", params={"only": ["included", "unsure"]}).text
-    again = client.post(f"{review}/import", json={"file": "decisions.ris", "text": exported}).json()
+    exported = client.get(f"{review}/export", params={"only": ["included", "unsure"]}).content
+    content = base64.b64encode(gzip.compress(exported)).decode()
+    again = client.post(f"{review}/import", json={"file": "decisions.ris", "content": content}).json()
     assert (again["added"], again["known"]) == (0, 2)
 
 

@@ -63,6 +63,8 @@ def _show(
     console().print(
         hit_list.retraction(record) + hit_list.plain(facts, "dim"), marked(record.text, hit.annotation), sep="\n"
     )
+    if not record.abstract:
+        console().print(Text("This record has no abstract.", "bold"))
     if settings.criteria:
         console().print(hit_list.plain(f"Criteria: {settings.criteria}", "italic"))
     if status.may_stop and stage == Stage.ABSTRACT:

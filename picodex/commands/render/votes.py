@@ -31,7 +31,11 @@ def _counts(counts: StageCounts) -> str:
 
 def status_lines(status: ScreeningStatus) -> Iterator[str]:
     yield f"The review {status.name} draws on {status.records:,} records."
+    if status.is_own:
+        yield "These counts are your own. They leave out what the other reviewers have decided."
     yield f"Abstracts: {_counts(status.abstract)}"
+    if status.unread_matches is not None:
+        yield f"Undecided records that match the question: {status.unread_matches:,}."
     yield f"Full texts: {_counts(status.full_text)}"
     if any(status.reviewers):
         each = (f"{name or 'the unnamed reviewer'} {count:,}" for name, count in status.reviewers.items())

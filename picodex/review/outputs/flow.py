@@ -1,7 +1,7 @@
 """The counts of a PRISMA 2020 flow diagram (Page et al., BMJ 2021;372:n71)."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -70,7 +70,7 @@ def flow_of(review: Review) -> Flow:
     abstracts = Counter(standing.abstract for standing in current)
     sought = [standing for standing in current if standing.passed]
     full_texts = Counter(standing.full_text for standing in sought)
-    reasons = _reasons(standing for standing in sought if standing.full_text is Result.EXCLUDED)
+    reasons = _reasons((s for s in sought if s.full_text is Result.EXCLUDED), review.settings.reasons)
     not_retrieved = reasons.pop(NOT_RETRIEVED.capitalize(), 0)
     old, new = ([s for s in some if s.full_text is Result.INCLUDED] for some in (earlier, current))
     old_studies, all_studies = _count_studies(snapshot, old), _count_studies(snapshot, [*old, *new])
@@ -122,11 +122,17 @@ def _copies(snapshot: Snapshot, plan: Plan) -> Counter[str]:
     return given
 
 
-def _reasons(excluded: Iterable[Standing]) -> dict[str, int]:
+def _reasons(excluded: Iterable[Standing], listed: Sequence[str]) -> dict[str, int]:
     """The commonest first. Those that differ only in case or spacing are one."""
     spellings = {NOT_RETRIEVED: NOT_RETRIEVED.capitalize()}
-    given = (" ".join(standing.reason(Stage.FULL_TEXT).split()) or "No reason given" for standing in excluded)
+    given = (" ".join(_without_note(s.reason(Stage.FULL_TEXT), listed).split()) or "No reason given" for s in excluded)
     return dict(Counter(spellings.setdefault(reason.casefold(), reason) for reason in given).most_common())
+
+
+def _without_note(reason: str, listed: Sequence[str]) -> str:
+    """What follows a colon is a note on that one report, unless it is part of one of the review's own reasons."""
+    chosen = (one for one in listed if f"{reason}: ".startswith(f"{one}: "))
+    return max(chosen, key=len, default=reason.partition(": ")[0])
 
 
 def _count_studies(snapshot: Snapshot, reports: list[Standing]) -> int:

@@ -31,7 +31,9 @@ def screening_method(votes: Sequence[Vote], settings: Settings, status: Screenin
 
 def _process(votes: Sequence[Vote], settings: Settings) -> Iterator[str]:
     if screened := [vote for vote in votes if not vote.imported_from]:
-        yield f"Records were screened from {screened[0].time[:10]} to {screened[-1].time[:10]}. {_ORDER}"
+        first, last = screened[0].time[:10], screened[-1].time[:10]
+        days = f"on {first}" if first == last else f"from {first} to {last}"
+        yield f"Records were screened {days}. {_ORDER}"
     if imported := len(votes) - len(screened):
         yield f"Decisions that were made elsewhere and imported: {imported:,}."
     if len({vote.reviewer for vote in screened if not vote.ruling}) > 1:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 
 from msgspec import Struct
 
@@ -22,6 +23,7 @@ COLUMNS = (
     *("Primary outcome", "Outcomes", "Follow-up", "Finding", "Effect"),
 )
 _MOST_CONCEPTS = 4
+_LONGEST_TITLE = 40  # In place of an author.
 
 Place = tuple[int, int]
 
@@ -83,7 +85,8 @@ def _study(name: str, entries: Sequence[Entry]) -> IncludedStudy:
 
 
 def _citation(record: Record) -> str:
-    author = record.authors[0].partition(",")[0] if record.authors else record.id
+    title = shorten(record.title, _LONGEST_TITLE, placeholder="…")
+    author = record.authors[0].partition(",")[0] if record.authors else title or record.id
     return f"{author} {record.year or ''}".strip()
 
 
@@ -154,7 +157,7 @@ def table_markdown(table: StudiesTable) -> bytes:
             (name, value.text, value.source or "Judged from the whole record.", value.report) for name, value in values
         )
         parts += [
-            f"## {markdown.text(study.name)}",
+            f"## {markdown.text(f'{study.reports[0].citation} ({study.name})')}",
             markdown.bullets(f"Report {report.id}: {report.title}" for report in study.reports),
             markdown.table(("Item", "Value", "Source sentence", "Report"), sources),
         ]

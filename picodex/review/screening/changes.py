@@ -65,3 +65,21 @@ def configure(log: Transaction, criteria: str | None, reasons: Sequence[str] | N
         settings = replace(settings, divided=divided)
     log.put_settings(settings)
     return settings
+
+
+def start_update(log: Transaction) -> Settings:
+    if not log.votes():
+        raise UsageError("The review has no decisions yet; screen or import its previous version first.")
+    log.put_settings(settings := replace(log.settings(), updated_after=log.last_number()))
+    return settings
+
+
+def undo_update(log: Transaction) -> Settings:
+    """Go back to the update before it, if there is one that was not itself taken back."""
+    begun = [0]
+    for past in log.past_settings():
+        begun = [*(marker for marker in begun if marker < past.updated_after), past.updated_after]
+    if len(begun) == 1:
+        raise UsageError("No update of this review has been begun.")
+    log.put_settings(settings := replace(log.settings(), updated_after=begun[-2]))
+    return settings

@@ -65,7 +65,7 @@ def with_decisions(row: Row, standing: Standing | None, stage: Stage | None) -> 
         votes, reason = standing.counted[stage], standing.reason(stage)
         notes += [f"{OWN_NOTE}{_json(_noted(vote, standing))}" for vote in standing.votes]
     if votes:
-        said = (f'{_json(vote.reviewer or "picodex")}=>"{RAYYAN_WORDS[vote.decision]}"' for vote in votes)
+        said = (f'{rayyan_name(vote.reviewer)}=>"{RAYYAN_WORDS[vote.decision]}"' for vote in votes)
         notes.append(f"RAYYAN-INCLUSION: {{{', '.join(said)}}}")
     if reason and any(vote.decision is Decision.EXCLUDE for vote in votes):
         notes.append(f"RAYYAN-EXCLUSION-REASONS: {_UNSAFE.sub(' ', reason)}")
@@ -80,6 +80,11 @@ def with_decisions(row: Row, standing: Standing | None, stage: Stage | None) -> 
         "asreview_label": None if label is None else int(label is Decision.INCLUDE),
     }
     return replace(row, record=replace(row.record, notes=tuple(notes)), columns={**row.columns, **columns})
+
+
+def rayyan_name(reviewer: str) -> str:
+    """With its quotation marks."""
+    return _json(reviewer or "picodex")
 
 
 def _noted(vote: Vote, standing: Standing) -> NotedVote:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -11,9 +12,10 @@ from msgspec.structs import asdict, replace
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry
 from picodex.errors import PicodexError, UsageError
+from picodex.formats import NoRecordsError
 from picodex.records import Found, Reading, Record, Rejection
 from picodex.review.deliveries import other_ids
-from picodex.review.screening.exports import ASREVIEW_NOTES, OWN_NOTE, RAYYAN_WORDS, NotedVote
+from picodex.review.screening.exports import ASREVIEW_NOTES, OWN_NOTE, RAYYAN_WORDS, NotedVote, rayyan_name
 from picodex.review.screening.placing import records_cited
 from picodex.review.screening.votes import MAX_REASON, Decision, Stage, Vote, limited, reviewer_name
 
@@ -29,8 +31,9 @@ _LABELS = {
     **dict.fromkeys(("", "-1", "undecided", "conflict"), None),
 }
 # Covidence writes a file for each list, and only the file's name says which.
-_COVIDENCE_FILE = re.compile(r"review_\d+_(irrelevant|select|excluded|included)_")
+_COVIDENCE_FILE = re.compile(r"review_\d+_(screen|irrelevant|select|excluded|included)_")
 _COVIDENCE_LISTS = {
+    "screen": (None, None),  # These have yet to be screened.
     "irrelevant": (Decision.EXCLUDE, Stage.ABSTRACT),
     "select": (Decision.INCLUDE, Stage.ABSTRACT),
     "excluded": (Decision.EXCLUDE, Stage.FULL_TEXT),
@@ -92,7 +95,7 @@ def gather(snapshot: Snapshot, files: Iterable[tuple[str, Iterable[Reading]]], g
             else:
                 why = f"it could be {' or '.join(e.id for e in entries[:5])}" if entries else "it is not in the index"
                 unplaced.append(Unplaced(file, found.place, found.record.title or found.record.doi, why))
-        if len(votes) + len(unplaced) == before:
+        if len(votes) + len(unplaced) == before and not _COVIDENCE_FILE.match(file):
             raise UsageError(
                 f"{file} holds no decisions; if it is a list of records, add --as include or --as exclude."
             )
@@ -120,6 +123,7 @@ def _decided(file: str, readings: Iterable[Reading], given: Given) -> Iterator[t
     if given.decision is None and (listed := _COVIDENCE_FILE.match(file)):
         decision, stage = _COVIDENCE_LISTS[listed[1]]
         given = given._replace(decision=decision, stage=given.stage or stage)
+        readings = _perhaps_none(readings)
     for reading in readings:
         if isinstance(reading, Rejection):
             raise PicodexError(f"{reading}. Nothing was imported; mend the file or export it again.")
@@ -131,15 +135,23 @@ def _decided(file: str, readings: Iterable[Reading], given: Given) -> Iterator[t
                 raise PicodexError(f"{file}, {reading.place}: {problem}. Nothing was imported.") from error
 
 
+def _perhaps_none(readings: Iterable[Reading]) -> Iterator[Reading]:
+    """Some of Covidence's lists are empty when a review is finished."""
+    with suppress(NoRecordsError):
+        yield from readings
+
+
 def _checked(vote: NotedVote, given: Given) -> NotedVote:
     reason = limited("reason", vote.reason or given.reason, MAX_REASON)
     return replace(vote, reason=reason, reviewer=reviewer_name(vote.reviewer or given.reviewer))
 
 
 def _noted(found: Found, given: Given) -> list[NotedVote]:
-    """A file that has been through several tools has the marks of each, so the fullest are taken."""
-    extra = found.record.extra
-    notes = " | ".join([*found.record.notes, str(extra.get("notes", ""))])
+    """A file that has been through several tools has the marks of each.
+
+    picodex's own are the fullest. Another tool's are added where they say something else, since they were made later.
+    """
+    notes = " | ".join([*found.record.notes, str(found.record.extra.get("notes", ""))])
     own = [msgspec.json.decode(note, type=NotedVote) for note in _OWN.findall(notes)]
     stated = _REASON.search(notes)
     reason = (stated[1] or stated[2] or "").strip() if stated else ""
@@ -150,17 +162,36 @@ def _noted(found: Found, given: Given) -> list[NotedVote]:
 
     if given.decision:
         return [vote(given.decision)]
-    if own:
-        return own
-    if rayyan := _RAYYAN.findall(notes):
-        said, decisions = _RAYYAN_VOTE.findall(rayyan[-1]), {word: it for it, word in RAYYAN_WORDS.items()}
-        if not rayyan[-1] or (not said and rayyan[-1].strip("{ }")) or any(word not in decisions for _, word in said):
-            raise UsageError("Rayyan's decisions cannot be read")
-        return [vote(decisions[word], name.replace('\\"', '"')) for name, word in said]
+    exported = _as_exported(own)
+    if later := [(name, it) for name, it in _rayyan_decisions(notes) if (f'"{name}"', it) not in exported]:
+        return [*own, *(vote(decision, name.replace('\\"', '"')) for name, decision in later)]
+    if (decision := _label(found, notes)) and all(decision is not it for _, it in exported):
+        return [*own, vote(decision)]
+    if stated and stated[2] and not own:  # Covidence asks for a reason only when a full text is excluded.
+        return [replace(vote(Decision.EXCLUDE), stage=given.stage or Stage.FULL_TEXT)]
+    return own
+
+
+def _as_exported(own: Sequence[NotedVote]) -> set[tuple[str, Decision]]:
+    """The names and decisions that an export of these votes may have written for the other tools."""
+    latest = {(vote.reviewer, vote.stage): vote for vote in own}.values()
+    said = {(vote.reviewer, vote.decision) for vote in own if vote.apart or vote in latest}
+    said |= {(vote.reviewer, Decision.INCLUDE) for vote in own if vote.stage is Stage.FULL_TEXT}
+    return {(rayyan_name(reviewer), decision) for reviewer, decision in said}
+
+
+def _rayyan_decisions(notes: str) -> list[tuple[str, Decision]]:
+    if not (marks := _RAYYAN.findall(notes)):
+        return []
+    said, decisions = _RAYYAN_VOTE.findall(marks[-1]), {word: it for it, word in RAYYAN_WORDS.items()}
+    if not marks[-1] or (not said and marks[-1].strip("{ }")) or any(word not in decisions for _, word in said):
+        raise UsageError("Rayyan's decisions cannot be read")
+    return [(name, decisions[word]) for name, word in said]
+
+
+def _label(found: Found, notes: str) -> Decision | None:
+    extra = found.record.extra
     label = found.label or next((str(extra[key]) for key in _LABEL_KEYS if extra.get(key) is not None), "")
     if (word := label.lower().removesuffix(".0")) not in _LABELS:
         raise UsageError(f"{label[:40]!r} is not a decision")
-    decision = _LABELS[word] or next((it for it, note in ASREVIEW_NOTES.items() if note in notes), None)
-    if decision is None and stated and stated[2]:  # Covidence asks for a reason only when a full text is excluded.
-        return [replace(vote(Decision.EXCLUDE), stage=given.stage or Stage.FULL_TEXT)]
-    return [vote(decision)] if decision else []
+    return _LABELS[word] or next((it for it, note in ASREVIEW_NOTES.items() if note in notes), None)

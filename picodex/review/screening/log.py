@@ -147,6 +147,11 @@ class Transaction:
         latest = self._execute("SELECT settings FROM settings ORDER BY number DESC LIMIT 1").fetchone()
         return msgspec.json.decode(latest[0], type=Settings) if latest else Settings()
 
+    def past_settings(self) -> list[Settings]:
+        """The oldest first."""
+        rows = self._execute("SELECT settings FROM settings ORDER BY number")
+        return [msgspec.json.decode(stored, type=Settings) for (stored,) in rows]
+
     def put_settings(self, settings: Settings) -> None:
         if settings != self.settings():
             self._execute("INSERT INTO settings (time, settings) VALUES (?, ?)", (now(), _json(settings)))

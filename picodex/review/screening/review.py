@@ -42,12 +42,12 @@ class Review:
 
     def identified(self) -> Plan:
         """What the search found. A question draws on all of a large index, but identifies only its matches there."""
-        question = self.scope.saved.question
-        return (
-            Search(self.snapshot, self.context, question).plan
-            if question and self.scope.ids is None
-            else self.scope.plan
-        )
+        scope, question = self.scope, self.scope.saved.question
+        if not question or scope.ids is not None:
+            return scope.plan
+        if scope.matches is None:
+            scope.matches = Search(self.snapshot, self.context, question).plan
+        return scope.matches
 
     def seen_by(self, reviewer: str) -> list[Standing]:
         """A named reviewer is blind to the others, unless they divide the records between them."""

@@ -15,7 +15,7 @@ from picodex.strategy.tree import Strategy
 LARGEST_CLOSED = 50_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scope:
     """A strategy's result, or all that passes a question's filters. It holds for one state of the index."""
 
@@ -24,6 +24,9 @@ class Scope:
     plan: Plan
     size: int
     ids: frozenset[str] | None  # Only a closed set is listed.
+    matches: Plan | None = (
+        None  # A question's. It is worked out when first needed, since saving a decision must not wait.
+    )
 
 
 def scope_of(saved: SavedSearch, snapshot: Snapshot, context: SearchContext) -> Scope:

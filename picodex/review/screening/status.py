@@ -7,7 +7,7 @@ from itertools import combinations
 from msgspec import Struct
 
 from picodex.engine.fields import Key
-from picodex.engine.plan import And, Terms
+from picodex.engine.plan import And, Not, Terms
 from picodex.review.screening import stopping
 from picodex.review.screening.review import Review
 from picodex.review.screening.standing import Result, Standing
@@ -64,6 +64,8 @@ class ScreeningStatus(Struct, frozen=True):
     p_value: float | None  # Only for a closed set.
     estimated_left: int | None  # Only for an open one.
     advice: str
+    unread_matches: int | None  # Only for a question on an open index, where most undecided records do not match it.
+    is_own: bool  # The counts leave out decisions of others, which this reviewer may not see.
 
 
 def status_of(review: Review, arrivals: Mapping[str, int], latest: int, reviewer: str = "") -> ScreeningStatus:
@@ -78,6 +80,9 @@ def status_of(review: Review, arrivals: Mapping[str, int], latest: int, reviewer
         p, left = None, stopping.estimated_left([s.relevant for s in seen if not s.votes[0].imported_from])
     else:
         p, left = stopping.p_value(seen, scope.ids, arrivals, latest), None
+    matches = None
+    if scope.ids is None and scope.saved.question:
+        matches = review.snapshot.count(And((review.identified(), Not(Terms(Key.ID, present)))))
     may_stop = not unread or (p is not None and p < stopping.SIGNIFICANCE)
     return ScreeningStatus(
         scope.saved.name,
@@ -100,6 +105,8 @@ def status_of(review: Review, arrivals: Mapping[str, int], latest: int, reviewer
         p,
         left,
         _advice(unread, may_stop, p, left),
+        matches,
+        sum(len(standing.votes) for standing in seen) < len(review.votes),
     )
 
 

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import zipfile
 
 import pytest
 import rispy
@@ -162,3 +164,38 @@ def test_an_export_has_the_other_tools_marks_and_no_stale_ones(tmp_path):
         ("b", "1", ""),
         ("c", "", ""),
     ]
+
+
+def test_rayyans_download_is_read_as_it_comes(shelf):
+    download = io.BytesIO()
+    with zipfile.ZipFile(download, "w") as archive:
+        articles = table("key,title,notes", ("rayyan-1", title("a"), 'RAYYAN-INCLUSION: {"José"=>"Included"}'))
+        archive.writestr("articles.csv", articles)
+        archive.writestr("customizations_log.csv", table("created_at,article_id,key,value", ("", 1, "included", 1)))
+    shelf.review.import_content("rayyan.zip", download.getvalue())
+    assert said(shelf.review) == [("a", "include", "abstract", "", "José", False)]
+
+
+def test_covidences_unscreened_and_empty_lists_do_not_stop_the_others(shelf):
+    lists = {"screen": [(title("a"), "")], "select": [], "irrelevant": [(title("b"), "")]}
+    done = shelf.review.import_decisions(
+        shelf.file(f"review_1_{kind}_csv_20260101.csv", table("Title,Notes", *rows)) for kind, rows in lists.items()
+    )
+    assert (done.undecided, shelf.results()) == (1, {"b": "excluded"})
+
+
+@pytest.mark.parametrize(
+    ("mark", "changed", "result", "reviewer"),
+    [
+        ('"Ana"=>"Excluded"', '"Ana"=>"Excluded", "Bo"=>"Included"', "conflict", "Bo"),
+        ('"Ana"=>"Excluded"', '"Ana"=>"Included"', "included", "Ana"),
+        ("ASReview_irrelevant", "ASReview_relevant", "conflict", ""),
+    ],
+)
+def test_what_another_tool_decided_on_an_export_comes_back(shelf, tmp_path, mark, changed, result, reviewer):
+    shelf.review.decide("a", "include", reviewer="Ana")
+    shelf.review.decide("a", "exclude", reviewer="Ana")
+    write(shelf.review.rows(), "ris", file := tmp_path / "out.ris")
+    file.write_text(re.sub(mark, changed, file.read_text("utf-8")), "utf-8")
+    assert [shelf.review.import_decisions(file).added for _ in range(2)] == [1, 0]
+    assert (shelf.results(), shelf.review.votes()[-1].reviewer) == ({"a": result}, reviewer)

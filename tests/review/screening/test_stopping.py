@@ -3,6 +3,7 @@ from math import comb
 from hypothesis import given
 from hypothesis import strategies as st
 
+from picodex import Question
 from picodex.review.screening.standing import standing_of
 from picodex.review.screening.stopping import p_value
 from picodex.review.screening.votes import Decision, Vote
@@ -71,3 +72,11 @@ def test_a_large_index_gets_an_estimate_and_never_leave_to_stop(tmp_path, monkey
     status = shelf.review.status()
     assert (status.curve, status.estimated_left, status.p_value, status.may_stop) == ([1, 104], 1, None, False)
     assert "no level of recall is claimed" in shelf.saved.report("review", index=shelf.index)
+
+
+def test_an_open_index_counts_the_questions_unread_matches_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr("picodex.review.screening.scope.LARGEST_CLOSED", 2)
+    papers = [paper(name, f"An invented trial in {name[:-1]}") for name in ("asthma1", "asthma2", "gout1", "gout2")]
+    review = Shelf(tmp_path / "index", tmp_path, papers, Question(population="asthma", likely=False)).review
+    review.decide("asthma1", "include")
+    assert (review.status().unread_matches, review.status().abstract.undecided) == (1, 3)
