@@ -142,7 +142,7 @@ class Found(Frozen, frozen=True):
     database: str = ""  # "PubMed", "Embase", where the file says so.
     own_id: bool = False  # The id is the user's key, so the record is never merged with another key's.
     version: int = 1  # PubMed's version of the PMID.
-    label: str = ""  # The screening decision in a table's own column, as ASReview writes it.
+    labels: tuple[str, ...] = ()  # The screening decisions in a table's own columns, ASReview's first.
 
 
 class Deletion(Frozen, frozen=True):

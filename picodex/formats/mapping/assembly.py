@@ -61,7 +61,8 @@ def assemble(
     found = file.found(
         replace(record, id=file.stable_id(uncorrected, record)), place, "" if is_from_library(values) else database
     )
-    return replace(found, label=label) if (label := values.first("label")) and isinstance(found, Found) else found
+    labels = tuple(values.every("label"))
+    return replace(found, labels=labels) if labels and isinstance(found, Found) else found
 
 
 def _record(values: Values, database: str) -> Record:

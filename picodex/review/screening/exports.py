@@ -17,10 +17,13 @@ from picodex.review.screening.votes import Decision, Stage, Vote
 from picodex.schema.documents import decode_entry
 
 OWN_NOTE = "picodex decision: "
+FULL_TEXT_NOTE = "picodex stage: full-text"  # The other tools' marks are about that stage.
 RAYYAN_WORDS = {Decision.INCLUDE: "Included", Decision.EXCLUDE: "Excluded", Decision.UNSURE: "Maybe"}
 ASREVIEW_NOTES = {Decision.INCLUDE: "ASReview_relevant", Decision.EXCLUDE: "ASReview_irrelevant"}
 
-_EARLIER_MARK = re.compile(rf"\s*(?:{OWN_NOTE}|RAYYAN-(?:INCLUSION|EXCLUSION)|ASReview_|asreview_|Exclusion reason:)")
+_EARLIER_MARK = re.compile(
+    rf"\s*(?:{OWN_NOTE}|{FULL_TEXT_NOTE}|RAYYAN-(?:INCLUSION|EXCLUSION)|ASReview_|asreview_|Exclusion reason:)"
+)
 # Notes are joined by "|" and cleared of HTML, and ASReview looks for its marks anywhere in them.
 _UNSAFE = re.compile(r"[|<&]|(?<=ASReview)_|(?<=RAYYAN)-|(?<=Exclusion) |(?<=picodex) |(?<= ) ")
 
@@ -64,6 +67,8 @@ def with_decisions(row: Row, standing: Standing | None, stage: Stage | None) -> 
         stage = stage or standing.stage
         votes, reason = standing.counted[stage], standing.reason(stage)
         notes += [f"{OWN_NOTE}{_json(_noted(vote, standing))}" for vote in standing.votes]
+    if stage is Stage.FULL_TEXT:
+        notes.append(FULL_TEXT_NOTE)
     if votes:
         said = (f'{rayyan_name(vote.reviewer)}=>"{RAYYAN_WORDS[vote.decision]}"' for vote in votes)
         notes.append(f"RAYYAN-INCLUSION: {{{', '.join(said)}}}")

@@ -15,8 +15,16 @@ from picodex.errors import PicodexError, UsageError
 from picodex.formats import NoRecordsError
 from picodex.records import Found, Reading, Record, Rejection
 from picodex.review.deliveries import other_ids
-from picodex.review.screening.exports import ASREVIEW_NOTES, OWN_NOTE, RAYYAN_WORDS, NotedVote, rayyan_name
+from picodex.review.screening.exports import (
+    ASREVIEW_NOTES,
+    FULL_TEXT_NOTE,
+    OWN_NOTE,
+    RAYYAN_WORDS,
+    NotedVote,
+    rayyan_name,
+)
 from picodex.review.screening.placing import records_cited
+from picodex.review.screening.standing import RESULTS, Standing, standing_of
 from picodex.review.screening.votes import MAX_REASON, Decision, Stage, Vote, limited, reviewer_name
 
 _OWN = re.compile(rf"{OWN_NOTE}([^|]*)")
@@ -155,29 +163,28 @@ def _noted(found: Found, given: Given) -> list[NotedVote]:
     own = [msgspec.json.decode(note, type=NotedVote) for note in _OWN.findall(notes)]
     stated = _REASON.search(notes)
     reason = (stated[1] or stated[2] or "").strip() if stated else ""
+    stage = Stage.FULL_TEXT if FULL_TEXT_NOTE in notes else Stage.ABSTRACT
 
     def vote(decision: Decision, reviewer: str = "") -> NotedVote:
         why = reason if decision is Decision.EXCLUDE else ""
-        return NotedVote(decision, given.stage or Stage.ABSTRACT, why, reviewer, id=own[0].id if own else "")
+        return NotedVote(decision, given.stage or stage, why, reviewer, id=own[0].id if own else "")
 
     if given.decision:
         return [vote(given.decision)]
     exported = _as_exported(own)
-    if later := [(name, it) for name, it in _rayyan_decisions(notes) if (f'"{name}"', it) not in exported]:
+    marks = {(rayyan_name(one.reviewer), one.decision) for one in exported.counted[stage]}
+    if later := [(name, it) for name, it in _rayyan_decisions(notes) if (f'"{name}"', it) not in marks]:
         return [*own, *(vote(decision, name.replace('\\"', '"')) for name, decision in later)]
-    if (decision := _label(found, notes)) and all(decision is not it for _, it in exported):
+    if decision := next((it for it in _labels(found, notes) if RESULTS[it] is not exported.result(stage)), None):
         return [*own, vote(decision)]
     if stated and stated[2] and not own:  # Covidence asks for a reason only when a full text is excluded.
         return [replace(vote(Decision.EXCLUDE), stage=given.stage or Stage.FULL_TEXT)]
     return own
 
 
-def _as_exported(own: Sequence[NotedVote]) -> set[tuple[str, Decision]]:
-    """The names and decisions that an export of these votes may have written for the other tools."""
-    latest = {(vote.reviewer, vote.stage): vote for vote in own}.values()
-    said = {(vote.reviewer, vote.decision) for vote in own if vote.apart or vote in latest}
-    said |= {(vote.reviewer, Decision.INCLUDE) for vote in own if vote.stage is Stage.FULL_TEXT}
-    return {(rayyan_name(reviewer), decision) for reviewer, decision in said}
+def _as_exported(own: Sequence[NotedVote]) -> Standing:
+    """Where the record stood when picodex wrote these notes."""
+    return standing_of("", [_vote(one, Entry(Record("")), "export", n) for n, one in enumerate(own)])
 
 
 def _rayyan_decisions(notes: str) -> list[tuple[str, Decision]]:
@@ -189,9 +196,13 @@ def _rayyan_decisions(notes: str) -> list[tuple[str, Decision]]:
     return [(name, decisions[word]) for name, word in said]
 
 
-def _label(found: Found, notes: str) -> Decision | None:
+def _labels(found: Found, notes: str) -> list[Decision]:
+    """The first column that has a value must hold a decision. The others may be the user's own."""
     extra = found.record.extra
-    label = found.label or next((str(extra[key]) for key in _LABEL_KEYS if extra.get(key) is not None), "")
-    if (word := label.lower().removesuffix(".0")) not in _LABELS:
-        raise UsageError(f"{label[:40]!r} is not a decision")
-    return _LABELS[word] or next((it for it, note in ASREVIEW_NOTES.items() if note in notes), None)
+    labels = found.labels or [str(extra[key]) for key in _LABEL_KEYS if extra.get(key) is not None]
+    words = [label.lower().removesuffix(".0") for label in labels]
+    if words and words[0] not in _LABELS:
+        raise UsageError(f"{labels[0][:40]!r} is not a decision")
+    if words[:1] == ["-1"]:  # ASReview has not shown it yet, whatever the other columns say.
+        return []
+    return [*filter(None, map(_LABELS.get, words)), *(it for it, note in ASREVIEW_NOTES.items() if note in notes)]

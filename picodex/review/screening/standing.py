@@ -19,7 +19,7 @@ class Result(StrEnum):
     UNDECIDED = "undecided"
 
 
-_RESULTS = {Decision.INCLUDE: Result.INCLUDED, Decision.EXCLUDE: Result.EXCLUDED, Decision.UNSURE: Result.UNSURE}
+RESULTS = {Decision.INCLUDE: Result.INCLUDED, Decision.EXCLUDE: Result.EXCLUDED, Decision.UNSURE: Result.UNSURE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ def _left_by(vote: Vote, earlier: Iterable[Vote]) -> list[Vote]:
 
 
 def _result(decisions: set[Decision]) -> Result:
-    return Result.CONFLICT if len(decisions) > 1 else _RESULTS[decisions.pop()] if decisions else Result.UNDECIDED
+    return Result.CONFLICT if len(decisions) > 1 else RESULTS[decisions.pop()] if decisions else Result.UNDECIDED
 
 
 def known_to(reviewer: str, votes: Sequence[Vote]) -> list[Vote]:

@@ -199,3 +199,15 @@ def test_what_another_tool_decided_on_an_export_comes_back(shelf, tmp_path, mark
     file.write_text(re.sub(mark, changed, file.read_text("utf-8")), "utf-8")
     assert [shelf.review.import_decisions(file).added for _ in range(2)] == [1, 0]
     assert (shelf.results(), shelf.review.votes()[-1].reviewer) == ({"a": result}, reviewer)
+
+
+def test_a_full_text_decision_that_is_changed_in_a_spreadsheet_comes_back_at_that_stage(shelf, tmp_path):
+    shelf.review.decide("a", "exclude", "full-text")
+    shelf.review.decide("b", "include")
+    shelf.review.decide("b", "exclude", "full-text")
+    write(shelf.review.rows(stage="abstract"), "csv", file := tmp_path / "out.csv")
+    assert shelf.review.import_decisions(file).added == 0
+    write(shelf.review.rows(), "csv", file)
+    file.write_text(file.read_text("utf-8").replace('"excluded"', '"included"', 1), "utf-8")
+    assert shelf.review.import_decisions(file).added == 1
+    assert shelf.results(stage="full-text") == {"a": "conflict", "b": "excluded"}
