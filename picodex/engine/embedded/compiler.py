@@ -20,7 +20,8 @@ _NARROW_START = 2  # With this many fixed letters, listing a wildcard's words is
 def is_small(plan: Plan, most_nodes: int = MOST_NODES) -> bool:
     if isinstance(plan, Terms):
         return True
-    level, nodes = [plan], 0
+    level: list[Plan] = [plan]
+    nodes = 0
     for _ in range(_MOST_LEVELS):
         nodes += len(level)
         if not level or nodes > most_nodes:
