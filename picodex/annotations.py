@@ -139,3 +139,7 @@ class Annotation(Struct, frozen=True):
 
     def arms_in(self, role: ArmRole) -> list[Arm]:
         return [arm for arm in self.arms if arm.role is role]
+
+    def arms_named(self, role: ArmRole, text: str) -> str:
+        """What a table shows for the arms of one role: their words in the record's text, and their sizes."""
+        return "; ".join(text[a.start : a.end] + (f" (n = {a.size})" if a.size else "") for a in self.arms_in(role))

@@ -95,7 +95,9 @@ class Annotator:
             triplets: tuple[Triplet, ...] = ()
             if candidates:
                 choice = next(choices)
-                concepts, arms = select(features, candidates, choice.scores, thresholds, self._names)
+                concepts, arms = select(
+                    features, candidates, choice.scores, thresholds, self.table.vocabulary, self._names
+                )
                 triplets = scored_triplets(candidates, choice, concepts)
             else:
                 arms = tuple(arm_of(features, arm) for arm in features.arms)

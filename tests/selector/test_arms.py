@@ -72,3 +72,28 @@ def test_a_review_has_no_arms(annotate):
 def test_the_number_randomised_is_the_sum_of_the_arms_where_no_total_is_given(annotate):
     abstract = "Patients with migraine were randomised to aspirin (n = 41) or placebo (n = 43). Aspirin reduced pain."
     assert annotate("Aspirin for migraine: a randomised trial", abstract).traits.sample_size == 84
+
+
+def test_an_arm_never_has_the_concept_of_its_opposite(arms):
+    tested, compared = arms(
+        "Non-invasive ventilation versus invasive ventilation in pneumonia: a randomised trial",
+        "Patients were randomised to non-invasive ventilation (n = 40) or invasive ventilation (n = 42).",
+    )
+    assert "Noninvasive Ventilation" in tested[2]
+    assert "Noninvasive Ventilation" not in compared[2]
+
+
+@pytest.mark.parametrize("drug", ["zorvalimab", "belafibranor"])
+def test_a_new_drug_is_not_taken_for_one_with_a_like_name(annotate, drug):
+    found = annotate(
+        f"{drug} for cholangitis: a randomised trial", f"Sixty patients were randomised to {drug} or placebo."
+    )
+    assert not [concept.name for concept in found.concepts["intervention"] if concept.id.startswith("C")]
+
+
+def test_a_size_may_share_its_brackets_with_a_dose(arms):
+    found = arms(
+        "Colchicine for gout: a randomised trial",
+        "Adults with gout were randomly assigned to colchicine (0.5 mg daily, n = 61) or placebo (58 patients).",
+    )
+    assert [size for *_, size in found] == [61, 58]

@@ -32,6 +32,8 @@ def test_annotate_shows_people_the_text_as_it_is(records):
     assert "[red]Gout[/red]" in shown
     assert "\x1b" not in shown
     assert "Heart Failure" in shown
+    rows = {" ".join(line.split()).lower() for line in shown.splitlines()}
+    assert rows >= {"comparator arms placebo", "blinding double-blind", "primary outcome all-cause mortality"}
 
 
 def test_marking_colours_keywords_and_tags_key_sentences():

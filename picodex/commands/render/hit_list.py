@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from picodex import Hit, Slot
-from picodex.annotations import Annotation, Facet
+from picodex.annotations import Annotation, ArmRole, Facet
 from picodex.api.answers import Count, Reach, Reason, Term, Use, Verdict
 from picodex.api.search import Neighbourhood
 from picodex.commands.render import interpretation
@@ -95,12 +95,28 @@ def annotated(record: Record, annotation: Annotation, further: Mapping[str, str]
         facet.capitalize(): "; ".join(f"{c.name} ({c.id}, {c.score:.2f})" for c in concepts) or "none"
         for facet, concepts in annotation.concepts.items()
     } | {
+        **{f"{role.capitalize()} arms": annotation.arms_named(role, record.text) for role in ArmRole},
         "Sex": traits.sex or "",
         "Age": " ".join(f"{word} {years:g}" for word, years in ages.items() if years is not None),
+        **_study_facts(record.text, annotation),
         "Randomised trial": f"probability {annotation.trial_probability:.2f}",
     }
     heading = retraction(record) + plain(" · ".join([record.id, *facts(record, annotation)]), "bold")
     return Group(heading, marked(record.text, annotation), labelled({**rows, **further}))
+
+
+def _study_facts(text: str, annotation: Annotation) -> dict[str, str]:
+    found = annotation.facts
+    stated = {
+        "Countries": found.countries,
+        "Blinding": [found.blinding],
+        "Design": [found.cluster, found.crossover],
+        "Follow-up": [found.follow_up],
+        "Primary outcome": [found.primary_outcome],
+        "Finding": [found.finding],
+        "Effect": [found.effect],
+    }
+    return {label: "; ".join(fact.stated_in(text) for fact in own if fact) for label, own in stated.items()}
 
 
 def provenance(entry: Entry, study: str) -> dict[str, str]:

@@ -1,15 +1,18 @@
 """From the selector's scores to the concepts of each facet and of each arm, with the passages that support them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 
 from picodex.annotations import Arm, ArmRole, Facet, Selected
 from picodex.selector.candidates.document_features import DocumentFeatures
 from picodex.selector.candidates.union import Candidates
+from picodex.selector.selection.look_alikes import is_opposite, is_wrong_guess, negates
 from picodex.selector.settings import FACETS
 from picodex.selector.tagger.arms import ROLES, TaggedArm
 from picodex.selector.text.tokens import Floats
+from picodex.vocabulary import Vocabulary
 
 MOST_SPANS = 20
 
@@ -29,15 +32,27 @@ def select(
     candidates: Candidates,
     scores: Floats,
     thresholds: Sequence[float],
+    vocabulary: Vocabulary,
     name_of: Callable[[str], str],
 ) -> tuple[Concepts, tuple[Arm, ...]]:
     """`scores` is (candidates, facets)."""
-    scores, chosen = scores[: len(candidates.concepts)], []
+    scores, chosen, document = scores[: len(candidates.concepts)], [], features.document
+
+    def is_named(row: int) -> bool:
+        return row < len(candidates.mentions) and bool(candidates.mentions[row])
+
+    def suits(row: int, arm: TaggedArm, is_guess: bool) -> bool:
+        concept, words = candidates.concepts[row], document.text[slice(*document.tokens.place(*arm.name[:2]))]
+        if is_opposite(name_of(concept), words):
+            return False
+        return not (is_guess and is_wrong_guess(vocabulary, concept, is_named(row), scores.item(row, _INTERVENTION)))
+
     for own, threshold in zip(scores.T, thresholds, strict=True):
         if features.trial_logit > 0:  # A trial nearly always has each facet, so the best guess is better than none.
             threshold = min(threshold, max(own.max(), _FAINTEST_GUESS))
-        chosen.append(np.flatnonzero(own >= threshold).tolist())
-    in_arms = _rows_of_arms(features.arms, candidates, scores[:, _INTERVENTION], chosen[_INTERVENTION])
+        rows = np.flatnonzero(own >= threshold).tolist()
+        chosen.append([r for r in rows if is_named(r) or not negates(name_of(candidates.concepts[r]), document.text)])
+    in_arms = _rows_of_arms(features.arms, candidates, scores[:, _INTERVENTION], chosen[_INTERVENTION], suits)
     chosen[_INTERVENTION] = sorted({*chosen[_INTERVENTION], *(row for rows in in_arms for row in rows)})
     arms = tuple(
         arm_of(features, arm, [candidates.concepts[row] for row in rows])
@@ -66,12 +81,20 @@ def best_first(selected: Iterable[Selected]) -> tuple[Selected, ...]:
     return tuple(sorted(selected, key=lambda concept: (-concept.score, concept.id)))
 
 
-def _rows_of_arms(arms: list[TaggedArm], candidates: Candidates, scores: Floats, chosen: list[int]) -> list[list[int]]:
+def _rows_of_arms(
+    arms: list[TaggedArm],
+    candidates: Candidates,
+    scores: Floats,
+    chosen: list[int],
+    suits: Callable[[int, TaggedArm, bool], bool],
+) -> list[list[int]]:
     """Each selected intervention goes to the arms that it fits best. An arm left with none takes its best guess."""
     found: list[list[int]] = [[] for _ in arms]
     unplaced = []
     for row in sorted(chosen, key=lambda row: -scores[row]):
-        fits = candidates.arm_matches[row].tolist()
+        fits = [
+            fit * suits(row, arm, False) for arm, fit in zip(arms, candidates.arm_matches[row].tolist(), strict=True)
+        ]
         least = max([_FITS_AN_ARM, *fits])
         fitting = [n for n, fit in enumerate(fits) if fit >= least]
         for n in fitting:
@@ -80,14 +103,16 @@ def _rows_of_arms(arms: list[TaggedArm], candidates: Candidates, scores: Floats,
             unplaced.append(row)
     for row in unplaced:
         role = ArmRole.COMPARATOR if candidates.concepts[row] in _CONTROLS else ArmRole.INTERVENTION
-        next((rows for arm, rows in zip(arms, found, strict=True) if ROLES[arm.role] is role and not rows), []).append(
-            row
-        )
+        empty = (n for n, arm in enumerate(arms) if ROLES[arm.role] is role and not found[n] and suits(row, arm, True))
+        if (first := next(empty, None)) is not None:
+            found[first].append(row)
     for arm, rows, fits in zip(arms, found, candidates.arm_matches.T, strict=True):
         if not (rows or arm.is_bare):
             guesses = scores * fits * (fits >= _FITS_AN_ARM) * arm.strength
-            if guesses.max() >= _FAINTEST_FOR_AN_ARM[arm.role]:
-                rows.append(int(guesses.argmax()))
+            likely = sorted(
+                np.flatnonzero(guesses >= _FAINTEST_FOR_AN_ARM[arm.role]).tolist(), key=lambda r: -guesses[r]
+            )
+            rows += islice((row for row in likely if suits(row, arm, True)), 1)
     return found
 
 

@@ -1,5 +1,6 @@
 """From the tagger's beliefs to a trial's arms: which phrases name the same arm, its role and its size."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,6 +26,10 @@ _DOUBTFUL_ROLE = 0.2  # The share of belief at which an arm may fill a role that
 _MOST_PHRASES = 60
 _FARTHEST_SIZE = 8  # Tokens between an arm and its size.
 _SEPARATORS = frozenset(("versus", "vs", "or", "compared", "than", ",", ";", ":", "(", ")", "[", "]"))
+_BRACKETED = re.compile(
+    r"(?:group |arm )?[(\[] (?:[^()\[\]=]*?[,;] )??"
+    r"(?:[nN] = (?=\d)|(?=[\d,]+ (?:patients|participants|subjects|women|men|children|infants) [,;)\]]))"
+)
 _ABSENT = frozenset(("no", "without", "non"))
 _ENDINGS = frozenset(("controlled", "treated"))
 _CONTROL, _GROUP = stem_checksum("control"), stem_checksum("group")
@@ -97,7 +102,7 @@ def _phrases(tokens: Tokens, content: list[int], roles: Floats) -> list[Phrase]:
     believed = np.flatnonzero(roles.sum(1) > _FAINTEST_WORD).tolist()
     sentence_starts, runs = set(tokens.sentence_bounds.tolist()), list[list[int]]()
     for place in believed:
-        if tokens.words[place].lower() in _SEPARATORS:
+        if tokens.words[place].lower() in _SEPARATORS or tokens.words[place : place + 2] == ["with", "no"]:
             continue
         if runs and runs[-1][-1] == place - 1 and place not in sentence_starts:
             runs[-1].append(place)
@@ -143,19 +148,27 @@ def _merit(document: Document, phrase: Phrase) -> float:
 
 
 def _is_same(document: Document, arm: TaggedArm, other: TaggedArm) -> bool:
-    """One name holds the other, or both name the same concepts, or one follows the other in brackets."""
+    """One name holds the other, or both name the same concepts, or one is the other's short form."""
+    stems, other_stems = ({term for term in own.terms if isinstance(term, int)} for own in (arm, other))
     if other.is_bare or arm.terms <= other.terms or other.terms <= arm.terms:
+        return True
+    if stems < other_stems or other_stems < stems:
         return True
     concepts, other_concepts = ({term for term in own.terms if isinstance(term, str)} for own in (arm, other))
     if concepts and concepts == other_concepts:
         return True
     words = document.tokens.words
     return any(
-        after.first == before.last + 1 and words[before.last] in "(["
+        (after.first == before.last + 1 and words[before.last] in "([") or _abbreviates(words, after, before)
         for one in arm.phrases
         for another in other.phrases
         for before, after in ((one, another), (another, one))
     )
+
+
+def _abbreviates(words: list[str], short: Phrase, full: Phrase) -> bool:
+    initials = "".join(word[0] for word in words[full.first : full.last] if word.isalpha()).upper()
+    return short.last - short.first == 1 and len(words[short.first]) > 1 and words[short.first] in initials
 
 
 def _fill_both_roles(arms: list[TaggedArm]) -> None:
@@ -173,25 +186,32 @@ def _add_sizes(arms: list[TaggedArm], document: Document, beliefs: Floats) -> No
     def distance(arm: TaggedArm, number: Number) -> int:
         return min(max(phrase.first - number.last, number.first - phrase.last) for phrase in arm.phrases)
 
+    bracketed = {id(arm): _bracketed_sizes(arm, document.tokens) for arm in arms}
+    claimed = {number for numbers in bracketed.values() for number in numbers}
     for role in range(len(ROLES)):
         if not (own := [arm for arm in arms if arm.role == role]):
             continue
         sizes: list[list[Number]] = [[] for _ in own]
         for number in numbers_among(document.tokens, beliefs[:, role] > BELIEVED_SIZE):
+            if _is_of_a_result(document.tokens.words, number):
+                continue
             gap, nearest = min((distance(arm, number), n) for n, arm in enumerate(own))
             if len(own) == 1 or gap <= _FARTHEST_SIZE:
                 sizes[nearest].append(number)
         for arm, tagged in zip(own, sizes, strict=True):
-            numbers = _bracketed_sizes(arm, document.tokens) or tagged
-            arm.size = numbers[0] if len({number.value for number in numbers}) == 1 else None
+            numbers = bracketed[id(arm)] or [number for number in tagged if number not in claimed]
+            arm.size = numbers[0] if numbers and len({n.value for n in bracketed[id(arm)] or tagged}) == 1 else None
+
+
+def _is_of_a_result(words: list[str], number: Number) -> bool:
+    """Either number of "10/372" may count events, visits or those left at the end."""
+    return "/" in (*words[number.first - 1 : number.first], *words[number.last : number.last + 1])
 
 
 def _bracketed_sizes(arm: TaggedArm, tokens: Tokens) -> list[Number]:
-    """As in "placebo (n = 58)"."""
+    """As in "placebo (n = 58)", "placebo (5 mg, n = 58)" or "placebo (58 patients)"."""
     found = []
     for phrase in arm.phrases:
-        after = tokens.words[phrase.last : phrase.last + 5]
-        skipped = int(after[:1] in (["group"], ["arm"]))
-        if "".join(after[skipped : skipped + 3]) in ("(n=", "(N=", "[n=") and len(after) > skipped + 3:
-            found.append(number_at(tokens.words, phrase.last + skipped + 3))
+        if size := _BRACKETED.match(" ".join(tokens.words[phrase.last : phrase.last + 20])):
+            found.append(number_at(tokens.words, phrase.last + size[0].count(" ")))
     return [number for number in found if number.value]

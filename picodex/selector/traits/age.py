@@ -7,15 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from picodex.selector.candidates.document_features import DocumentFeatures
-from picodex.selector.settings import WORD_CLASSES
+from picodex.selector.settings import SENTENCE_CLASSES, WORD_CLASSES
 from picodex.selector.text.tokens import NUMERAL
-from picodex.selector.text.wordlists import AGE_GROUPS
+from picodex.selector.text.wordlists import AGE_GROUPS, NUMBERS
 
 _POPULATION, _AGE, _STATED_AGE = map(WORD_CLASSES.index, ("population", "age", "stated_age"))
+_BACKGROUND, _RESULT, _CONCLUSION = map(SENTENCE_CLASSES.index, ("background", "headed_result", "headed_conclusion"))
 _YEARS_IN = {"y": 1.0, "m": 1 / 12, "w": 7 / 365.25, "d": 1 / 365.25}
 _UNIT = r"[\s-]{0,3}(years?|yrs?|y|months?|mo|weeks?|days?)\b"
 _NUMBER = r"(?<![\d.])(\d{1,3}(?:\.\d)?)(?!\d)"
-_RANGE = re.compile(rf"{_NUMBER}(?:{_UNIT})?\s?(?:-?\s?to|and|through|-|–|—)\s?[<≤]?\s?{_NUMBER}{_UNIT}", re.I)
+_TO = r"\s?(?:-?\s?to|and|through|-|–|—)\s?(?:[<≤]|younger than|less than|under)?\s?"
+_RANGE = re.compile(rf"{_NUMBER}(?:{_UNIT})?{_TO}{_NUMBER}{_UNIT}", re.I)
+# Ages are often given without "years", where the words before them leave no doubt.
+_NO_UNIT = r"\b(?![\s-]{0,3}(?:y|mo|w|d|h)[a-z]{0,5}\b(?<!were)(?<!with)(?<!who)(?<!was)|[.,]\d|\s?[%±])"
+_BARE_RANGE = re.compile(rf"\b(?:aged|ages)(?: of| between| from)? ((\d\d?){_TO}(\d\d?)){_NO_UNIT}")
+_YOUNGER_THAN = re.compile(rf"[Cc]hildren (?:aged )?(under[ -]({'|'.join(NUMBERS)}|\d\d?)(?:[ -]years)?){_NO_UNIT}")
 _FROM = r"≥|⩾|>\s?(?:or|/)?\s?=?|over(?: the age of)?|above|older than|at least|more than|greater than"
 _UP_TO = r"≤|⩽|<\s?(?:or|/)?\s?=?|under(?: the age of)?|below|younger than|less than|up to"
 _DURATION = re.compile(rf"{_NUMBER}(?P<plus>\+)?{_UNIT}", re.I)
@@ -25,10 +31,20 @@ _BOUND = re.compile(
     re.I,
 )
 _AGE_BEFORE = re.compile(r"\b(?:age[ds]?|older|younger)\b[^.;]{0,24}$|\b(?:age[ds]?)\b[^;a-z]{0,30}range\W{1,3}$", re.I)
+_PEOPLE_BEFORE = re.compile(r"\b(?:adults|adolescents|children|infants|women|men|girls|boys) \((?:[^()]{0,20}, )?$")
 _AGE_AFTER = re.compile(r"older|younger|of age|[ -]olds?\b", re.I)
 _NOT_A_LIMIT = re.compile(
     r"gestation|postmenstrual|onset|IQR|quartile|\bCI\b|followed|follow-up|\bat\W+(?:\w+\W+)?$|\bfor\W+$", re.I
 )
+_ENROLMENT = re.compile(r"enrol|recruit|includ|random|eligib|participated|total of|\brange", re.I)
+# The children of "mothers of infants aged ...", who may or may not be those studied.
+_THEIR_CHILDREN = re.compile(
+    r"\b(?:mothers|fathers|parents|caregivers|carers|adults|women)(?: of| with|,? who ha[dv]e?) "
+    r"(?:(?:\w+ )?(?:infants|children|babies|adolescents)\b[^.;]{0,20})?$",
+    re.I,
+)
+_PARENTS = re.compile(r"\b(?:mothers|fathers|parents|caregivers|carers|maternal)\b[^.;]{0,20}$", re.I)
+_CHILDREN = re.compile(r"\b(?:infant|child|newborn|neonat|babies)", re.I)
 # What each word means in years. The age filter's groups start and end at the same ages.
 _GROUPS: dict[str, tuple[int | None, int | None]] = {
     **dict.fromkeys(("newborn", "newborns", "neonates", "infant", "infants", "babies"), (None, 2)),
@@ -55,7 +71,11 @@ class Ages(NamedTuple):
 
 def find_ages(features: DocumentFeatures) -> Ages | None:
     """The widest range that the text gives, since it may give one for each group."""
-    ranges = list(_stated_ages(features)) or list(_age_groups(features))
+    ranges = list(_stated_ages(features)) or list(_ages_without_a_unit(features.document.text))
+    ranges = [own for own in ranges if _is_of_all(features, own)]
+    if any(_is_of_relatives(features, own) for own in ranges):
+        return None
+    ranges = ranges or list(_age_groups(features))
     if not ranges:
         return None
     lows, highs = [own.low for own in ranges if own.low is not None], [own.high for own in ranges if own.high]
@@ -85,7 +105,8 @@ def _stated_ages(features: DocumentFeatures) -> Iterator[Ages]:
         if not found:
             continue
         before, read_to = text[max(start - 50, 0) : start], found.end()
-        if not (_AGE_BEFORE.search(before) or _AGE_AFTER.search(text, start, read_to + 8)):
+        is_of_people = found.re is _RANGE and found[4][0] == "y" and _PEOPLE_BEFORE.search(before)
+        if not (is_of_people or _AGE_BEFORE.search(before) or _AGE_AFTER.search(text, start, read_to + 8)):
             continue
         if _NOT_A_LIMIT.search(before[-32:]) or "gestation" in text[read_to : read_to + 20]:
             continue
@@ -97,6 +118,40 @@ def _stated_ages(features: DocumentFeatures) -> Iterator[Ages]:
             yield Ages(_years(found[3], found[5]), None, _first_word(found), found.end())
         elif found["to"] or found["younger"]:
             yield Ages(None, _years(found[3], found[5]), _first_word(found), found.end())
+
+
+def _ages_without_a_unit(text: str) -> Iterator[Ages]:
+    if "age" in text:
+        for found in _BARE_RANGE.finditer(text):
+            if int(found[2]) < int(found[3]) and not _NOT_A_LIMIT.search(
+                text[max(found.start() - 20, 0) : found.end()]
+            ):
+                yield Ages(float(found[2]), float(found[3]), *found.span(1))
+    if " under" in text:
+        for found in _YOUNGER_THAN.finditer(text):
+            yield Ages(None, float(NUMBERS.get(found[2]) or found[2]), *found.span(1))
+
+
+def _is_of_all(features: DocumentFeatures, ages: Ages) -> bool:
+    """Ages in the background are other people's, and those among the results are mostly a subgroup's."""
+    tokens = features.document.tokens
+    place = int(np.searchsorted(tokens.starts, ages.start))
+    sentence = tokens.sentence_of(place)
+    logits = features.tagged.sentences[sentence]
+    if place < tokens.title_length or max(logits[[_BACKGROUND, _RESULT, _CONCLUSION]]) <= 0:
+        return True
+    start, end = tokens.place(*tokens.sentence_bounds[sentence : sentence + 2])
+    is_range = ages.low is not None and ages.high is not None
+    is_described = is_range and logits[_RESULT] > 0 and features.beliefs[place, _POPULATION] > 0.5
+    return bool(is_described or _ENROLMENT.search(features.document.text, start, end))
+
+
+def _is_of_relatives(features: DocumentFeatures, ages: Ages) -> bool:
+    text, tokens = features.document.text, features.document.tokens
+    before = text[max(ages.start - 60, 0) : ages.start]
+    if ages.high is not None and ages.high <= 18:
+        return bool(_THEIR_CHILDREN.search(before))
+    return bool(_PARENTS.search(before) and _CHILDREN.search(" ".join(tokens.words[: tokens.title_length])))
 
 
 def _years(number: str, unit: str) -> float:

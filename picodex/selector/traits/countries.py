@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from picodex.annotations import Fact
 from picodex.selector.text.passages import Document
-from picodex.selector.traits.sentences import Abstract
+from picodex.selector.traits.sentences import Abstract, Sentence
 from picodex.vocabulary import Vocabulary
 from picodex.vocabulary.semantic_types import PLACE, has_type
 
@@ -22,7 +22,20 @@ _SETTING_BEFORE = re.compile(
     r"(?: (?:the|rural|urban|mainland|\w*(?:north|south|east|west|central)[\w-]*|(?-i:[A-Z])[\w'’ -]{2,30},))* $",
     re.I,
 )
-_LIST_GOES_ON = re.compile(r"(?:,|,? and|,? or)(?: the)? ")
+_LIST_GOES_ON = re.compile(r"(?: \([^()]{1,30}\))?(?:,|,? and|,? or)(?: the)? ")
+_NO_SETTING_BEFORE = re.compile(
+    r"\b(?:approved|licen[sc]ed|marketed|recommended|end ?point|trials|studies) in(?: the)? $"
+)
+# With a continent in the list, the countries in it are only some of those that took part.
+_CONTINENT = r"(?:(?:North|South|Latin|Central) America|Europe|Asia)\b"
+_CONTINENT_BEFORE, _CONTINENT_AFTER = (
+    re.compile(rf"{_CONTINENT}(?:,|,? and)(?: the)? $"),
+    re.compile(rf"(?:,|,? and) {_CONTINENT}"),
+)
+_OUR_OWN = re.compile(
+    r"\b(?:[Ww]e|[Tt]his|[Oo]ur|aim\w*|random\w*"
+    r"|[Tt]o (?:assess|compare|determine|evaluate|examine|investigate|test))\b"
+)
 _SETTING_AFTER = re.compile(r" (?:[a-z-]+ ){0,2}(?:hospitals?|cent(?:re|er)s?|sites|clinics|practices|schools)\b")
 _LONGER_NAME = re.compile(r" [A-Z]|[-‐/]")
 _LONGEST_LEAD = 70  # In characters.
@@ -42,13 +55,25 @@ def find_countries(abstract: Abstract, document: Document, vocabulary: Vocabular
             or (list_end and _LIST_GOES_ON.fullmatch(text, list_end, place.start))
             or _SETTING_AFTER.match(text, place.end)
         )
-        is_general = sentence.is_background or (
-            sentence.start > 0 and _GENERAL_TRUTH.search(text, sentence.start, sentence.end)
-        )
-        if is_setting and not (is_general or _LONGER_NAME.match(text, place.end)):
+        lead = max(place.start - _LONGEST_LEAD, 0), place.start
+        if not is_setting or _LONGER_NAME.match(text, place.end) or _NO_SETTING_BEFORE.search(text, *lead):
+            continue
+        if _CONTINENT_BEFORE.search(text, *lead) or _CONTINENT_AFTER.match(text, place.end):
+            return ()
+        if not _is_general(text, sentence):
             found.setdefault(place.value, place)
             list_end = place.end
     return tuple(found.values())
+
+
+def _is_general(text: str, sentence: Sentence) -> bool:
+    """Whether a sentence tells of the world and not of this study."""
+    if sentence.is_background or (sentence.start > 0 and _GENERAL_TRUTH.search(text, sentence.start, sentence.end)):
+        return True
+    under_background = text.rfind("BACKGROUND:", 0, sentence.end) + len("BACKGROUND") == text.rfind(
+        ":", 0, sentence.end
+    )
+    return under_background and "BACKGROUND:" in text and not _OUR_OWN.search(text, sentence.start, sentence.end)
 
 
 def _places(text: str, document: Document, vocabulary: Vocabulary) -> Iterator[Fact]:

@@ -19,7 +19,8 @@ _CLUSTER = re.compile(
 )
 _CROSSOVER = re.compile(
     r"\bcross[\s‐-]{0,3}over\b(?=(?:[ ,]+(?!was|to|from|of|in|at|rate)[\w-]+){0,5}?[ ,]+"
-    r"(?:trial|study|design|fashion|manner|comparison|experiment|investigation|protocol|RCT)\b)",
+    r"(?:trial|study|design|fashion|manner|comparison|experiment|investigation|protocol|RCT)\b"
+    r"| to the (?:alternat|other|opposite)\w* (?:treatment|regimen|drug|diet))",
     re.I,
 )
 _COUNT = rf"(?:\d{{1,3}}(?:[.·]\d+)?|(?<![a-z]-)(?:{'|'.join(NUMBERS)}))"

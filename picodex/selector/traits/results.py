@@ -11,7 +11,10 @@ _PRIMARY = (
     r"(?:outcome|end[ ‐-]?point)s?(?: (?:measure(?:ment)?|variable|parameter)s?)?"
 )
 _CLAUSE = r"(?:(?!,? (?:and|while|with|whereas) (?:the )?(?:key |main )?secondary|, secondary)[^;]){3,300}?"
-_CLAUSE_END = r"(?=\s?[;]|,? (?:and|while|with|whereas) (?:the )?(?:key |main )?secondary|, secondary|\s?\.?$)"
+_CLAUSE_END = (
+    r"(?=\s?[;]|,? (?:and|while|with|whereas) (?:the )?(?:key |main )?secondary|, secondary"
+    r"|, (?:compared|analy[sz]ed) (?:using|by|in)\b|\s?\.?$)"
+)
 _STATED = [
     re.compile(pattern, re.I)
     for pattern in (
@@ -31,7 +34,14 @@ _HEADING = re.compile(
     r"(?:(?:[A-Z][A-Za-z'’/&]+ ?){1,4}(?:and \w+)?: ?|(?:(?:AUTHORS' )?CONCLUSIONS?|INTERPRETATION|DISCUSSION)"
     r"(?: AND RELEVANCE)?\W+|Conclusions?\W*(?=[A-Z]))"
 )
-_ABOUT_THE_STUDY = re.compile(r"\blimitations? (?:of|include|w[ae])|\bthe first\b(?!.* that )", re.I)
+_CONCLUSIONS = re.compile(r"(?:[A-Za-z'’]+ (?:and )?)?(?:conclusions?|interpretation)(?: and \w+)?:", re.I)
+# Such a sentence means nothing without the one before it.
+_REFERS_BACK = re.compile(
+    r"They\b|This (?:effect|property|difference|association|benefit|was|is|may|might|could)\b(?! (?:the|a) )"
+)
+_ABOUT_THE_STUDY = re.compile(
+    r"\blimitations? (?:of|include|w[ae])|\bthe first\b(?! \w+ (?:hours|days|weeks|months|years)|.* that )", re.I
+)
 _OBSERVATIONAL = re.compile(r"predict|risk factor|at increased risk|multivari", re.I)
 _NOT_A_FINDING = re.compile(r"regist|NCT\d|ISRCTN|fund(?:ed|ing)|copyright|©|level of evidence", re.I)
 _NUMBER = r"[-−–+]?\d*[.·]?\d+ ?%?"
@@ -57,14 +67,16 @@ def find_primary_outcome(abstract: Abstract) -> Fact | None:
 
 def find_finding(abstract: Abstract) -> Fact | None:
     """The first sentence of the conclusions, without its heading. A record with no results has none."""
-    has_results = False
+    has_results = is_headed = False
     for sentence in abstract.sentences:
-        if sentence.is_conclusion and has_results:
+        is_headed |= bool(_CONCLUSIONS.match(abstract.text, sentence.start))
+        if (sentence.is_conclusion and has_results) or (is_headed and (has_results or sentence.is_result)):
             heading = _HEADING.match(abstract.text, sentence.start, sentence.end)
             start = heading.end() if heading else sentence.start
             if sentence.end - start > 20 and not _ABOUT_THE_STUDY.search(abstract.text, start, sentence.end):
                 is_finding = not _NOT_A_FINDING.search(abstract.text, start, sentence.end)
-                return Fact(start, sentence.end) if is_finding else None
+                stands_alone = not _REFERS_BACK.match(abstract.text, start)
+                return Fact(start, sentence.end) if is_finding and stands_alone else None
         has_results |= sentence.is_result
     return None
 
@@ -81,8 +93,8 @@ def find_effect(abstract: Abstract, primary_outcome: Fact | None) -> Fact | None
         is_main = "primary" in before.lower() or 2 * len(outcome & set(stems(words(before)))) >= len(outcome)
     else:
         is_main = "primary" in before.lower() or len(estimates) == 1
-    return (
-        Fact(first.start(), first.start() + len(first[0].rstrip()))
-        if is_main and not _OBSERVATIONAL.search(before)
-        else None
-    )
+    if not is_main or _OBSERVATIONAL.search(before):
+        return None
+    # Of "no difference in pain (RR 0.9, ...", the words from "difference" on would say the opposite.
+    bracket = re.match(r"[^\d(]* \((?=[A-Za-z][^()]*$)(?!95|CI)", first[0])
+    return Fact(first.start() + (bracket.end() if bracket else 0), first.start() + len(first[0].rstrip()))

@@ -9,16 +9,13 @@ from picodex.selector.candidates.document_features import DocumentFeatures
 from picodex.selector.tagger.arms import BELIEVED_SIZE, SIZE_CLASSES
 from picodex.selector.tagger.model import class_blend
 from picodex.selector.text.numbers import Number, numbers_among
+from picodex.selector.traits.randomised import CLUSTERS, find_number_randomised
 
 _TOTAL = class_blend({"randomised": 0.7, "enrolled": 0.15, "sample_size": 0.15})[:, 0]
 _FAINTEST, _BELIEVED = 0.05, 0.5
 _RIVAL = 0.7  # Another number with this share of the belief leaves the total in doubt.
 _ENROLLED = re.compile(
     r"(?: [a-z]+){0,2}? (?:were|had been) (?:enrolled|recruited|accrued|randomi[sz]ed|randomly assigned)\b(?! to\b)"
-)
-_CLUSTERS = re.compile(
-    r"(?: (?!in|at|from|of)[A-Za-z-]+){0,3}? "
-    r"(?:schools|practices|clinics|hospitals|cent(?:re|er)s|villages|communities|clusters|wards|eyes)\b"
 )
 _LONGEST_CLAUSE = 90
 _PER_ARM = re.compile(r"(?:[ -][\w-]+){0,4} (?:(?:in|to|for) each|each\b|per (?:group|arm))")
@@ -36,7 +33,12 @@ _OTHER_AFTER = re.compile(
 
 
 def find_sample_size(features: DocumentFeatures) -> Fact | None:
-    """The number that the tagger best believes to be the total, or else the sum of the arms. Its value is in digits."""
+    """Its value is in digits."""
+    return find_number_randomised(features.document) or _likeliest_total(features)
+
+
+def _likeliest_total(features: DocumentFeatures) -> Fact | None:
+    """The number that the tagger best believes to be the total, or else the sum of the arms."""
     text, tokens = features.document.text, features.document.tokens
     beliefs = features.beliefs @ _TOTAL
     believed, misled = [], False
@@ -44,7 +46,7 @@ def find_sample_size(features: DocumentFeatures) -> Fact | None:
         start, end = tokens.place(number.first, number.last)
         if _OTHER_BEFORE.search(text, max(start - _LONGEST_CLAUSE, 0), start) or _OTHER_AFTER.match(text, end):
             misled = True
-        elif not (_PER_ARM.match(text, end) or _CLUSTERS.match(text, end)):
+        elif not (_PER_ARM.match(text, end) or CLUSTERS.match(text, end)):
             believed.append((float(beliefs[number.first : number.last].max()), number))
     if misled:  # The tagger took a planned or screened number for the total, so the text's own word counts for more.
         numbers = numbers_among(tokens, tokens.numeric)
@@ -71,7 +73,7 @@ def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
     for sizes in by_sentence.values():
         start, end = tokens.place(sizes[0].first, sizes[-1].last)
         values = [size.value for size in sizes]
-        if len(values) > 2 and 2 * max(values) == sum(values):  # The total stands among its parts.
+        if len(values) > 2 and max(values) in (sum(values) / 2, sum(values[1:3])):  # The total stands among its parts.
             return Fact(start, end, str(max(values)))
         if len(values) == max(len(features.arms), 2) or (len(values) > 2 and max(values) < 2.2 * min(values)):
             return Fact(start, end, str(sum(values)))

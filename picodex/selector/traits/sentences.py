@@ -13,7 +13,11 @@ _BACKGROUND, _GOAL, _METHOD, _RESULT, _CONCLUSION = map(
     SENTENCE_CLASSES.index, ("background", "research_goal", "headed_method", "headed_result", "headed_conclusion")
 )
 # Other trials are spoken of in the plural, or as earlier or still needed.
-_OTHER_STUDIES = re.compile(r"\b(?:trials|studies|RCTs|previous|earlier|future|further|warrant\w*|needed)\b", re.I)
+_OTHER_STUDIES = re.compile(
+    r"\b(?:trials|studies|RCTs|future|further|warrant\w*|needed"
+    r"|(?:previous|earlier),?(?: [\w-]+,?){0,5} (?:trial|study|work|report|research|analysis))\b",
+    re.I,
+)
 
 
 class Sentence(NamedTuple):

@@ -65,3 +65,30 @@ def test_the_effect_is_the_primary_outcomes_as_written(stated):
     nausea = "Nausea was commoner with aspirin (OR 1.9; 95% CI 1.1 to 3.2)."
     assert stated("effect", methods, f"{relapse} {nausea}") == "hazard ratio 0·62, 95% CI 0·41–0·93"
     assert stated("effect", methods, f"Relapse was as common in both groups. {nausea}") is None
+
+
+@pytest.mark.parametrize(
+    ("methods", "expected"),
+    [
+        ("Patients were recruited in Peru (n = 70) and Chile (n = 50).", ["Peru", "Chile"]),
+        ("The trial ran at 30 sites in Canada, Europe, and Asia.", []),
+        ("We used the dose that is approved in Japan.", []),
+    ],
+)
+def test_countries_are_all_of_the_settings_or_none(stated, methods, expected):
+    assert stated("countries", methods) == expected
+
+
+def test_previous_treatment_is_not_a_previous_trial(stated):
+    assert stated("blinding", "The trial was double-blind, in patients with no previous treatment.") == "double-blind"
+
+
+def test_an_estimate_leaves_out_words_that_would_reverse_it(stated):
+    results = "There was no difference in pain (RR 0.98, 95% CI 0.80 to 1.20)."
+    assert stated("effect", results=results) == "RR 0.98, 95% CI 0.80 to 1.20"
+
+
+def test_the_finding_is_the_sentence_under_its_heading(annotate):
+    finding = "Aspirin relieved pain in the first two hours."
+    abstract = f"METHODS: {RANDOMISED} RESULTS: {RESULT} CONCLUSIONS: {finding} This effect may help many patients."
+    assert annotate(TITLE, abstract).facts.finding.stated_in(f"{TITLE}\n\n{abstract}") == finding

@@ -1,0 +1,46 @@
+"""Wordings that mislead about who took part, in invented abstracts. Unknown is better than wrong."""
+
+import pytest
+
+TITLE = "Aspirin for migraine: a randomised trial"
+RESULT = "Pain fell further with aspirin than with placebo (p = 0.01)."
+
+
+@pytest.mark.parametrize(
+    ("sentence", "size"),
+    [
+        ("In all, 310 patients were enrolled and 296 underwent randomisation to aspirin or placebo.", 296),
+        ("In all, 140 patients were assigned to aspirin and 138 to placebo.", 278),
+        ("Of those seen, 90 were randomly allocated to aspirin, 88 to naproxen, and 91 to placebo.", 269),
+        ("Of 520 patients with migraine, 96 were randomised to aspirin or placebo.", 96),
+        ("In all, 400 patients were randomly assigned to treatment, with 199 to aspirin and 201 to placebo.", 400),
+        ("We enrolled 80 patients. Those aged 12 to 16 were randomly assigned to aspirin or placebo.", 80),
+        ("We randomly assigned 14 clinics, with 900 patients, to aspirin or placebo.", 900),
+    ],
+)
+def test_the_number_said_to_be_randomised_outranks_any_other(annotate, sentence, size):
+    assert annotate(TITLE, f"{sentence} {RESULT}").traits.sample_size == size
+
+
+@pytest.mark.parametrize(
+    ("people", "ages"),
+    [
+        ("patients aged 16-24", (16, 24)),
+        ("children under five", (None, 5)),
+        ("adolescents (13 to 16 years)", (13, 16)),
+        ("boys aged 4 years to younger than 8 years", (4, 8)),
+        ("infants aged 6-18 months", (0.5, 1.5)),
+        ("mothers of infants aged 2 to 6 months", (None, None)),
+    ],
+)
+def test_ages_are_the_participants_own(annotate, people, ages):
+    traits = annotate(TITLE, f"We randomly assigned 120 {people} to aspirin or placebo. {RESULT}").traits
+    assert (traits.min_age, traits.max_age) == ages
+
+
+def test_the_age_of_a_subgroup_is_no_limit(annotate):
+    abstract = (
+        f"METHODS: We randomly assigned 120 patients to aspirin or placebo. RESULTS: {RESULT} "
+        "The benefit was greatest in patients younger than 40 years."
+    )
+    assert annotate(TITLE, abstract).traits.max_age is None
