@@ -42,8 +42,8 @@ LIKELY = (*SHARED, "core words", "context words")
 CANDIDATES, INDEXED_TOPICS = 200, 250
 ORDER_PENALTY, LIKELY_PENALTY = 0.001, 0.001
 LABEL_NOISE = 0.003  # A quarter of LEADS's labels are not included studies. This stops the hopeless ones from pulling.
-# A record is likely if one in 100 like it is relevant to a review that has 20 trials in the index.
-LEAST_PRECISION, TRIALS_OF_A_REVIEW = 1 / 100, 20
+# A record is likely if one in 50 like it is relevant to a review that has 20 trials in the index.
+LEAST_PRECISION, TRIALS_OF_A_REVIEW = 1 / 50, 20
 FARTHEST_SHARE = 0.05  # Of the relevant records that lack a term, this share may be too far to be likely.
 CHANCE_SHARE = 0.05  # Of all records, this share is related to a question by its vector alone.
 
@@ -55,7 +55,8 @@ class Example:
     is_review: bool
     signals: dict[str, np.ndarray]
     relevant: np.ndarray
-    may_be_likely: np.ndarray
+    lacks_a_term: np.ndarray
+    may_be_likely: np.ndarray  # It lacks a term, and no rule keeps it out.
     chance_cosines: np.ndarray
 
     def matrix(self, names: Sequence[str]) -> np.ndarray:
@@ -75,12 +76,14 @@ def example(search: Search, relevant: Collection[str], judged: Collection[str] |
         scoring = model.engine_scoring(search.clauses, {name: 1})
         scores = {match.id: match.score for match in search.snapshot.search(Terms(Key.ID, tuple(ids)), scoring)}
         signals[name] = signals.get(name, 0) + np.array([scores[record] for record in ids])
-    ruled_out = {*search.snapshot.ids(search.exact_plan), *search.ruled_out(found)}
+    exact = set(search.snapshot.ids(search.exact_plan))
+    ruled_out = exact | search.ruled_out(found)
     anyone = retrievers.index.features(range(1, retrievers.index.position, retrievers.index.position // 200))
     return Example(
         judged is None,
         signals,
         np.array([record in relevant for record in ids], bool),
+        np.array([record not in exact for record in ids], bool),
         np.array([record not in ruled_out for record in ids], bool),
         retrievers.asked.nearness(restore(anyone["codes"][:, 0])),
     )
@@ -151,7 +154,7 @@ def fit_likely(found: list[Example]) -> tuple[model.Weights, float]:
 
 def fit(found: list[Example]) -> model.Model:
     reviews = [topic for topic in found if topic.is_review]
-    lost = np.concatenate([topic.signals["nearness"][topic.relevant & topic.may_be_likely] for topic in reviews])
+    lost = np.concatenate([topic.signals["nearness"][topic.relevant & topic.lacks_a_term] for topic in reviews])
     chance = np.concatenate([topic.chance_cosines for topic in found])
     cosines = (np.quantile(lost, FARTHEST_SHARE), np.quantile(chance, 1 - CHANCE_SHARE))
     return model.Model(fit_order(found), *fit_likely(found), *(round(float(cosine), 3) for cosine in cosines))
