@@ -18,6 +18,7 @@ from picodex.schema.documents import decode_entry
 
 OWN_NOTE = "picodex decision: "
 FULL_TEXT_NOTE = "picodex stage: full-text"  # The other tools' marks are about that stage.
+LABEL_KEYS = ("asreview_label", "included", "label_included", "final_included", "decision")
 RAYYAN_WORDS = {Decision.INCLUDE: "Included", Decision.EXCLUDE: "Excluded", Decision.UNSURE: "Maybe"}
 ASREVIEW_NOTES = {Decision.INCLUDE: "ASReview_relevant", Decision.EXCLUDE: "ASReview_irrelevant"}
 
@@ -60,6 +61,7 @@ def with_decisions(row: Row, standing: Standing | None, stage: Stage | None) -> 
     # The index may have been made from such a tool's file, whose marks are out of date.
     parts = (part.strip() for note in row.record.notes for part in note.split(" | "))
     notes = [part for part in parts if not _EARLIER_MARK.match(part)]
+    extra = {key: value for key, value in row.record.extra.items() if key not in LABEL_KEYS}
     result = standing.result(stage) if standing else Result.UNDECIDED
     label = {Result.INCLUDED: Decision.INCLUDE, Result.EXCLUDED: Decision.EXCLUDE}.get(result)
     votes, reason = [], ""
@@ -84,7 +86,7 @@ def with_decisions(row: Row, standing: Standing | None, stage: Stage | None) -> 
         "decided": votes[-1].time if votes else "",
         "asreview_label": None if label is None else int(label is Decision.INCLUDE),
     }
-    return replace(row, record=replace(row.record, notes=tuple(notes)), columns={**row.columns, **columns})
+    return replace(row, record=replace(row.record, notes=tuple(notes), extra=extra), columns={**row.columns, **columns})
 
 
 def rayyan_name(reviewer: str) -> str:

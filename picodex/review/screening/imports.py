@@ -18,6 +18,7 @@ from picodex.review.deliveries import other_ids
 from picodex.review.screening.exports import (
     ASREVIEW_NOTES,
     FULL_TEXT_NOTE,
+    LABEL_KEYS,
     OWN_NOTE,
     RAYYAN_WORDS,
     NotedVote,
@@ -31,7 +32,6 @@ _OWN = re.compile(rf"{OWN_NOTE}([^|]*)")
 _RAYYAN = re.compile(r"RAYYAN-INCLUSION:\s*(\{[^|]*\})?")
 _RAYYAN_VOTE = re.compile(r'"((?:[^"\\]|\\.){0,200})"\s*(?:=>|:)\s*"(\w+)"')
 _REASON = re.compile(r"RAYYAN-EXCLUSION-REASONS:([^|]*)|Exclusion reason:([^;|]*)")
-_LABEL_KEYS = ("asreview_label", "included", "label_included", "final_included", "decision")
 _LABELS = {
     **dict.fromkeys(("1", "yes", "y", "true", "include", "included", "relevant"), Decision.INCLUDE),
     **dict.fromkeys(("0", "no", "n", "false", "exclude", "excluded", "irrelevant"), Decision.EXCLUDE),
@@ -199,7 +199,7 @@ def _rayyan_decisions(notes: str) -> list[tuple[str, Decision]]:
 def _labels(found: Found, notes: str) -> list[Decision]:
     """The first column that has a value must hold a decision. The others may be the user's own."""
     extra = found.record.extra
-    labels = found.labels or [str(extra[key]) for key in _LABEL_KEYS if extra.get(key) is not None]
+    labels = found.labels or [str(extra[key]) for key in LABEL_KEYS if extra.get(key) is not None]
     words = [label.lower().removesuffix(".0") for label in labels]
     if words and words[0] not in _LABELS:
         raise UsageError(f"{labels[0][:40]!r} is not a decision")

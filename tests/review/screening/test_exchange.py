@@ -211,3 +211,11 @@ def test_a_full_text_decision_that_is_changed_in_a_spreadsheet_comes_back_at_tha
     file.write_text(file.read_text("utf-8").replace('"excluded"', '"included"', 1), "utf-8")
     assert shelf.review.import_decisions(file).added == 1
     assert shelf.results(stage="full-text") == {"a": "conflict", "b": "excluded"}
+
+
+def test_a_label_that_came_with_the_record_is_not_taken_for_a_later_decision(tmp_path):
+    labelled = replace(trial("a"), record=replace(trial("a").record, extra={"included": 1}))
+    review = Shelf(tmp_path / "index", tmp_path, [labelled]).review
+    review.decide("a", "exclude")
+    write(review.rows(), "jsonl", tmp_path / "out.jsonl")
+    assert review.import_decisions(tmp_path / "out.jsonl").added == 0
