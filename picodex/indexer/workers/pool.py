@@ -30,7 +30,15 @@ _JOB_CHARACTERS = {"cpu": 80_000, "cuda": 600_000}
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
 # glibc would hand each batch's arrays back to the system and fault them in again, which costs a twentieth of the time.
 # Its caches of small blocks would pin the scraps between torch's aligned arrays, which wastes 20 MB.
-_MALLOC = {"mmap_threshold": 32 << 20, "trim_threshold": 64 << 20, "tcache_count": 0, "mxfast": 0}
+# Huge pages save another thirtieth, but it asks for them only when its heap grows by megabytes at a time.
+_MALLOC = {
+    "mmap_threshold": 32 << 20,
+    "trim_threshold": 64 << 20,
+    "tcache_count": 0,
+    "mxfast": 0,
+    "hugetlb": 1,
+    "top_pad": 4 << 20,
+}
 _KEEP_MEMORY = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items())}
 
 _decode_reply = msgspec.msgpack.Decoder(Reply).decode
