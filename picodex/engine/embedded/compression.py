@@ -5,7 +5,8 @@ from functools import cached_property
 
 import zstandard
 
-_ENTRY_LEVEL, _METADATA_LEVEL = 9, 1  # Metadata may be tens of megabytes.
+_ENTRY_LEVEL = 5  # Level 9 takes three times as long, for an index that is 3% smaller.
+_METADATA_LEVEL = 1  # Metadata may be tens of megabytes.
 
 
 class Compression(threading.local):
