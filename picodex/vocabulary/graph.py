@@ -28,6 +28,10 @@ class Graph:
         self._classes = storage.Lists(folder, "classes")
         self._members = storage.Lists(folder, "members")
         self._category = storage.Lists(folder, "category")
+        # A trie is several times slower than a dictionary, and one walk asks for the same concepts again and again.
+        self._cached_row = lru_cache(_CACHED_CONCEPTS)(self._row)
+        self.id_at = lru_cache(_CACHED_CONCEPTS)(self._id_at)
+        self._cached_children = lru_cache(_CACHED_CONCEPTS)(self._children)
         self._cached_covering = lru_cache(_CACHED_CONCEPTS)(self._covering)
         self._cached_lineage = lru_cache(_CACHED_CONCEPTS)(self._lineage)
         self._cached_categories = lru_cache(_CACHED_CONCEPTS)(self._categories)
@@ -40,7 +44,7 @@ class Graph:
         return map(self.id_at, range(len(self)))
 
     def __contains__(self, concept: str) -> bool:
-        return concept.isascii() and concept in self._ids
+        return self._cached_row(concept) is not None
 
     def current(self, concept: str) -> str | None:
         """The id that a concept has in this vocabulary, if it has one."""
@@ -52,15 +56,20 @@ class Graph:
 
     def row(self, concept: str) -> int:
         """The concept's place in the order of iteration."""
-        if concept not in self:
+        if (row := self._cached_row(concept)) is None:
             raise NotFoundError(f"{concept} is not a concept of {self._manifest.name}.")
-        return self._id_rows[int(self._ids[concept])]
+        return row
 
-    def id_at(self, row: int) -> str:
+    def _row(self, concept: str) -> int | None:
+        number = self._ids.get(concept) if concept.isascii() else None
+        return None if number is None else self._id_rows[number]
+
+    def _id_at(self, row: int) -> str:
         return intern(self._ids.restore_key(self._row_ids[row]))  # So that the caches share one string.
 
     def _linked(self, links: storage.Lists, concept: str) -> tuple[str, ...]:
-        return tuple(map(self.id_at, links[self.row(concept)])) if concept in self else ()
+        row = self._cached_row(concept)
+        return () if row is None else tuple(map(self.id_at, links[row]))
 
     def _owners(self, tree_numbers: Iterable[str]) -> list[str]:
         rows = {self._tree_rows[self._trees[number]] for number in tree_numbers if number in self._trees}
@@ -91,6 +100,9 @@ class Graph:
 
     def children(self, concept: str) -> tuple[str, ...]:
         """One step down in each tree, then the supplementary records that are mapped here."""
+        return self._cached_children(concept)
+
+    def _children(self, concept: str) -> tuple[str, ...]:
         own = self.tree_numbers(concept)
         in_trees = self._owners(number for number in self._numbers_below(concept) if number.rpartition(".")[0] in own)
         return (*in_trees, *self._linked(self._mapped, concept))
