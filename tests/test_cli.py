@@ -177,9 +177,12 @@ def test_a_refresh_takes_no_files(desk):
         invoke("index", "trials.jsonl", "--refresh")
 
 
-def test_sync_takes_a_mirror_from_the_environment_and_warns_before_a_whole_service(tmp_path, monkeypatch):
+def test_sync_takes_a_mirror_from_the_environment_and_goes_on_with_a_whole_service(tmp_path, monkeypatch):
+    sync = ("sync", "ctgov", "--quiet", "--index", tmp_path / "new")
     with serving() as services:
         monkeypatch.setenv("PICODEX_CTGOV_URL", services.url)
-        first, second = (invoke("sync", "ctgov", "--quiet", "--index", tmp_path / "new") for _ in range(2))
-    assert services.asked("/studies")
-    assert ("all of ClinicalTrials.gov is fetched" in first.stderr, second.stderr) == (True, "")
+        services.studies = {"NCT00000001": ("An invented asthma study", "2020-01-01")}
+        invoke(*sync, "--everything")
+        at_first = len(services.asked("/studies"))
+        assert invoke(*sync).stderr == ""
+    assert 0 < at_first < len(services.asked("/studies"))
