@@ -108,9 +108,8 @@ def _stated(record: Record, annotation: Annotation) -> Iterator[tuple[str, str, 
     }
     yield from ((column, fact.stated_in(text), _places(fact)) for column, fact in single.items() if fact)
     for role in ArmRole:
-        arms = annotation.arms_in(role)
-        named = (text[arm.start : arm.end] + (f" (n = {arm.size})" if arm.size else "") for arm in arms)
-        yield role.capitalize(), "; ".join(named), [(arm.start, arm.end) for arm in arms]
+        places = [(arm.start, arm.end) for arm in annotation.arms_in(role)]
+        yield role.capitalize(), annotation.arms_named(role, text), places
     for column, facet in zip(("Population", "Intervention", "Outcomes"), Facet, strict=True):
         concepts = annotation.concepts[facet][:_MOST_CONCEPTS]
         yield column, "; ".join(one.name for one in concepts), [span for one in concepts for span in one.spans[:1]]

@@ -32,6 +32,8 @@ def number_at(words: list[str], place: int) -> Number:
         return 0 <= at < len(words) and words[at].lower() in NUMBERS
 
     def joins(at: int) -> bool:
+        if any(words[max(start, 0) : start + 3] == ["-", "and", "-"] for start in range(at - 2, at + 1)):
+            return "hundred" in [word.lower() for word in words[max(at - 3, 0) : at]]
         if not (is_part(at - 1) and is_part(at + 1)):
             return False
         return words[at] in "-‐" or (words[at] == "and" and NUMBERS[words[at - 1].lower()] >= 100)

@@ -12,10 +12,13 @@ from picodex.selector.text.numbers import Number, numbers_among
 from picodex.selector.traits.randomised import CLUSTERS, find_number_randomised
 
 _TOTAL = class_blend({"randomised": 0.7, "enrolled": 0.15, "sample_size": 0.15})[:, 0]
-_FAINTEST, _BELIEVED = 0.05, 0.5
+_FAINTEST, _BELIEVED = 0.05, 0.6
 _RIVAL = 0.7  # Another number with this share of the belief leaves the total in doubt.
+_SURE, _RIVAL_OF_THE_SURE = 0.92, 0.9  # Beside a sure total, a smaller number is mostly those who finished.
+_FRACTION_BEFORE = re.compile(r"(?:\d/|\d (?:out )?of (?:the )?)$")
+_PART_BEFORE, _PART_AFTER = re.compile(r"(?:[/≥≤<>]|\b\d{1,3} and )$"), re.compile(r" and \d+ (?!were)[a-z]")
 _ENROLLED = re.compile(
-    r"(?: [a-z]+){0,2}? (?:were|had been) (?:enrolled|recruited|accrued|randomi[sz]ed|randomly assigned)\b(?! to\b)"
+    r"(?: (?!and )[a-z]+){0,2}? (?:were|had been) (?:enrolled|recruited|accrued|randomi[sz]ed|randomly assigned)\b(?! to\b)"
 )
 _LONGEST_CLAUSE = 90
 _PER_ARM = re.compile(r"(?:[ -][\w-]+){0,4} (?:(?:in|to|for) each|each\b|per (?:group|arm))")
@@ -46,7 +49,7 @@ def _likeliest_total(features: DocumentFeatures) -> Fact | None:
         start, end = tokens.place(number.first, number.last)
         if _OTHER_BEFORE.search(text, max(start - _LONGEST_CLAUSE, 0), start) or _OTHER_AFTER.match(text, end):
             misled = True
-        elif not (_PER_ARM.match(text, end) or CLUSTERS.match(text, end)):
+        elif not (_PER_ARM.match(text, end) or CLUSTERS.match(text, end) or _is_a_part(text, start, end)):
             believed.append((float(beliefs[number.first : number.last].max()), number))
     if misled:  # The tagger took a planned or screened number for the total, so the text's own word counts for more.
         numbers = numbers_among(tokens, tokens.numeric)
@@ -56,11 +59,23 @@ def _likeliest_total(features: DocumentFeatures) -> Fact | None:
     if not total or belief < _BELIEVED:
         return of_arms
     stated = Fact(*tokens.place(total.first, total.last), str(total.value))
-    if of_arms and int(of_arms.value) >= total.value:
-        is_an_arm = of_arms.start <= stated.start < of_arms.end
-        return stated if of_arms.value == stated.value else of_arms if is_an_arm else None
-    in_doubt = any(number.value != total.value and other > _RIVAL * belief for other, number in believed)
-    return None if in_doubt else stated
+    if of_arms and of_arms.value == stated.value:
+        return stated
+    if of_arms and int(of_arms.value) > total.value:
+        if of_arms.start <= stated.start < of_arms.end:  # The tagger took an arm's size for the total.
+            return of_arms
+        if belief < _SURE:
+            return None
+    for other, number in believed:
+        share = _RIVAL_OF_THE_SURE if belief >= _SURE and number.value < total.value else _RIVAL
+        if number.value != total.value and other > share * belief:
+            return None
+    return stated
+
+
+def _is_a_part(text: str, start: int, end: int) -> bool:
+    """Of a fraction, a cut-off or a pair such as "821 and 835 patients"."""
+    return bool(_PART_BEFORE.search(text, max(start - 8, 0), start) or _PART_AFTER.match(text, end))
 
 
 def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
@@ -73,6 +88,8 @@ def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
     for sizes in by_sentence.values():
         start, end = tokens.place(sizes[0].first, sizes[-1].last)
         values = [size.value for size in sizes]
+        if _FRACTION_BEFORE.search(text, max(start - 15, 0), start):  # A result counts only those analysed.
+            return None
         if len(values) > 2 and max(values) in (sum(values) / 2, sum(values[1:3])):  # The total stands among its parts.
             return Fact(start, end, str(max(values)))
         if len(values) == max(len(features.arms), 2) or (len(values) > 2 and max(values) < 2.2 * min(values)):

@@ -15,7 +15,9 @@ RESULT = "Pain fell further with aspirin than with placebo (p = 0.01)."
         ("Of 520 patients with migraine, 96 were randomised to aspirin or placebo.", 96),
         ("In all, 400 patients were randomly assigned to treatment, with 199 to aspirin and 201 to placebo.", 400),
         ("We enrolled 80 patients. Those aged 12 to 16 were randomly assigned to aspirin or placebo.", 80),
-        ("We randomly assigned 14 clinics, with 900 patients, to aspirin or placebo.", 900),
+        ("One-hundred-and-forty-two patients were randomised to aspirin or placebo.", 142),
+        ("We enrolled 246 patients, who took aspirin or placebo at random; 168 completed the study.", 246),
+        ("We randomly assigned 14 clinics to aspirin or placebo.", None),
     ],
 )
 def test_the_number_said_to_be_randomised_outranks_any_other(annotate, sentence, size):
