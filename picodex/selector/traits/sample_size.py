@@ -18,7 +18,8 @@ _SURE, _RIVAL_OF_THE_SURE = 0.92, 0.9  # Beside a sure total, a smaller number i
 _FRACTION_BEFORE = re.compile(r"(?:\d/|\d (?:out )?of (?:the )?)$")
 _PART_BEFORE, _PART_AFTER = re.compile(r"(?:[/≥≤<>]|\b\d{1,3} and )$"), re.compile(r" and \d+ (?!were)[a-z]")
 _ENROLLED = re.compile(
-    r"(?: (?!and )[a-z]+){0,2}? (?:were|had been) (?:enrolled|recruited|accrued|randomi[sz]ed|randomly assigned)\b(?! to\b)"
+    r"(?: (?!and )[a-z]+){0,2}? (?:were|had been) "
+    r"(?:enrolled|recruited|accrued|randomi[sz]ed|randomly assigned)\b(?! to\b)"
 )
 _LONGEST_CLAUSE = 90
 _PER_ARM = re.compile(r"(?:[ -][\w-]+){0,4} (?:(?:in|to|for) each|each\b|per (?:group|arm))")
