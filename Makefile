@@ -12,7 +12,7 @@ demo: $(VENV)/installed
 	$(BIN)/picodex search -p "high blood pressure" -i "beta blockers" -o "heart rate" --limit 5 --index demo-index
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest $(PYTEST_OPTIONS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_OPTIONS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -89,7 +89,7 @@ def test_a_fault_in_a_table_names_its_line_and_row():
         ("heart.ti.\nfrom 1 keep 1-3, 7", "apart attack"),
         ("heart.ti.\nlimit 1 to full text\n1 not 2", "apart attack"),
         ("(night OR coronary OR Status Asthmaticus[mh])[ti]", "attack infarct status"),
-        ("NOT heart[ti]", " ".join(EVERY - {"apart", "attack"})),
+        ("NOT heart[ti]", " ".join(sorted(EVERY - {"apart", "attack"}))),
         ("night[ti] AND free full text[sb] AND ffrft[Filter]", "attack"),
         ("pubstatusaheadofprint", "fresh"),
         ('asthma[ti] AND "last 2 years"[dp]', "fresh"),
