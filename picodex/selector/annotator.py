@@ -16,7 +16,7 @@ from picodex.selector.candidates.document_features import document_features
 from picodex.selector.candidates.memory import Memory
 from picodex.selector.candidates.registrations import registered_concepts
 from picodex.selector.candidates.union import Generators
-from picodex.selector.devices import resolve_device
+from picodex.selector.devices import prefers_bfloat16, resolve_device
 from picodex.selector.selection.concepts import MOST_SPANS, Concepts, arm_of, best_first, select
 from picodex.selector.selection.ensemble import Ensemble
 from picodex.selector.selection.triplets import registered_triplets, scored_triplets
@@ -58,6 +58,8 @@ class Annotator:
         if threads:
             torch.set_num_threads(threads)
         tagger, table = Tagger.load(folder).to(place), ConceptTable(vocabulary or Vocabulary.bundled(), place.type)
+        if prefers_bfloat16(place):
+            tagger.encoder.filter_words_in_bfloat16()
         ensemble = Ensemble.load(folder, tagger.settings.width, table)
         ensemble.selector.to(place)
         return cls(tagger, Memory.load(folder), ensemble, table)

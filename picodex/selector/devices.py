@@ -1,4 +1,6 @@
-"""Where the models run."""
+"""Where the models run, and in what precision."""
+
+import os
 
 import torch
 
@@ -17,3 +19,10 @@ def resolve_device(name: str) -> torch.device:
             cause = f"no GPU is visible, or its driver is too old for CUDA {torch.version.cuda}"
         raise UsageError(f"The cuda device was asked for, but {cause}; use --device cpu or auto.")
     return torch.device("cpu")
+
+
+def prefers_bfloat16(device: torch.device) -> bool:
+    """A CPU that has to emulate bfloat16 is slower with it. A GPU has its own way to half precision."""
+    if device.type != "cpu" or os.environ.get("PICODEX_FULL_PRECISION"):
+        return False
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

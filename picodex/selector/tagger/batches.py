@@ -13,6 +13,8 @@ from picodex.selector.text.segments import Segments
 from picodex.selector.text.tokens import Integers
 
 LOWER_DILATIONS, SENTENCE_DILATIONS, UPPER_DILATIONS = (1, 2, 4), (1, 2), (6, 1)
+# For bfloat16, torch compiles and keeps a megabyte of code for each number of rows that it meets.
+_TOKEN_WINDOWS_STEP = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,14 +53,20 @@ class Batch:
             tensor(sentences.sizes),
             tensor(outlines.owners),
             tensor(outlines.sizes),
-            {dilation: tensor(_windows(tokens, dilation)) for dilation in {*LOWER_DILATIONS, *UPPER_DILATIONS}},
+            {
+                dilation: tensor(_windows(tokens, dilation, _TOKEN_WINDOWS_STEP))
+                for dilation in {*LOWER_DILATIONS, *UPPER_DILATIONS}
+            },
             {dilation: tensor(_windows(outlines, dilation)) for dilation in SENTENCE_DILATIONS},
         )
 
 
-def _windows(passages: Segments, dilation: int) -> Integers:
-    """The row before, at and after each row. Beyond its own passage lies a row past the last, which holds zeros."""
+def _windows(passages: Segments, dilation: int, step: int = 1) -> Integers:
+    """The row before, at and after each row. Beyond its own passage lies a row past the last, which holds zeros.
+
+    Windows of zeros make up the number to a multiple of `step`.
+    """
     rows = np.arange(passages.bounds[-1])
     before = np.where(passages.places >= dilation, rows - dilation, len(rows))
     after = np.where(passages.places + dilation < passages.spread(passages.sizes), rows + dilation, len(rows))
-    return np.stack([before, rows, after], 1).ravel()
+    return np.append(np.stack([before, rows, after], 1), np.full(3 * (-len(rows) % step), len(rows)))

@@ -59,8 +59,10 @@ class Convolutions(nn.Module):
 
     def forward(self, states: Tensor, windows: dict[int, Tensor]) -> Tensor:
         for dilation, filters in zip(self.dilations, self.filters, strict=True):
-            inputs = functional.pad(_normalised(states), (0, 0, 0, 1)).index_select(0, windows[dilation])
-            states = states + dropout(filters(inputs.view(len(states), -1)).relu_(), self.dropout, self.training)
+            inputs = _normalised(states).to(filters.weight.dtype)
+            inputs = functional.pad(inputs, (0, 0, 0, 1)).index_select(0, windows[dilation])
+            found = filters(inputs.view(-1, filters.in_features))[: len(states)]
+            states = states + dropout(found.relu_(), self.dropout, self.training)
         return _normalised(states)
 
 
@@ -78,6 +80,11 @@ class Encoder(nn.Module):
         self.upper = Convolutions(width, UPPER_DILATIONS, dropout)
         self.sentence = nn.Linear(2 * width, width)
         self.passage = nn.Linear(2 * width, width)
+
+    def filter_words_in_bfloat16(self) -> None:
+        """These filters are most of the arithmetic. The states that they add to keep their full precision."""
+        self.lower.bfloat16()
+        self.upper.bfloat16()
 
     def forward(self, batch: Batch) -> States:
         def by_sentence(states: Tensor) -> Tensor:
