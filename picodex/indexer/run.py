@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 from more_itertools import chunked
@@ -28,9 +27,6 @@ from picodex.indexer.workers.pool import Pool
 from picodex.indexer.workers.worker import Brief
 from picodex.records import Record
 from picodex.schema.catalogue import describe, read_manifest
-
-if TYPE_CHECKING:
-    pass
 
 BATCH = 256
 _BATCH_CHARACTERS = 2_000_000

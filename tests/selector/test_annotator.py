@@ -15,7 +15,7 @@ from picodex.annotations import Design, Facet, Sex, Traits
 from picodex.errors import PicodexError, UsageError
 from picodex.records import Kind, Record, Registration
 from picodex.selector import Annotator, model_fingerprint
-from picodex.selector.devices import resolve_device
+from picodex.selector.devices import prefers_bfloat16, resolve_device
 from picodex.selector.settings import SENTENCE_LABELS, SPAN_LABELS
 from picodex.selector.storage import BUNDLED
 
@@ -32,7 +32,7 @@ def marked(record, marks, label):
     return " | ".join(record.text[mark.start : mark.end] for mark in found)
 
 
-def assert_alike(one, other):
+def assert_alike(one, other, within=2e-3):
     """Equal but for float rounding, which depends on the batch."""
     assert (one.spans, one.sentences, one.traits, one.mentions) == (
         other.spans,
@@ -40,15 +40,23 @@ def assert_alike(one, other):
         other.traits,
         other.mentions,
     )
-    assert one.trial_probability == pytest.approx(other.trial_probability, abs=2e-4)
+    assert one.trial_probability == pytest.approx(other.trial_probability, abs=within / 10)
     for facet in Facet:
         scores = [{concept.id: concept.score for concept in found.concepts[facet]} for found in (one, other)]
-        assert scores[0] == pytest.approx(scores[1], abs=2e-3)
+        assert scores[0] == pytest.approx(scores[1], abs=within)
 
 
 @pytest.fixture(scope="module")
 def found(annotator, trial):
     return annotator.annotate([trial])[0]
+
+
+@pytest.mark.skipif(not prefers_bfloat16(torch.device("cpu")), reason="This CPU has no bfloat16.")
+def test_bfloat16_finds_what_full_precision_does(found, trial, monkeypatch):
+    monkeypatch.setenv("PICODEX_FULL_PRECISION", "1")
+    exact = Annotator.load()
+    assert {weight.dtype for weight in exact.tagger.parameters()} == {torch.float32}
+    assert_alike(found, exact.annotate([trial])[0], within=0.01)
 
 
 def test_concepts_take_their_roles(found):
