@@ -7,6 +7,7 @@ from statistics import median, quantiles
 from string import Template
 
 from benchmarks.performance import plot
+from benchmarks.performance.reading import PAGE_SEARCH, SCREENING
 
 SIZES = {"thousand": "1,000", "pool": "the pool", "large": "the million"}
 INTERFACES = ("Python", "HTTP", "CLI")
@@ -60,12 +61,16 @@ def targets(results):
     def within(what, seconds, limit):
         return what, f"{limit:g} s", duration(seconds), seconds <= limit
 
+    def screening(place):
+        return median(results[f"screening {place}"][SCREENING]["Python"])
+
     def times(what, ratio, least):
         return what, f"{least} times", f"{ratio:.1f} times", ratio >= least
 
     rows = [
         ("Disk for the pool, beside a bare text index", "3 times", f"{size:.1f} times", size <= 3),
         times("Indexing, beside embedding alone", indexing["ours"] / indexing["theirs"], 17),
+        ("The same in full precision", "None", f"{indexing['in full precision'] / indexing['theirs']:.1f} times", True),
         times("Searching the pool, beside a BM25 and FAISS hybrid", searching["theirs"] / searching["ours"], 4),
         within("Searching the pool from a cold start, median", median(results["read folder pool"][SEARCH]["CLI"]), 0.6),
         within("Searching the million, warm, 95%", p95(large[SEARCH]["Python"]), 0.08),
@@ -85,6 +90,9 @@ def targets(results):
             for e in exports
         ),
         within("`duplicates review` on the million", median(large["`duplicates review`"]["CLI"]), 5),
+        within("The next records to screen in the pool, median", screening("folder pool"), 0.3),
+        within("The next records to screen in the million, median", screening("folder large"), 1),
+        within("The page's searches with eight clients, 95%", p95(results["busy server"][PAGE_SEARCH]), 0.15),
         within("`--help`", median(results["without an index"]["`--help`"]["CLI"]), 0.3),
         within("`status` on the million", median(large["`status`"]["CLI"]), 0.3),
     ]
@@ -92,6 +100,7 @@ def targets(results):
         rows.append(within("`status` on a server", median(on_server["`status`"]["CLI"]), 0.3))
         checking = median(on_server["`strategy check`"]["Python"])
         rows.append(within("`strategy check` of the pool on a server, median", checking, 0.7))
+        rows.append(within("The next records to screen in the pool on a server, median", screening("server pool"), 0.3))
     marked = ((what, target, got if met else f"**{got}: missed**") for what, target, got, met in rows)
     return table(("What", "Target", "Measured"), marked)
 

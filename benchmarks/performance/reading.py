@@ -16,7 +16,9 @@ from picodex.engine.plan import Terms
 
 POSTED = ("/strategy/run", "/strategy/check", "/strategy/export", "/strategy/translate", "/annotate")
 CLIENTS, BUSY_SECONDS = 8, 20
-SCREENING_TURNS = 20
+DECISIONS, SCREENING_TURNS = 2000, 10
+SCREENING = "`screen next`, 10 records"
+PAGE_SEARCH = "Search, as the page asks"
 AS_THE_PAGE = {"explain": "true", "partial": "false", "limit": "10"}
 
 
@@ -88,7 +90,7 @@ def saved_searches(location, inputs):
 
 
 def screening(location, inputs):
-    """Seconds for the next ten records of one review. Before each turn ten more are decided, the first as included."""
+    """Seconds for the next ten records of a review that is well under way. Before each turn ten more are decided."""
     seconds = {"Python": [], "HTTP": [], "CLI": []}
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -99,6 +101,9 @@ def screening(location, inputs):
         saved = picodex.SavedSearches(Path(folder))
         saved.add("review", picodex.Question(**inputs.questions[0]))
         with saved.screening("review", index) as review:
+            ids = [hit.id for hit in review.next(min(DECISIONS, picodex.status(location).records // 2))]
+            review.decide(included := ids[:450:3], "include")
+            review.decide([other for other in ids if other not in included], "exclude")
             ask(client, "/reviews/review/next", {})
             hits = review.next(10)
             for _ in range(SCREENING_TURNS):
@@ -109,7 +114,7 @@ def screening(location, inputs):
                 seconds["HTTP"].append(timed(ask, client, "/reviews/review/next", {}))
                 command = ["screen", "next", "review", "--limit", 10, "--folder", folder, "--index", location]
                 seconds["CLI"].append(run(*command)["seconds"])
-    return {"`screen next`, 10 records": seconds}
+    return {SCREENING: seconds}
 
 
 def busy_server(location, inputs):
@@ -126,7 +131,7 @@ def busy_server(location, inputs):
     words = [max(question["intervention"].split(), key=len) for question in inputs.questions]
     keys = cycle([("/complete", {"prefix": word[:n]}) for word in words for n in range(2, len(word))])
     found = {}
-    for name, extra in (("Search, with the API's defaults", {}), ("Search, as the page asks", AS_THE_PAGE)):
+    for name, extra in (("Search, with the API's defaults", {}), (PAGE_SEARCH, AS_THE_PAGE)):
         searches = cycle([("/search", question | extra) for question in inputs.questions])
         with serving(location) as address, ThreadPoolExecutor(CLIENTS + 1) as clients:
             typing = clients.submit(keep_asking, address, keys, 0.1)

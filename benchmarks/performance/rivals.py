@@ -1,9 +1,11 @@
 """picodex beside what a user would otherwise assemble: BM25, all-MiniLM-L6-v2 and FAISS."""
 
+import os
 import statistics
 import tempfile
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import tantivy
@@ -28,9 +30,13 @@ def indexing(inputs):
     texts = list(map(prose, records[::20]))
     model.encode(texts[:16])
     theirs = len(texts) / timed(model.encode, texts)
-    with tempfile.TemporaryDirectory() as folder:
-        ours = len(records) / run("index", inputs.written("full.jsonl", lambda: records), "--index", folder)["seconds"]
-    return {"ours": ours, "theirs": theirs}
+    file = inputs.written("full.jsonl", lambda: records)
+
+    def ours(**environment):
+        with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, environment):
+            return len(records) / run("index", file, "--index", folder)["seconds"]
+
+    return {"ours": ours(), "in full precision": ours(PICODEX_FULL_PRECISION="1"), "theirs": theirs}
 
 
 def size(inputs):
