@@ -89,14 +89,16 @@ def example(search: Search, relevant: Collection[str], judged: Collection[str] |
     )
 
 
-def examples(index: str, retrieval: Path) -> list[Example]:
+def examples(index: str, retrieval: Path, *, subjects: bool = False) -> list[Example]:
+    """Likely matches are chosen by a question's subject alone, so they are fitted on the `subjects`."""
     judged = ir_measures.read_trec_qrels(str(retrieval / "leads-pico/train.qrels"))
     relevant = map_reduce(judged, lambda qrel: qrel.query_id, lambda qrel: qrel.doc_id)
     with picodex.open_index(index) as opened, opened.view() as view:
         reviews = read_topics(retrieval / "leads-pico/train.jsonl")
         indexed, records = indexed_topics(retrieval / "pubmed-pool/docs.jsonl.gz", view.vocabulary, INDEXED_TOPICS)
+        searches = ((view.search(question), relevant[topic]) for topic, question in reviews.items())
         return [
-            *(example(view.search(question), relevant[topic]) for topic, question in reviews.items()),
+            *(example(search.subject if subjects else search, own) for search, own in searches),
             *(example(view.search(question), own, records) for question, own in indexed),
         ]
 
@@ -152,12 +154,12 @@ def fit_likely(found: list[Example]) -> tuple[model.Weights, float]:
     return rounded(LIKELY, np.array(weights)), round(float(least), 3)
 
 
-def fit(found: list[Example]) -> model.Model:
-    reviews = [topic for topic in found if topic.is_review]
+def fit(found: list[Example], subjects: list[Example]) -> model.Model:
+    reviews = [topic for topic in subjects if topic.is_review]
     lost = np.concatenate([topic.signals["nearness"][topic.relevant & topic.lacks_a_term] for topic in reviews])
     chance = np.concatenate([topic.chance_cosines for topic in found])
     cosines = (np.quantile(lost, FARTHEST_SHARE), np.quantile(chance, 1 - CHANCE_SHARE))
-    return model.Model(fit_order(found), *fit_likely(found), *(round(float(cosine), 3) for cosine in cosines))
+    return model.Model(fit_order(found), *fit_likely(subjects), *(round(float(cosine), 3) for cosine in cosines))
 
 
 def main() -> None:
@@ -166,7 +168,8 @@ def main() -> None:
     data = os.environ.get("PICODEX_DATA")
     parser.add_argument("--data", type=Path, default=data, required=not data, help="the folder of public corpora")
     arguments = parser.parse_args()
-    fitted = fit(examples(arguments.index, arguments.data / "retrieval"))
+    index, retrieval = arguments.index, arguments.data / "retrieval"
+    fitted = fit(examples(index, retrieval), examples(index, retrieval, subjects=True))
     text = msgspec.json.format(msgspec.json.encode(fitted), indent=1).decode() + "\n"
     (Path(picodex.__file__).parent / "data" / "ranking.json").write_text(text)
     print(text)

@@ -15,13 +15,13 @@ from picodex.query import compile
 from picodex.query.context import SearchContext
 from picodex.query.expansion import expand, opposites
 from picodex.query.hits import Hit, MatchKind
-from picodex.query.question import Question, Sort, Trait
+from picodex.query.question import Question, Slot, Sort, Trait
 from picodex.query.ranking import model
 from picodex.query.ranking.signals import Clauses, QuestionVectors, engine_signals
 from picodex.query.retrieval.fusion import Candidates, Fusion
 from picodex.query.retrieval.likely import Naming, candidates, choose, naming, unfit
 from picodex.query.retrieval.retrievers import Retrievers
-from picodex.query.terms import Term, Use
+from picodex.query.terms import Term, Understanding, Use
 from picodex.schema.documents import decode_entry
 
 _BATCH, _BATCH_BYTES = 4000, 16_000_000
@@ -34,9 +34,11 @@ _ROUNDS = ((25, 60, 15), (225, 400, 200), (750, 1200, 1000))
 class Search:
     """Valid while its snapshot is open."""
 
-    def __init__(self, snapshot: Snapshot, context: SearchContext, question: Question) -> None:
+    def __init__(
+        self, snapshot: Snapshot, context: SearchContext, question: Question, understanding: Understanding | None = None
+    ) -> None:
         self.snapshot, self.context, self.question = snapshot, context, question.checked()
-        self.understanding = context.interpreter.understand(self.question)
+        self.understanding = understanding or context.interpreter.understand(self.question)
         self.terms = [term for term in self.understanding.terms if term.use is not Use.NONE]
         self.groups = self.understanding.groups()
         self.expansions = {
@@ -73,7 +75,7 @@ class Search:
         """The search from whose result `Question.only` and `annotated` select."""
         if not any(chosen.selects for chosen in self.filters):
             return self
-        return Search(self.snapshot, self.context, replace(self.question, only={}, annotated={}))
+        return Search(self.snapshot, self.context, replace(self.question, only={}, annotated={}), self.understanding)
 
     def without_selection(self, trait: Trait) -> Plan:
         others = (chosen.plan for chosen in self.filters if chosen.selects and chosen.subject is not trait)
@@ -104,17 +106,21 @@ class Search:
         return Fusion(self.snapshot, self.retrievers.index, self.retrievers.asked, self.clauses, weights)
 
     @cached_property
-    def near_misses(self) -> Candidates:
-        """The records that the likely matches are chosen from."""
-        fusion = self.fusion(model.fitted().likely)
-        return candidates(fusion, self.retrievers, self.every_group(), self.required)
+    def subject(self) -> "Search":
+        """The search without a comparator or outcome that only ranks. Adding one must not lose a likely match."""
+        terms = [t for t in self.terms if t.use is Use.FILTER or t.slot in (Slot.POPULATION, Slot.INTERVENTION)]
+        if terms == self.terms:
+            return self
+        return Search(self.snapshot, self.context, self.question, Understanding(tuple(terms)))
 
     @cached_property
     def nearest(self) -> tuple[str, ...]:
         """The ids of the likely matches, the best first, even if the question leaves them out."""
 
         def find() -> tuple[str, ...]:
-            return choose(self.near_misses, self.ruled_out(self.near_misses))
+            fusion = self.subject.fusion(model.fitted().likely)
+            near_misses = candidates(fusion, self.subject.retrievers, self.every_group(), self.required)
+            return choose(near_misses, self.ruled_out(near_misses))
 
         return self.context.nearest(self.snapshot, self.question, find)
 

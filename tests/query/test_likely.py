@@ -29,6 +29,7 @@ ENTRIES = [
     entry("paroxetine", "Paroxetine for depression", "depression", "Paroxetine"),
     entry("reverse", "Rituximab for non-Hodgkin lymphoma", "non-Hodgkin lymphoma", "Rituximab"),
     entry("malaria", "Artesunate for malaria", "malaria", "Artesunate"),
+    entry("crohn", "Budesonide for Crohn's disease", "Crohn's disease", "Budesonide"),
     entry("hip", "Cemented stems after hip fracture", "hip fracture", "Cemented stems"),
 ]
 
@@ -64,6 +65,11 @@ def test_the_whole_result_has_the_likely_matches_unless_they_are_left_out(index)
         assert [hit.id for hit in index.search_all(replace(ASKED, **without))] == ["said"]
 
 
+@pytest.mark.parametrize("more", [{"outcome": "hip fracture and malaria parasites"}, {"comparator": "cemented stems"}])
+def test_a_comparator_or_outcome_changes_only_the_order(index, more):
+    assert likely(index, replace(ASKED, **more)) == likely(index, ASKED) != set()
+
+
 def test_a_likely_match_passes_the_filters(index):
     assert {"other-1", "other-2"} & likely(index, replace(ASKED, since=2000)) == {"other-1"}
 
@@ -75,6 +81,7 @@ def test_a_likely_match_passes_the_filters(index):
         ("malaria", "hearing aids"),  # Only one part is.
         ("malaria", "basket weaving"),
         ("Hodgkin lymphoma", "rituximab"),  # It says the reverse.
+        ("asthma", "budesonide"),  # It treats another disease.
         ("depression", "fluoxetine"),  # These are trials of other drugs.
         ("depression", "sertraline"),
         ("depression", "monoamine oxidase inhibitors"),
@@ -82,7 +89,7 @@ def test_a_likely_match_passes_the_filters(index):
 )
 def test_no_trial_of_something_else_is_likely(index, population, intervention):
     found = likely(index, Question(population=population, intervention=intervention))
-    assert not found & {"sertraline", "paroxetine", "malaria", "hip", "reverse"}
+    assert not found & {"sertraline", "paroxetine", "malaria", "hip", "reverse", "crohn"}
 
 
 def test_a_likely_match_names_the_phrase_that_stands_for_the_missing_term(index):

@@ -34,7 +34,8 @@ class Naming(IntEnum):
 
 
 # Other terms need only be closer than chance makes them. A drug's code name or metabolite lies very close to it.
-_LEAST_CLOSENESS = {Naming.VAGUE: -1.0, Naming.DRUG: 0.5}
+# Under 1% of the training topics' candidates that are farther from a disease are relevant: they treat another one.
+_LEAST_CLOSENESS = {Naming.VAGUE: -1.0, Naming.DISEASE: 0.3, Naming.DRUG: 0.5}
 
 
 def candidates(fusion: Fusion, retrievers: Retrievers, exact: Plan, required: Sequence[Plan]) -> Candidates:
