@@ -51,6 +51,12 @@ def test_check_translate_suggest_and_filters(picodex):
     assert picodex("strategy", "filters").stdout.count("Lefebvre") == 2
 
 
+def test_an_embase_history_is_never_taken_for_medline_in_silence(picodex, tmp_path):
+    (tmp_path / "embase.txt").write_text(f"Database: Embase <1974 to 2024 May 01>\n{STRATEGY}")
+    for command, *options in (["run"], ["check"], ["translate", "--to", "pubmed"]):
+        assert "Emtree headings are not MeSH" in picodex("strategy", command, "embase.txt", *options).output
+
+
 def test_a_saved_search_from_adding_to_reporting(picodex, tmp_path):
     picodex("saved", "add", "mine", "--strategy", "search.txt")
     picodex("saved", "add", "pico", "-p", "asthma")

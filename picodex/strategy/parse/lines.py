@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from picodex.strategy.notices import Notice, Place, StrategyError, Topic, excerpt
+from picodex.strategy.parse.databases import is_database_title, other_database
 from picodex.strategy.parse.detect import has_marks
 from picodex.strategy.parse.exports import history_table
 from picodex.strategy.tree import Syntax
@@ -102,6 +103,7 @@ class PastedText:
         self.table = history_table(text)
         text = (self.table.text if self.table else text).translate(_KEYBOARD)
         self._row_starts = [0, *(end.end() for end in re.finditer("\n", text))]
+        self._with_comments = text
         self.text = _COMMENT.sub(lambda found: found["quoted"] or " " * len(found[0]), text)
         self.notices: list[Notice] = []
 
@@ -117,6 +119,7 @@ class PastedText:
         found = self._numbered(rows) if _is_numbered(rows) else self._unnumbered(rows, syntax)
         if not found:
             raise StrategyError(Place(1, 1, 1), "the strategy is empty.")
+        self.notices += other_database(self._with_comments[: found[0].start])
         if len(found) > 1 and all(earlier.number > later.number for earlier, later in pairwise(found)):
             found.reverse()  # PubMed's history lists the newest search first.
         for earlier, later in pairwise(found):
@@ -136,7 +139,7 @@ class PastedText:
         after_blank = False
         for start, text in zip(self._row_starts, self.text.split("\n"), strict=True):
             if text := text.rstrip():
-                if not rows and _HEADER.match(text) and not has_marks(text) and not _is_search(text):
+                if not rows and (_HEADER.match(text) or is_database_title(text)) and not _is_search(text):
                     self._skip(1, start, text)
                     continue
                 rows.append(_Row(start, text, _label(text), after_blank))

@@ -171,3 +171,35 @@ def test_another_platform_is_refused_by_name(text, platform, syntax):
 )
 def test_words_that_look_like_another_platform_are_searched(text):
     assert read_strategy(text).lines[0].text == text
+
+
+@pytest.mark.parametrize(
+    ("title", "named"),
+    [
+        ("Database: Embase <1974 to 2024 May 01>\nSearch Strategy:\n-----", "Embase"),
+        ("Embase <1974 to 2024 Week 03>", "Embase"),
+        ("Database(s): Embase Classic+Embase 1947 to 2024 May 01", "Embase"),
+        ("EMBASE (Ovid)", "EMBASE"),
+        ("Embase", "Embase"),
+        ("// Embase, run in May", "Embase"),
+        ("APA PsycInfo <1806 to May Week 1 2024>", "PsycInfo"),
+        ("Database: Ovid MEDLINE(R) ALL <1946 to 2024>, Embase <1974 to 2024>", "Embase"),
+        ("Ovid MEDLINE(R) ALL <1946 to 2024>\nGlobal Health <1973 to 2024 Week 18>", "Global Health"),
+        ("Database: Ovid MEDLINE(R) <1946 to 2024>, Invented Abstracts <1990 to 2024>", "Invented Abstracts"),
+        ("Database: Invented Abstracts", "Invented Abstracts"),
+        ("Database: Ovid MEDLINE(R) and Epub Ahead of Print, In-Process and Daily <1946 to May 01, 2024>", None),
+        ("Database: EBM Reviews - Cochrane Central Register of Controlled Trials <April 2024>", None),
+        ("Search Name: Eric's gout search", None),
+    ],
+)
+@pytest.mark.parametrize("body", ["1 gout.tw.\n2 knee.tw.\n3 1 and 2", "gout.tw.\nknee.tw.\n1 and 2"])
+def test_a_title_that_names_another_database_is_warned_of(title, named, body):
+    strategy = read_strategy(f"{title}\n{body}")
+    assert [line.text for line in strategy.lines] == LINES
+    warned = [notice.message.split('"')[1] for notice in strategy.notices if notice.code == "other-database"]
+    assert warned == ([named] if named else [])
+
+
+@pytest.mark.parametrize("text", ["(embase or psycinfo).ab.", "1 embase.ab.\n2 cinahl.ab.\n3 1 or 2", "embase[tiab]"])
+def test_a_database_may_be_searched_for(text):
+    assert not read_strategy(text).notices
