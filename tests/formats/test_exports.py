@@ -138,6 +138,31 @@ def test_bibtex_as_databases_write_it(readings):
     assert (second.record.kind, broken.place, last.record.title) == (Kind.BOOK, "line 6", "Four")
 
 
+GROUP, INSTITUTE = "Heart and Lung Study Group", "Invented Heart, Lung, and Blood Institute"
+
+
+@pytest.mark.parametrize(
+    ("given", "names", "groups"),
+    [
+        (f"Doe, J and {{{GROUP}}} and Roe K and others", ["Doe, J", GROUP, "Roe, K"], [GROUP]),
+        ("{Heart and\n  Lung Study Group}", [GROUP], [GROUP]),
+        (f"{{{INSTITUTE}}}", [INSTITUTE], [INSTITUTE]),
+        (f"{{{GROUP}}} and {{Invented Trial UK}}", [GROUP, "Invented Trial UK"], [GROUP, "Invented Trial UK"]),
+        ("{Doe and Daughters}, Ltd and {van Roe}, K", ["Doe and Daughters, Ltd", "van Roe, K"], []),
+        ('{\\"O}z, A and Ko{\\c{c}}, B', ["Öz, A", "Koç, B"], []),
+        ("{Doe, J and Roe, K}", ["Doe, J", "Roe, K"], []),
+    ],
+)
+def test_braces_keep_a_bibtex_name_whole(records, given, names, groups):
+    (book,) = records(f"@book{{a, title={{Invented}}, author={{{given}}}, editor={{{given}}}}}")
+    assert (list(book.authors), list(book.editors), list(book.group_authors)) == (names, names, groups)
+
+
+def test_a_bibtex_group_leaves_the_id_that_indexes_hold(records):
+    (record,) = records(f"@article{{a,title={{Invented trial}},year=2020,author={{Doe, J and {{{GROUP}}}}}}}")
+    assert record.id == "ref-7ba5e3e9c50cbbe2"
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -5,16 +5,21 @@ A field named "funding_text 1", as Scopus writes, costs bibtexparser 2.1 the ent
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from msgspec.structs import replace
+
+from picodex.authors import looks_like_group
+from picodex.formats.fields.notation import author_name
 from picodex.formats.input_file import MAX_RAW_CHARACTERS, TOO_LARGE, BadRecordError, InputFile
 from picodex.formats.mapping.assembly import assemble
 from picodex.formats.mapping.columns import BIBTEX
 from picodex.formats.mapping.field_map import column_key
+from picodex.formats.mapping.values import plain
 from picodex.formats.readers.detect import is_first_line
 from picodex.formats.readers.stray_lines import PASTED_ROW, is_pasted_row
-from picodex.records import Reading
+from picodex.records import Found, Reading, Record
 
 _ENTRY = re.compile(r"[\s,]*@([A-Za-z]{2,30})\s*[{(]")
 _KEY = re.compile(r"[^,=]*+(?:,|(?=[})]\s*$))|")
@@ -22,6 +27,8 @@ _FIELD = re.compile(r"(?:[\s,]|%.*)*+(?:([^=,{}()\"]++)=|[})])")
 _PIECE = re.compile(r'\s*+(?:([{"])|([^\s,#{}()"]*+))')
 _JOIN = re.compile(r"\s*+#")
 _BRACE = re.compile(r'\\.|[{}"]')
+_AND = re.compile(r"\sand\s")
+_BRACE_OR_AND = re.compile(rf"\\.|[{{}}]|({_AND.pattern})")
 _COMMAND = re.compile(r"""\\(?:[`'^"~=.]|[Hbcdkruv](?=[ {])) ?(?:\{\\?[A-Za-z]}|\\?[A-Za-z])|\\[A-Za-z]{1,30}|\\.""")
 _MATH = re.compile(r"(?<!\\)\$([\\^_<>][^$]{0,60}|[<>])\$")
 _MAX_STRING = 1000  # Strings that double each other would grow without bound.
@@ -48,7 +55,8 @@ def read(file: InputFile) -> Iterator[Reading]:
             if kind == "string":
                 strings.update((name, value) for name, value in fields if len(value) <= _MAX_STRING)
             else:
-                yield assemble(file, _raw(kind, fields), BIBTEX, f"line {line}")
+                found = assemble(file, _raw(kind, fields), BIBTEX, f"line {line}")
+                yield replace(found, record=_with_groups(found.record, fields)) if isinstance(found, Found) else found
         else:
             for number, stray in enumerate(text[end:].split("\n"), line + text.count("\n", 0, end)):
                 if end and is_first_line(stray):
@@ -120,13 +128,64 @@ def _raw(kind: str, fields: list[tuple[str, str]]) -> dict[str, list[str]]:
         if name in _VERBATIM:
             texts = [re.sub(r"[\\{}]", "", value.removeprefix("\\url"))]
         elif name in ("author", "editor"):
-            texts = [_plain_text(author) for author in re.split(r"\sand\s", value) if author.strip() != "others"]
+            texts = [_plain_text(author) for author in _AND.split(value) if author.strip() != "others"]
         elif name.startswith("keyword") and ";" not in value:
             texts = _plain_text(value).split(",")
         else:
             texts = [_plain_text(value)]
         raw.setdefault(name, []).extend(texts)
     return raw
+
+
+def _with_groups(record: Record, fields: list[tuple[str, str]]) -> Record:
+    """Braces keep a name whole. This follows `assemble`, since the digest ids in indexes rest on the parted names."""
+    authors, editors = (
+        [name for key, value in fields if key == role for name in _names(value)] for role in ("author", "editor")
+    )
+    if any(map(_has_kept_words, authors)):
+        record = replace(record, authors=_shown(authors), group_authors=_shown(filter(_is_group, authors)))
+    if record.editors and any(map(_has_kept_words, editors)):
+        record = replace(record, editors=_shown(editors))
+    return record
+
+
+def _names(value: str) -> list[str]:
+    """A field's names, still in LaTeX, parted at each "and" that is outside braces."""
+    # Web of Science puts a second pair of braces around a whole list of persons.
+    if _is_braced(value.strip()) and all(map(_is_person, persons := _AND.split(value.strip()[1:-1]))):
+        return persons
+    names: list[str] = []
+    start = depth = 0
+    for mark in _BRACE_OR_AND.finditer(value):
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if mark[1] and depth == 0:
+            names.append(value[start : mark.start()].strip())
+            start = mark.end()
+    return [name for name in (*names, value[start:].strip()) if name != "others"]
+
+
+def _is_braced(name: str) -> bool:
+    try:
+        return name.startswith("{") and _closing(name, 1, "}") == len(name)
+    except BadRecordError:
+        return False
+
+
+def _is_person(name: str) -> bool:
+    return name.count(",") == 1 and not looks_like_group(name.strip("{}"))
+
+
+def _is_group(name: str) -> bool:
+    return _is_braced(name) and not _is_person(name)
+
+
+def _has_kept_words(name: str) -> bool:
+    return _is_group(name) or bool(_AND.search(name))
+
+
+def _shown(names: Iterable[str]) -> tuple[str, ...]:
+    texts = ((plain(_plain_text(name)), _is_group(name)) for name in names)
+    return tuple(text if is_group else author_name(text) for text, is_group in texts if text)
 
 
 def _plain_text(latex: str) -> str:
