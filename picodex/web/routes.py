@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from msgspec import json
 
 from picodex import Suggestion
 from picodex.api import strategies
@@ -153,3 +154,9 @@ async def export_strategy(given: requests.StrategyExportRequest, backend: Served
 async def health(backend: Served) -> Json:
     """What the index covers, as `status --format json` gives it; 503 with the reason when it cannot be read."""
     return Json(await backend.searches.call(jobs.health))
+
+
+@router.get("/server", responses=description.answers(schemas.Server))
+async def server(backend: Served) -> Json:
+    """Whether the server was started with `--read-only`."""
+    return Json(json.encode(schemas.Server(backend.read_only)))

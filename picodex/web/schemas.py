@@ -57,3 +57,7 @@ class Results(Account, frozen=True, kw_only=True):
 
 class AnnotatedText(Annotation, frozen=True, kw_only=True):
     text: str
+
+
+class Server(Struct, frozen=True):
+    read_only: bool

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.web.browsing import exported
-from tests.web.sites import PICTURE, SCRIPT, STRATEGY
+from tests.web.sites import PICTURE, SCRIPT, STRATEGY, serving
 
 DECISIONS = "**/api/reviews/*/decisions"
 STROKE = "aspirin.ti."
@@ -254,3 +254,15 @@ def test_a_read_only_server_offers_no_decision(page, review_of):
     expect(title(page)).to_be_visible()
     expect(page.get_by_role("button", name="Include")).to_be_disabled()
     expect(page.locator("#reviews")).to_contain_text("--read-only")
+
+
+def test_a_read_only_server_offers_no_new_review(browser, folder):
+    with serving(folder, "--read-only") as address, browser.new_context(base_url=address) as context:
+        page = context.new_page()
+        for place in ("?population=hypertension", "?view=strategy#" + urlencode({"strategy": STRATEGY})):
+            page.goto(place)
+            start = page.get_by_role("button", name="Start a review")
+            expect(start).to_be_disabled()
+            expect(start).to_have_accessible_description(re.compile("--read-only"))
+        page.goto("?view=reviews")
+        expect(page.locator("#reviews")).to_contain_text("no review can be started")

@@ -14,6 +14,7 @@ import { progress } from "./progress.js";
 import { report } from "./report.js";
 import { Review } from "./review.js";
 import { screen } from "./screen.js";
+import { READ_ONLY } from "./starting.js";
 
 const REVIEWER = "picodex-reviewer";
 const KEPT = "This browser keeps your decisions, also after a reload, and sends them as soon as it can.";
@@ -53,14 +54,14 @@ function showAgain() {
 }
 
 async function showList(signal) {
-  const { reviews } = await call("reviews", { signal });
+  const { reviews, read_only: isReadOnly } = await call("reviews", { signal });
   const item = ({ name, kind }) =>
     el(
       "li",
       linkTo(el("a", name), { review: name }),
       el("span.hint", PLATFORMS[kind] ? `${PLATFORMS[kind]} strategy` : "Question"),
     );
-  const how = "Run a search or a strategy, and choose “Start a review” above its results.";
+  const how = isReadOnly ? READ_ONLY : "Run a search or a strategy, and choose “Start a review” above its results.";
   fill(
     tool,
     el(

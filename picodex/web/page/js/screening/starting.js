@@ -14,6 +14,14 @@ const SCOPES = {
     "picodex learns from your decisions, and puts the likeliest first.",
 };
 
+export const READ_ONLY = "This server was started with --read-only, so no review can be started here.";
+
+// If this call fails, the button stays on, and the server gives its own refusal.
+const isReadOnly = call("server").then(
+  (server) => server.read_only,
+  () => false,
+);
+
 const dialog = el("dialog.panel", { "aria-labelledby": "starting-title" });
 // They keep what was typed if the dialog is closed, to look at the search again.
 const name = el("input", { required: true, maxlength: 80, autocomplete: "off", autofocus: true });
@@ -62,8 +70,11 @@ function ask(kind, search) {
   dialog.showModal();
 }
 
-const button = (onclick) =>
-  el("button", { "aria-haspopup": "dialog", "data-key": "start-review", onclick }, "Start a review");
+function button(onclick) {
+  const start = el("button", { "aria-haspopup": "dialog", "data-key": "start-review", onclick }, "Start a review");
+  isReadOnly.then((disabled) => disabled && Object.assign(start, { disabled, title: READ_ONLY }));
+  return start;
+}
 
 /** `query` gives the search's parameters at the time of the click. */
 export const reviewOfSearch = (query) => button(() => ask("question", asBody(query())));
