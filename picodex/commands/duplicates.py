@@ -1,6 +1,6 @@
 """`picodex duplicates`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from picodex.commands.render.terminal import (
     say,
     warn,
 )
+
+if TYPE_CHECKING:
+    from picodex.api.duplicates import Doubt
 
 app = typer.Typer(name="duplicates", no_args_is_help=True)
 
@@ -62,14 +65,30 @@ def review(
     """
     from picodex.api.duplicates import doubtful_pairs
 
-    count = 0
+    count = barred = 0
     for doubt in doubtful_pairs(index, source):
         count += 1
+        barred += bool(doubt.barrier)
         if format == "jsonl":
             print_json(doubt)
         else:
-            show_citations(f"Pair {count}: {doubt.reason}", (doubt.one, doubt.other))
-    warn(f"Doubtful pairs: {count:,}. Settle one with `picodex duplicates merge ID ID` or `split ID ID`.")
+            show_citations(f"Pair {count}: {doubt.reason}", (doubt.one, doubt.other), _instead_of_merging(doubt))
+    unmergeable = f", of which {barred:,} cannot be merged" if barred else ""
+    which = "any other" if barred else "one"
+    how = f" Settle {which} with `picodex duplicates merge ID ID` or `split ID ID`." if count > barred else ""
+    warn(f"Doubtful pairs: {count:,}{unmergeable}.{how}")
+
+
+def _instead_of_merging(doubt: "Doubt") -> list[str]:
+    if not doubt.barrier:
+        return []
+    if doubt.one.id == doubt.other.id:
+        return ["  These are one record now. If they differ, use `picodex duplicates split ID --source NAME`."]
+    return [
+        f"  These cannot be merged, since {doubt.barrier}.",
+        "  If they are one report, take one out with `picodex remove ID`.",
+        "  If they differ, use `picodex duplicates split ID ID`.",
+    ]
 
 
 @app.command()

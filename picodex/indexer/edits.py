@@ -7,8 +7,9 @@ from picodex.engine.fields import Key
 from picodex.engine.plan import EVERYTHING, Terms
 from picodex.entries import Copy
 from picodex.errors import NotFoundError, UsageError
-from picodex.indexer.duplicates.clustering import barrier, pair
+from picodex.indexer.duplicates.clustering import pair
 from picodex.indexer.duplicates.copies import NUMBERED_FILES, PUBMED, detached
+from picodex.indexer.duplicates.doubts import merge_barrier
 from picodex.indexer.duplicates.entries import reports_of
 from picodex.indexer.duplicates.incremental import Edit
 from picodex.indexer.metadata import FileRead, Query
@@ -117,10 +118,9 @@ def merge(run: Run, one: str, other: str) -> set[str]:
     first, second = find_record(run.overlay.snapshot, one), find_record(run.overlay.snapshot, other)
     if first.id == second.id:
         raise UsageError(f"{one} and {other} are already one record.")
-    pairs = list(product(reports_of(first), reports_of(second)))
-    if reason := next(filter(None, (barrier(a, b) for a, b in pairs)), ""):
+    if reason := merge_barrier(first, second):
         raise UsageError(f"{one} and {other} cannot be merged, since {reason}; `picodex remove` takes one out.")
-    run.decisions.apart -= {pair(a.id, b.id) for a, b in pairs}
+    run.decisions.apart -= {pair(a.id, b.id) for a, b in product(reports_of(first), reports_of(second))}
     run.decisions.together.add(pair(first.id, second.id))
     run.rework({first.id, second.id})
     return {first.id, second.id}

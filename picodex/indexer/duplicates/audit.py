@@ -11,7 +11,7 @@ from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry, Fate, Merge, standing
 from picodex.indexer.coverage import coverage
 from picodex.indexer.duplicates.copies import content, copies_of, times_given
-from picodex.indexer.duplicates.doubts import stored_pairs
+from picodex.indexer.duplicates.doubts import merge_barrier, stored_pairs
 from picodex.indexer.duplicates.entries import SEVERAL_COPIES, feed_flag
 from picodex.indexer.metadata import FileRead, Ledger, read_metadata
 from picodex.records import Record
@@ -42,6 +42,7 @@ class Doubt(Struct, frozen=True):
     one: Cited
     other: Cited
     reason: str
+    barrier: str = ""  # Why a merge would be refused; empty if it would not.
 
 
 class SourceCount(Struct, frozen=True):
@@ -107,7 +108,8 @@ def merges(snapshot: Snapshot, source: str | None = None, within: Plan = EVERYTH
 def doubts(snapshot: Snapshot, source: str | None = None) -> Iterator[Doubt]:
     for one, other, reason in stored_pairs(snapshot):
         if source is None or source in (*one.sources, *other.sources):
-            yield Doubt(cited(one.record, one.sources), cited(other.record, other.sources), reason)
+            barrier = "they are already one record" if one.id == other.id else merge_barrier(one, other)
+            yield Doubt(cited(one.record, one.sources), cited(other.record, other.sources), reason, barrier)
 
 
 def counts(snapshot: Snapshot) -> Counts:

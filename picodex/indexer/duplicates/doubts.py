@@ -6,7 +6,7 @@ partners, and compares them again, so a flag that has outlived its partner does 
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 from more_itertools import chunked
@@ -52,6 +52,11 @@ def with_flag(entry: Entry) -> Entry:
 
 def without_flag(entry: Entry) -> Entry:
     return replace(entry, flags=tuple(flag for flag in entry.flags if flag != DOUBTFUL))
+
+
+def merge_barrier(one: Entry, other: Entry) -> str:
+    """Why the user cannot merge these two records; empty if they can."""
+    return next(filter(None, (barrier(a, b) for a, b in product(reports_of(one), reports_of(other)))), "")
 
 
 def stored_pairs(snapshot: Snapshot) -> Iterator[DoubtfulPair]:

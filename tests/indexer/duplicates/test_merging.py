@@ -1,9 +1,11 @@
 import shutil
 
 import pytest
+from typer.testing import CliRunner
 
 from picodex.api import duplicates, indexing
 from picodex.api.duplicates import merge_records, split_record
+from picodex.cli import app
 from picodex.entries import Fate
 from picodex.errors import UsageError
 from tests.indexer.library import article, counts, index, jsonl, live, pubmed, ris, setup, stored
@@ -60,6 +62,25 @@ def test_two_pmids_never_merge_and_a_copy_that_fits_both_joins_neither(folder, t
     assert len(live(folder)) == len(pairs(folder)) == 3
     with pytest.raises(UsageError, match="different PMIDs"):
         merge_records(folder, "5", "6", setup())
+
+
+@pytest.mark.parametrize("second_title", [TITLE, "Surgery of the imaginary gland"])
+def test_review_offers_only_the_merges_that_are_allowed(folder, tmp_path, second_title):
+    def review():
+        return CliRunner().invoke(app, ["duplicates", "review", "--index", str(folder)]).output
+
+    papers = (article(5, TITLE, doi=PAPER["DO"]), article(6, second_title, doi=PAPER["DO"]))
+    index(folder, pubmed(tmp_path / "p.xml", *papers))
+    assert "These cannot be merged, since they have different PMIDs" in review()
+    assert "duplicates merge" not in review()
+    index(folder, ris(tmp_path / "a.ris", {**PAPER, "TI": "A translation in other words"}))
+    assert "3, of which 1 cannot be merged. Settle any other with `picodex duplicates merge" in review()
+    barriers = {(doubt.one.id, doubt.other.id): doubt.barrier for doubt in duplicates.doubtful_pairs(folder)}
+    with pytest.raises(UsageError, match=barriers.pop(("5", "6"))):
+        merge_records(folder, "5", "6", setup())
+    assert len(merge_records(folder, *min(barriers), setup())) == 1
+    split_record(folder, "5", "6", setup())
+    assert pairs(folder) == []
 
 
 def test_two_keys_never_merge(folder, tmp_path):
