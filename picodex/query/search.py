@@ -137,7 +137,7 @@ class Search:
         near, lacking = Terms(Key.ID, tuple(match.id for match in found.matches)), []
         for number, group in enumerate(self.groups):
             reverse = (Phrase(Text.STEMS, said) for term in group for said in opposites(term, self.context.linker))
-            far = Terms(Key.ID, unfit(found, number, self._naming(group)))
+            far = Terms(Key.ID, unfit(found, number, group[0].slot.facet, self._naming(group)))
             lacking.append(And((near, Or((far, *reverse)), Not(self.group_plan(group)))))
         return set(self.snapshot.ids(Or(tuple(lacking))))
 

@@ -122,11 +122,11 @@ def test_the_cache_follows_replacements_and_is_made_again_when_it_is_lost(tmp_pa
     write(tmp_path / "index", ENTRIES)
     with open_index(tmp_path / "index") as index:
         assert "other-1" in likely(index, ASKED)
-        write(tmp_path / "index", [entry("other-1", "Quinine for malaria", "malaria", "Quinine")], first=9)
+        write(tmp_path / "index", [entry("other-1", "Quinine for malaria", "malaria", "Quinine")], len(ENTRIES) + 1)
         caught_up = likely(index, ASKED)
         (cache,) = index.engine.cache.glob("vectors-*")
     shutil.rmtree(cache)
     with open_index(tmp_path / "index") as index:
         assert likely(index, ASKED) == caught_up
     assert {"other-1", "other-2"} & caught_up == {"other-2"}
-    assert len(list(cache.iterdir())) == 3
+    assert len(list(cache.iterdir())) == 4

@@ -23,7 +23,7 @@ Clauses = dict[str, list[Boost | Relevance]]
 Columns = dict[str, Vectors]
 
 _USUAL_COSINE = 0.5
-_FACET_ROWS = {facet: row for row, facet in enumerate(Facet, 1)}
+FACET_ROWS = {facet: row for row, facet in enumerate(Facet, 1)}
 
 
 def engine_signals(
@@ -100,7 +100,7 @@ class QuestionVectors:
         )
         self.whole, self.triplet, self.groups = vectors[0], vectors[1 : 1 + len(Facet)], vectors[1 + len(Facet) :]
         self.cores = unit_rows(self.groups.sum(0, keepdims=True))[0]
-        self._rows = [_FACET_ROWS[group[0].slot.facet] for group in groups]
+        self._rows = [FACET_ROWS[group[0].slot.facet] for group in groups]
 
     def nearness(self, records: Vectors) -> Vectors:
         """Each record's cosine with the whole question or with its cores, whichever is greater."""
@@ -108,7 +108,7 @@ class QuestionVectors:
         return nearness
 
     def signals(self, vectors: Vectors, trial_probability: Vectors) -> tuple[Columns, Vectors]:
-        """For records given as (record, vector, dimension): their signals, and how close each is to each group."""
+        """For records given as (record, vector, dimension): their signals, and their cosines with each group."""
         asked = np.concatenate([[self.whole], self.triplet, self.groups])
         cosines = (vectors.reshape(-1, DIMENSIONS) @ asked.T).reshape(*vectors.shape[:2], len(asked))
         groups = np.arange(len(self.groups)) + 1 + len(Facet)
@@ -116,7 +116,7 @@ class QuestionVectors:
         signals = {
             "record vector": cosines[:, 0, 0],
             "record weakest core": in_record.min(1),
-            "triplet": sum(cosines[:, row, row] for row in _FACET_ROWS.values()) / self.triplet.any(1).sum().clip(1),
+            "triplet": sum(cosines[:, row, row] for row in FACET_ROWS.values()) / self.triplet.any(1).sum().clip(1),
             "triplet weakest core": in_role.min(1),
             # The engine counts whether a record is a likely trial, and this is the rest of its probability.
             "trial": trial_probability - (trial_probability >= LIKELY_TRIAL),
@@ -124,7 +124,7 @@ class QuestionVectors:
             "near trial": trial_probability * (cosines[:, 0, 0] - _USUAL_COSINE),
             "nearness": self.nearness(vectors[:, 0]),
         }
-        return signals, np.maximum(in_record, in_role)
+        return signals, cosines[:, :, groups]
 
 
 def _wording(term: Term) -> str:

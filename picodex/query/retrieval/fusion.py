@@ -28,9 +28,7 @@ class Candidates:
     matches: list[Match]
     features: Features
     signals: Columns  # Those of vectors.
-    closeness: (
-        Vectors  # For each group of filtering terms, the cosine of the record or of its role, if that is greater.
-    )
+    closeness: Vectors  # (record, its vector, group of filtering terms)
     scores: Vectors
     feedback: Vectors
 

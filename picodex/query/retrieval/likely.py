@@ -14,6 +14,7 @@ from picodex.engine.fields import Key
 from picodex.engine.plan import And, Not, Plan, Terms
 from picodex.query.parse.linker import Kind, Linker
 from picodex.query.ranking.model import fitted
+from picodex.query.ranking.signals import FACET_ROWS
 from picodex.query.retrieval.fusion import Candidates, Fusion
 from picodex.query.retrieval.retrievers import Retrievers
 from picodex.query.terms import Term
@@ -34,8 +35,8 @@ class Naming(IntEnum):
 
 
 # Other terms need only be closer than chance makes them. A drug's code name or metabolite lies very close to it.
-# Under 1% of the training topics' candidates that are farther from a disease are relevant: they treat another one.
-_LEAST_CLOSENESS = {Naming.VAGUE: -1.0, Naming.DISEASE: 0.3, Naming.DRUG: 0.5}
+# On the training topics, about one in 100 of the candidates that are farther from a disease is relevant.
+_LEAST_CLOSENESS = {Naming.VAGUE: -1.0, Naming.DISEASE: 0.35, Naming.DRUG: 0.5}
 
 
 def candidates(fusion: Fusion, retrievers: Retrievers, exact: Plan, required: Sequence[Plan]) -> Candidates:
@@ -65,12 +66,20 @@ def naming(group: Sequence[Term], linker: Linker) -> Naming:
     return min(map(of_term, group))
 
 
-def unfit(found: Candidates, group: int, named: Naming) -> tuple[str, ...]:
+def unfit(found: Candidates, group: int, facet: Facet, named: Naming) -> tuple[str, ...]:
     """The near records that must have this group of terms, since nothing in them is close enough to stand for it."""
     least = _LEAST_CLOSENESS.get(named, fitted().least_related_cosine)
+    whole, *roles = found.closeness[:, :, group].T
+    in_role = dict(zip(Facet, roles, strict=True))
+    if named is Naming.DISEASE:
+        # A whole record is close to every disease that its drug treats. It also stands in for a missing outcome.
+        has_outcome = (found.features["codes"][:, FACET_ROWS[Facet.OUTCOME]] != found.features["codes"][:, 0]).any(1)
+        is_far = np.maximum(in_role[Facet.POPULATION], in_role[Facet.OUTCOME] * has_outcome) < least
+    else:
+        is_far = np.maximum(whole, in_role[facet]) < least
     # A drug has no other wording than its names, so a trial that names only other drugs is about those.
     other_drug = found.features["gives_drug"] & (named >= Naming.DRUG_CLASS)
-    return tuple(match.id for match in compress(found.matches, (found.closeness[:, group] < least) | other_drug))
+    return tuple(match.id for match in compress(found.matches, is_far | other_drug))
 
 
 def choose(found: Candidates, ruled_out: set[str]) -> tuple[str, ...]:

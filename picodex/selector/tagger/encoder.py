@@ -59,9 +59,9 @@ class Convolutions(nn.Module):
 
     def forward(self, states: Tensor, windows: dict[int, Tensor]) -> Tensor:
         for dilation, filters in zip(self.dilations, self.filters, strict=True):
-            inputs = _normalised(states).to(filters.weight.dtype)
+            inputs = _normalised(states).to(next(filters.parameters()).dtype)
             inputs = functional.pad(inputs, (0, 0, 0, 1)).index_select(0, windows[dilation])
-            found = filters(inputs.view(-1, filters.in_features))[: len(states)]
+            found = filters(inputs.view(-1, 3 * states.shape[1]))[: len(states)]
             states = states + dropout(found.relu_(), self.dropout, self.training)
         return _normalised(states)
 
