@@ -73,7 +73,7 @@ def train(
         int | None, typer.Option(min=1, metavar="N", help="How many times the encoder goes through the labels.")
     ] = None,
     seed: Annotated[
-        int, typer.Option(min=0, max=2**31, metavar="N", help="The same seed gives the same model on one machine.")
+        int, typer.Option(min=0, max=2**31, metavar="N", help="On one CPU thread, the same seed gives the same model.")
     ] = 0,
     vocabulary: common.Vocabulary = None,
     device: common.Device = "auto",

@@ -76,7 +76,7 @@ def start(
 
     \b
     Example:
-      picodex screen start asthma --reviewer Ana
+      picodex screen start asthma --reviewer "Your name"
     """
     from picodex.commands.render.screening import go_through
 
@@ -90,7 +90,7 @@ def start(
 @common.with_options(review=_screening)
 def next_records(
     review: Opening,
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many records.")] = 10,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="List at most N records.")] = 10,
     stage: Stage = "abstract",
     reviewer: Reviewer = "",
     format: Annotated[Literal["table", "jsonl", "csv", "ris", "nbib"] | None, common.format_option("table")] = None,
@@ -175,7 +175,7 @@ def history(
 
     \b
     Example:
-      picodex screen history asthma --reviewer Ana
+      picodex screen history asthma --reviewer "Your name"
     """
     from picodex.commands.render.votes import vote_line
 
@@ -250,9 +250,9 @@ def import_decisions(
     reviewer: Reviewer = "",
     encoding: common.Encoding = None,
 ) -> None:
-    """Take over decisions from Rayyan, ASReview or Covidence.
+    """Import decisions from Rayyan, ASReview or Covidence.
 
-    With --as, any reference file will do. --stage and --reviewer count where the file does not say.
+    With --as, any reference file will do. --stage and --reviewer apply if the file names none.
 
     Each record that is not in the index is named, and the exit code is then 3. A damaged file changes nothing.
 
@@ -279,7 +279,7 @@ def export(
     review: Opening,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="RESULT", help="included, excluded, unsure, conflict or undecided. It may be repeated."),
+        typer.Option(metavar="RESULT", help="Write only these: included, excluded, unsure, conflict or undecided. It may be repeated."),
     ] = None,
     stage: AnyStage = None,
     seen_by: Annotated[

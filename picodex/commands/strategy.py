@@ -165,7 +165,7 @@ def suggest(
     ] = None,
     widen_to: Annotated[
         int | None,
-        typer.Option(min=0, metavar="N", help="Do without a block, if the draft then finds at most N records."),
+        typer.Option(min=0, metavar="N", help="Leave out a block, if the draft then finds at most N records."),
     ] = None,
     format: common.TextFormat = None,
     output: common.Output = None,
@@ -173,8 +173,8 @@ def suggest(
 ) -> None:
     """Draft a strategy from a question.
 
-    The draft has one block for each part of the question. A block has headings, synonyms, spellings and truncation,
-    and the wordings that the nearest trials in your index use.
+    The draft has one block for each term that a trial must have. A block has headings, synonyms, spellings and
+    truncation, and the wordings that the nearest trials in your index use.
 
     \b
     Example:

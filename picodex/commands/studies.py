@@ -65,7 +65,7 @@ def review(
 ) -> None:
     """Suggest records that probably report one trial.
 
-    These are the records that no registry number joins.
+    It pairs records that no registry number has joined.
 
     It searches once for each record, so on a large index name the records or their source.
 

@@ -20,7 +20,7 @@ def setup_options(
     rejects: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="List rejected records in this file. By default they are listed in the index."
+            metavar="FILE", help="List rejected records in this file. By default it is in the index's cache folder."
         ),
     ] = None,
     model: common.Model = None,
