@@ -27,7 +27,7 @@ class Copy(Frozen, frozen=True):
     version: int = 1  # PubMed's version of the PMID.
     own_id: bool = False
     withdrawn: bool = False
-    screened: bool = False  # Only ever read under --trials-only.
+    screened: bool = False  # It has only ever been read under --trials-only. This is not a review's screening.
     given: tuple[Sighting, ...] = ()  # One copy has these for all with its id and source.
 
 

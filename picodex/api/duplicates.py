@@ -5,13 +5,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from picodex.engine import open_engine
-from picodex.engine.fields import Key
-from picodex.engine.plan import Terms
 from picodex.engine.protocol import Snapshot
-from picodex.errors import NotFoundError, UsageError
+from picodex.errors import UsageError
 from picodex.indexer import edits
 from picodex.indexer.duplicates import audit
 from picodex.indexer.duplicates.audit import Cited, Counts, Doubt, Merged, SourceCount, cited
+from picodex.indexer.names import from_source
 from picodex.indexer.run import Run, running
 from picodex.indexer.setup import Setup
 from picodex.records import Record
@@ -34,8 +33,8 @@ __all__ = [
 @contextmanager
 def _reading(location: str | Path, source: str | None = None) -> Iterator[Snapshot]:
     with closing(open_engine(location)) as engine, engine.snapshot() as snapshot:
-        if source and not snapshot.count(Terms(Key.SOURCE, (source,))):
-            raise NotFoundError(f"The index has no source {source}; `picodex status` lists its sources.")
+        if source:
+            from_source(snapshot, source)  # A mistyped name must not look like a source without duplicates.
         yield snapshot
 
 

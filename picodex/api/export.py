@@ -1,4 +1,4 @@
-"""Writing records: where they go, in which format and with which columns. Nothing here needs an index."""
+"""Reference files: reading them, and writing records to a place, in a format and with columns. It needs no index."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -224,6 +224,7 @@ class SavedSearches:
 
 def _check_unused(output: Path, split: bool) -> None:
     """New records are delivered once, so a file that holds the last ones must not give way to the next."""
-    for file in [output, *[output.parent / f"{output.stem}-1{output.suffix}"] * split]:
+    first_part = output.parent / f"{output.stem}-1{output.suffix}"
+    for file in (output, first_part) if split else (output,):
         if file.is_file() and file.stat().st_size:
             raise UsageError(f"{file} may hold an earlier delivery; name another file, or add --overwrite.")

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from picodex.engine import open_engine
 from picodex.errors import PicodexError
-from picodex.indexer.coverage import Coverage, SourceCoverage, coverage
+from picodex.indexer.coverage import Coverage, coverage
 from picodex.schema.catalogue import mend_unpacked_vocabulary
 
-__all__ = ["Coverage", "SourceCoverage", "check_freshness", "coverage", "status"]
+__all__ = ["Coverage", "check_freshness", "coverage", "status"]
 
 
 def status(location: str | Path, *, verify: bool = False) -> Coverage:

@@ -17,7 +17,7 @@ from picodex.formats import Row
 from picodex.indexer.duplicates.audit import Cited, cited
 from picodex.indexer.duplicates.clustering import pair
 from picodex.indexer.metadata import put_metadata
-from picodex.indexer.names import current, find_record, find_records
+from picodex.indexer.names import current, find_record, find_records, from_source
 from picodex.indexer.studies.grouping import Studies, Study
 from picodex.indexer.studies.links import Links, read_links
 from picodex.indexer.studies.proposals import Proposal, proposals
@@ -62,9 +62,7 @@ def propose_links(
     if names and source:
         raise UsageError("Give either the ids of records or --source, not both.")
     with _viewing(location) as view:
-        plan = Terms(Key.SOURCE, (source,)) if source else EVERYTHING
-        if source and not view.snapshot.count(plan):
-            raise NotFoundError(f"The index has no source {source}; `picodex status` lists its sources.")
+        plan = from_source(view.snapshot, source) if source else EVERYTHING
         entries = view.snapshot.entries(Terms(Key.ID, tuple(_ids(view.snapshot, names))) if names else plan)
         yield from proposals(view.snapshot, view.vocabulary, map(decode_entry, entries))
 

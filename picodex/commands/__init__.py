@@ -1,1 +1,1 @@
-"""A module for each command. Each reads its arguments, calls `api` and shows the result."""
+"""A module for each group of commands. Each reads its arguments, calls `api` and shows the result."""

@@ -6,11 +6,7 @@ import typer
 
 from picodex.commands.options import common
 from picodex.commands.render.citations import show_citations
-from picodex.commands.render.terminal import (
-    print_json,
-    say,
-    warn,
-)
+from picodex.commands.render.terminal import print_json, say, warn
 
 if TYPE_CHECKING:
     from picodex.api.duplicates import Doubt

@@ -279,7 +279,10 @@ def export(
     review: Opening,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="RESULT", help="Write only these: included, excluded, unsure, conflict or undecided. It may be repeated."),
+        typer.Option(
+            metavar="RESULT",
+            help="Write only these: included, excluded, unsure, conflict or undecided. It may be repeated.",
+        ),
     ] = None,
     stage: AnyStage = None,
     seen_by: Annotated[

@@ -7,9 +7,7 @@ from typing import Annotated
 import typer
 
 from picodex.commands.options import common
-from picodex.commands.render.terminal import (
-    warn,
-)
+from picodex.commands.render.terminal import warn
 from picodex.commands.saved import Folder
 
 app = typer.Typer()

@@ -75,7 +75,10 @@ def run(
         ran = search.outcome(line)
         summary = f"Line {ran.line} finds {ran.count:,} of {ran.records:,} records."
         report = "\n".join([f"Read as {ran.syntax.platform} syntax.", *line_counts.hits_table(ran.lines), summary])
-        warn(report) if to.holds_records else say(report)
+        if to.holds_records:
+            warn(report)
+        else:
+            say(report)
         warn_of(ran.notices)
         _offer_predicted(ran.notices, predicted)
         if to.holds_records:

@@ -40,7 +40,7 @@ def _show(found: Iterable["StudyRecords"], format: str = "text") -> int:
 
 
 @app.command("list")
-def list_them(
+def list_studies(
     names: Names = None, format: common.ListFormat = "text", index: common.Index = common.DEFAULT_INDEX
 ) -> None:
     """List studies with their records.

@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from picodex.commands.options import common
-from picodex.commands.render.terminal import (
-    say,
-    warn,
-    warn_of,
-)
+from picodex.commands.render.terminal import say, warn, warn_of
 
 if TYPE_CHECKING:
     from picodex.api.vocabularies import BuiltVocabulary

@@ -1,1 +1,1 @@
-"""From readings to a written index: copies, duplicates, the annotating pipeline, the ledger and the feeds."""
+"""Writing an index: reading files, downloading, merging duplicates, annotating, and grouping reports into studies."""

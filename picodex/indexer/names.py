@@ -58,6 +58,13 @@ def find_records(snapshot: Snapshot, names: Iterable[str]) -> tuple[list[Entry],
     return list(entries.values()), list(dict.fromkeys(absent))
 
 
+def from_source(snapshot: Snapshot, source: str) -> Terms:
+    """The plan for the records that a source gave. NotFoundError if there are none."""
+    if not snapshot.count(plan := Terms(Key.SOURCE, (source,))):
+        raise NotFoundError(f"The index has no source {source}; `picodex status` lists its sources.")
+    return plan
+
+
 def current(snapshot: Snapshot, ids: Iterable[str]) -> Iterator[tuple[str, Entry | None]]:
     """Each id in order, with the record that has it now, else its tombstone, else None. It follows merges."""
     for batch in chunked(ids, _BATCH):

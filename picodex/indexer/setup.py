@@ -39,7 +39,7 @@ class Setup:
     model: Path | str | None = None  # A folder from `picodex train`, or "bundled".
     vocabulary: Path | str | None = None  # A folder from `picodex vocabulary`, or "bundled".
     device: str = "auto"
-    workers: int | None = None  # Processes; by default one for each core.
+    workers: int | None = None  # Processes; by default one for each core, up to 12.
     trials_only: bool = False
     encoding: str | None = None  # Of text files, such as "cp1250"; by default it is detected.
     rejects: Path | str | None = None  # Where rejected records are listed; by default in the index's cache folder.

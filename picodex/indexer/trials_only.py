@@ -31,7 +31,7 @@ def may_be_trial(record: Record, annotation: Annotation) -> bool:
     )
 
 
-def screened(entry: Entry) -> Entry:
+def kept_or_left_out(entry: Entry) -> Entry:
     """The entry, or a tombstone in its place. A record that was ever indexed without the filter stays."""
     if entry.annotation is None or may_be_trial(entry.record, entry.annotation):
         return entry

@@ -1,1 +1,1 @@
-"""Saved searches and their runs, for living reviews and for reporting."""
+"""Saved searches: their runs, the screening of their records, and what a review publishes."""

@@ -16,7 +16,7 @@ from picodex.engine.protocol import Document
 from picodex.entries import Entry
 from picodex.errors import PicodexError
 from picodex.indexer.setup import Annotates
-from picodex.indexer.trials_only import screened
+from picodex.indexer.trials_only import kept_or_left_out
 from picodex.schema.documents import DocumentBuilder
 from picodex.vocabulary import Vocabulary
 
@@ -63,7 +63,7 @@ class Worker:
         waiting = [entry.record for entry in entries if needs_annotation(entry)]
         annotations = iter(self.annotator.annotate(waiting) if waiting else ())
         ready = (replace(e, annotation=next(annotations)) if needs_annotation(e) else e for e in entries)
-        return [self._builder.document(screened(entry) if self._brief.trials_only else entry) for entry in ready]
+        return list(map(self._builder.document, map(kept_or_left_out, ready) if self._brief.trials_only else ready))
 
 
 def needs_annotation(entry: Entry) -> bool:

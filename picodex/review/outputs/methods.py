@@ -40,7 +40,7 @@ def _process(votes: Sequence[Vote], settings: Settings) -> Iterator[str]:
         yield (
             "The reviewers divided the records between them."
             if settings.divided
-            else ("The reviewers screened independently, each in an order learnt without the other's decisions.")
+            else "The reviewers screened independently, each in an order learnt without the other's decisions."
         )
     if rulings := sum(vote.ruling for vote in votes):
         yield f"Conflicts that were settled by a ruling: {rulings:,}."

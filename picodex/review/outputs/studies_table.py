@@ -146,9 +146,9 @@ def table_markdown(table: StudiesTable) -> bytes:
         [study.name, _reports(study), *(study.values[name].text if name in study.values else "" for name in filled)]
         for study in table.studies
     )
-    basis = " No full text has been decided, so these were included on their abstracts." * (
-        table.stage is Stage.ABSTRACT
-    )
+    basis = ""
+    if table.stage is Stage.ABSTRACT:
+        basis = " No full text has been decided, so these were included on their abstracts."
     parts = ["# Included studies", f"**{NOTICE}**{basis}", markdown.table(["Study", "Reports", *filled], rows)]
     for study in table.studies:
         values = ((name, study.values[name]) for name in filled if name in study.values)

@@ -24,9 +24,8 @@ class Scope:
     plan: Plan
     size: int
     ids: frozenset[str] | None  # Only a closed set is listed.
-    matches: Plan | None = (
-        None  # A question's. It is worked out when first needed, since saving a decision must not wait.
-    )
+    # A question's. It is worked out when first needed, since saving a decision must not wait.
+    matches: Plan | None = None
 
 
 def scope_of(saved: SavedSearch, snapshot: Snapshot, context: SearchContext) -> Scope:

@@ -151,7 +151,8 @@ def _advice(unread: int, may_stop: bool, p: float | None, left: int | None) -> s
     if p is not None:
         if may_stop:
             return f"You may stop. The test shows that you have found {target} in this set (p = {p:.3f})."
-        return f"Go on. The test cannot yet show that you have found {target} (p = {p:.3f}; it must be under 0.05)."
+        needed = f"it must be under {stopping.SIGNIFICANCE}"
+        return f"Go on. The test cannot yet show that you have found {target} (p = {p:.3f}; {needed})."
     too_large = "There are too many records for a test of recall."
     if left is None:
         return f"Go on. {too_large} An estimate of what is left comes when more have been read."
