@@ -104,7 +104,7 @@ def test_duplicates_are_shown_as_text(run, folder, tmp_path):
     papers = pubmed(tmp_path / "p.xml", article(5, title, doi="10.1000/a"))
     index(folder, papers, ris(tmp_path / "a.ris", {"TI": title, "DO": "10.1000/a"}))
     assert f"5 (PubMed): {title}" in run("duplicates", "list", "--index", folder).stdout
-    assert "Merged as duplicates: 1\n" in run("duplicates", "counts", "--index", folder).stdout
+    assert "merged with another copy: 1\n" in run("duplicates", "counts", "--index", folder).stdout
 
 
 def test_sync_reports_a_mirror_without_files(run, folder):
