@@ -107,9 +107,13 @@ class Search:
 
     @cached_property
     def subject(self) -> "Search":
-        """The search without a comparator or outcome that only ranks. Adding one must not lose a likely match."""
+        """The search without a comparator or outcome that only ranks. Adding one must not lose a likely match.
+
+        They stay if no population filters, as they are then all that says which condition the trials are about.
+        """
         terms = [t for t in self.terms if t.use is Use.FILTER or t.slot in (Slot.POPULATION, Slot.INTERVENTION)]
-        if terms == self.terms:
+        has_population = any(term.slot is Slot.POPULATION and not term.any_role for term, *_ in self.groups)
+        if terms == self.terms or not has_population:
             return self
         return Search(self.snapshot, self.context, self.question, Understanding(tuple(terms)))
 
@@ -143,6 +147,8 @@ class Search:
 
     def _naming(self, group: Sequence[Term]) -> Naming:
         """Words that name no concept say little by their vector if they are common, or if their matches can speak."""
+        if group[0].any_role and len(self.groups) > 1:  # It may be an outcome, and abstracts leave many out.
+            return Naming.VAGUE
         if not any(term.is_name for term in group) and (
             self.context.is_common(self.snapshot, self.group_plan(group)) or self.snapshot.count(self.every_group())
         ):
