@@ -95,11 +95,12 @@ def document_features(documents: Sequence[Document], tags: Sequence[Tagged]) -> 
     phrases = _phrases(documents, texts, stems, content & (roles > _FAINTEST_PHRASE), facets)
     found = []
     for n, (document, tagged, own) in enumerate(zip(documents, tags, texts.slices, strict=True)):
-        arms = find_arms(document, beliefs[own]) if tagged.studies.item(0) >= HARDLY_A_TRIAL else []
+        trial_logit = tagged.studies.item(0)
+        arms = find_arms(document, beliefs[own], trial_logit > 0) if trial_logit >= HARDLY_A_TRIAL else []
         arm_numbers, wordings = np.full(len(document.tokens), MOST_ARMS), list(phrases[n][0])
         for number, arm in enumerate(arms):
             wordings.append(document.text[slice(*document.tokens.place(*arm.name[:2]))][:_LONGEST_PHRASE].lower())
-            for phrase in arm.phrases:
+            for phrase in (*arm.phrases, arm.name):
                 arm_numbers[phrase.first : phrase.last] = number
         parts = (beliefs[own], roles[own], denied[own], profiles[n], summaries[n], cues[n], *phrases[n])
         found.append(DocumentFeatures(document, tagged, *parts, arms, arm_numbers, wordings))

@@ -74,7 +74,7 @@ def select(
 
 def arm_of(features: DocumentFeatures, arm: TaggedArm, concepts: Iterable[str] = ()) -> Arm:
     size = arm.size.value if arm.size else None
-    return Arm(ROLES[arm.role], *features.document.tokens.place(*arm.name[:2]), tuple(concepts), size)
+    return Arm(ROLES[arm.role], *arm.place, tuple(concepts), size)
 
 
 def best_first(selected: Iterable[Selected]) -> tuple[Selected, ...]:

@@ -2,15 +2,15 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from picodex.annotations import ArmRole
 from picodex.selector.settings import WORD_CLASSES
+from picodex.selector.tagger.arm_phrases import Phrase, PhraseReader, Terms
 from picodex.selector.text.numbers import Number, number_at, numbers_among
 from picodex.selector.text.passages import Document
-from picodex.selector.text.tokens import CONTENT, Floats, Tokens, stem_checksum
+from picodex.selector.text.tokens import Floats, Tokens, stem_checksum
 
 MOST_ARMS = 6
 ROLES = tuple(ArmRole)
@@ -18,44 +18,31 @@ ARM_CLASSES = [WORD_CLASSES.index("tested_arm"), WORD_CLASSES.index("comparator_
 SIZE_CLASSES = [WORD_CLASSES.index("tested_size"), WORD_CLASSES.index("comparator_size")]
 BELIEVED_SIZE = 0.4
 
-_FAINTEST_WORD = 0.2
 _FIRST_ARM = (0.2, 0.33)  # For each role, the strength that its first arm needs.
-_WORTH_OF_A_WORD, _COST_OF_A_SHORT_FORM = 0.05, 0.35
 _FURTHER_ARM = 0.55  # The strength that a second arm of one role needs.
 _DOUBTFUL_ROLE = 0.2  # The share of belief at which an arm may fill a role that no other has.
-_MOST_PHRASES = 60
+_MISSING_ROLE = 2.0  # How much more the words count for a role that a randomised trial seems to lack.
+_WORTH_OF_A_WORD, _MOST_WORDS, _COST_OF_A_SHORT_FORM = 0.05, 6, 0.35
 _FARTHEST_SIZE = 8  # Tokens between an arm and its size.
-_SEPARATORS = frozenset(("versus", "vs", "or", "compared", "than", ",", ";", ":", "(", ")", "[", "]"))
 _BRACKETED = re.compile(
     r"(?:group |arm )?[(\[] (?:[^()\[\]=]*?[,;] )??"
     r"(?:[nN] = (?=\d)|(?=[\d,]+ (?:patients|participants|subjects|women|men|children|infants) [,;)\]]))"
 )
-_ABSENT = frozenset(("no", "without", "non"))
-_ENDINGS = frozenset(("controlled", "treated"))
-_CONTROL, _GROUP = stem_checksum("control"), stem_checksum("group")
-_EMPTY_STEMS = frozenset(map(stem_checksum, ("group", "arm", "condition", "patient", "subject")))
 _BARE_STEMS = frozenset(map(stem_checksum, ("control", "intervention", "experimental", "study", "treatment", "test")))
-
-Terms = frozenset[int | str]  # The stems of some words, and the concepts that they name.
-
-
-class Phrase(NamedTuple):
-    first: int
-    last: int  # The token after it.
-    beliefs: tuple[float, float]  # For each role.
 
 
 @dataclass(slots=True)
 class TaggedArm:
     phrases: list[Phrase]
+    names: list[Phrase]  # The phrases that could stand for it, with abbreviations spelt out.
     terms: Terms
-    role: int = 0  # Its place in ROLES.
     size: Number | None = None
-    names: list[Phrase] = field(init=False)  # The phrases that could stand for it.
+    role: int = field(init=False)  # Its place in ROLES.
     name: Phrase = field(init=False)  # The phrase that names it best.
+    place: tuple[int, int] = field(init=False)  # The characters of its name and of any abbreviation defined for that.
 
     def __post_init__(self) -> None:
-        self.role, self.names = int(self.share(1) > 0.5), list(self.phrases)
+        self.role = int(self.share(1) > 0.5)
 
     @property
     def strength(self) -> float:
@@ -74,77 +61,80 @@ class TaggedArm:
         return sum(p.beliefs[role] for p in self.phrases) / sum(sum(p.beliefs) for p in self.phrases)
 
 
-def find_arms(document: Document, beliefs: Floats) -> list[TaggedArm]:
+def find_arms(document: Document, beliefs: Floats, is_randomised: bool) -> list[TaggedArm]:
     """Tested arms first. `beliefs` is (tokens, word classes)."""
-    tokens, named = document.tokens, dict[Terms, list[Phrase]]()
-    content, stems = tokens.shapes[:, CONTENT].tolist(), tokens.stems.tolist()
-    ends = zip(document.mention_lasts.tolist(), document.mentions, strict=True)
-    concepts = {last - 1: mention.concept for last, mention in ends if not mention.nested}
-    for phrase in _phrases(tokens, content, beliefs[:, ARM_CLASSES]):
-        named.setdefault(_terms(tokens.words, stems, content, concepts, phrase), []).append(phrase)
-    wordings = sorted((TaggedArm(own, terms) for terms, own in named.items()), key=lambda a: (a.is_bare, -a.evidence))
+    reader, roles = PhraseReader(document), beliefs[:, ARM_CLASSES]
+    # The labels mark "the control group" only where it has no better name, so the tagger is unsure of it.
+    controls = [Phrase(first, first + 2, (0, _FIRST_ARM[1])) for first in reader.control_groups()[:1]]
     arms: list[TaggedArm] = []
-    for wording in wordings:
+    faint = []
+    for wording in _wordings(reader, reader.phrases(roles) + controls):
         in_role = [arm for arm in arms if arm.role == wording.role]
         if same := next((arm for arm in in_role if _is_same(document, arm, wording)), None):
             same.phrases += wording.phrases
             same.names += [] if wording.is_bare else wording.names
         elif len(arms) < MOST_ARMS and wording.strength >= (_FURTHER_ARM if in_role else _FIRST_ARM[wording.role]):
             arms.append(wording)
-    for arm in arms:
-        arm.name = max(arm.names, key=lambda phrase: _merit(document, phrase))
+        else:
+            faint.append(wording)
     _fill_both_roles(arms)
+    if is_randomised and len(arms) < MOST_ARMS and len({arm.role for arm in arms}) == 1:
+        arms += _missing_arm(reader, roles, arms, faint)
+    _add_names(arms, reader)
     _add_sizes(arms, document, beliefs[:, SIZE_CLASSES])
     return sorted(arms, key=lambda arm: arm.role)
 
 
-def _phrases(tokens: Tokens, content: list[int], roles: Floats) -> list[Phrase]:
-    believed = np.flatnonzero(roles.sum(1) > _FAINTEST_WORD).tolist()
-    sentence_starts, runs = set(tokens.sentence_bounds.tolist()), list[list[int]]()
-    for place in believed:
-        if tokens.words[place].lower() in _SEPARATORS or tokens.words[place : place + 2] == ["with", "no"]:
-            continue
-        if runs and runs[-1][-1] == place - 1 and place not in sentence_starts:
-            runs[-1].append(place)
-        elif len(runs) < _MOST_PHRASES:
-            runs.append([place])
-    phrases = []
-    for run in runs:
-        if kept := [at for at in run if content[at] or tokens.words[at].lower() in _ABSENT]:
-            first, last = kept[0], kept[-1] + 1
-            # Numbers and single letters at either end belong to a name such as "5-fluorouracil" or "vitamin A".
-            while last <= run[-1] and tokens.words[last].isalnum() and not tokens.words[last].islower():
-                last += 1
-            while _is_hyphen(tokens, first - 1):
-                first -= 2
-            while _is_hyphen(tokens, last) and tokens.words[last + 1].lower() not in _ENDINGS:
-                last += 2
-            tested, compared = (sum(roles.item(at, role) for at in kept) / len(kept) for role in range(len(ROLES)))
-            phrases.append(Phrase(first, last, (tested, compared)))
-    # The labels mark "the control group" only where it has no better name, so the tagger is unsure of it.
-    for place in np.flatnonzero((tokens.stems[:-1] == _CONTROL) & (tokens.stems[1:] == _GROUP))[:1].tolist():
-        phrases.append(Phrase(place, place + 2, (0, _FIRST_ARM[1])))
-    return phrases
+def _wordings(reader: PhraseReader, phrases: list[Phrase]) -> list[TaggedArm]:
+    """Phrases with the same terms are pooled, and so are an abbreviation and its long form. The best come first."""
+    pooled: dict[Terms, tuple[list[Phrase], list[Phrase]]] = {}
+    for phrase in phrases:
+        name = reader.spelt_out(phrase)
+        own, names = pooled.setdefault(reader.terms(name), ([], []))
+        own.append(phrase)
+        names.append(name)
+    wordings = (TaggedArm(own, names, terms) for terms, (own, names) in pooled.items())
+    return sorted(wordings, key=lambda arm: (arm.is_bare, -arm.evidence))
 
 
-def _is_hyphen(tokens: Tokens, at: int) -> bool:
-    """Whether this token joins two words."""
-    if not (0 < at < len(tokens) - 1 and tokens.words[at] in "-‐"):
-        return False
-    return bool(tokens.ends[at - 1] == tokens.starts[at] and tokens.ends[at] == tokens.starts[at + 1])
+def _missing_arm(reader: PhraseReader, roles: Floats, arms: list[TaggedArm], faint: list[TaggedArm]) -> list[TaggedArm]:
+    """A randomised trial has both roles, so fainter words will do for the one that it lacks."""
+    missing = 1 - arms[0].role
+
+    def new(wordings: list[TaggedArm]) -> list[TaggedArm]:
+        return [w for w in wordings if w.is_bare or not any(_is_same(reader.document, arm, w) for arm in arms)]
+
+    found = new([wording for wording in faint if wording.share(missing) >= _DOUBTFUL_ROLE])
+    if not found:
+        unclaimed = np.zeros_like(roles)
+        unclaimed[:, missing] = _MISSING_ROLE * roles[:, missing]
+        for phrase in (phrase for arm in arms for phrase in arm.phrases):
+            unclaimed[phrase.first : phrase.last] = 0
+        found = new(_wordings(reader, reader.phrases(unclaimed)))
+    if not found:
+        return []
+    likeliest = max(found, key=lambda wording: sum(phrase.beliefs[missing] for phrase in wording.phrases))
+    likeliest.role = missing
+    return [likeliest]
 
 
-def _terms(words: list[str], stems: list[int], content: list[int], concepts: dict[int, str], phrase: Phrase) -> Terms:
-    places = range(phrase.first, phrase.last)
-    own = (stems[at] for at in places if content[at] or words[at].lower() in _ABSENT)
-    return Terms([*own, *(concepts[at] for at in places if at in concepts)]) - _EMPTY_STEMS
+def _add_names(arms: list[TaggedArm], reader: PhraseReader) -> None:
+    """A name should tell its arm from the others, as "early surgery" does from "late surgery" and "surgery" does not."""
+    ranked = [sorted(arm.names, key=lambda phrase: -_merit(reader, phrase)) for arm in arms]
+    for arm, names in zip(arms, ranked, strict=True):
+        arm.name = names[0]
+    for arm, names in zip(arms, ranked, strict=True):
+        others = [reader.stems(other.name) for other in arms if other.role != arm.role]
+        arm.name = next((name for name in names if not any(reader.stems(name) <= other for other in others)), arm.name)
+        arm.place = reader.place_with_short_form(arm.name)
 
 
-def _merit(document: Document, phrase: Phrase) -> float:
+def _merit(reader: PhraseReader, phrase: Phrase) -> float:
     """A full name tells a reader more than a part of it or an abbreviation."""
-    length = phrase.last - phrase.first
-    is_short_form = length <= 3 and any(word.isupper() for word in document.tokens.words[phrase.first : phrase.last])
-    return sum(phrase.beliefs) + _WORTH_OF_A_WORD * min(length, 6) - _COST_OF_A_SHORT_FORM * is_short_form
+    words = reader.document.tokens.words[phrase.first : phrase.last]
+    is_short_form = len(words) <= 3 and any(word.isupper() for word in words)
+    length = min(len(words), _MOST_WORDS) + min(len(reader.stems(phrase)), _MOST_WORDS)  # Content words count twice.
+    return sum(phrase.beliefs) + _WORTH_OF_A_WORD * length - _COST_OF_A_SHORT_FORM * is_short_form
 
 
 def _is_same(document: Document, arm: TaggedArm, other: TaggedArm) -> bool:
