@@ -31,7 +31,7 @@ _WERE_RANDOMISED = re.compile(
 _WE_RANDOMISED = re.compile(rf"\b(?:[Ww]e|and) {_ASSIGNED} (?:a total of )?$")
 _IS_PEOPLE = re.compile(rf"{_WHO}| to\b")
 _NOT_ALL_BEFORE = re.compile(
-    r"(?:[\d/.=<>-]|\d (?:to|and) |\d(?: (?!were|was)[a-z]+){1,6} and "
+    r"(?:[\d/.=<>≥≤-]|[<>≥≤]=? |or= |\d (?:to|and) |\d(?: (?!were|was)[a-z]+){1,6} and "
     r"|\b(?:aged?|phase|type|stage|grade|day|week|further|other|another|planned) )$",
     re.I,
 )

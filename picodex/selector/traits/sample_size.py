@@ -9,6 +9,8 @@ from picodex.selector.candidates.document_features import DocumentFeatures
 from picodex.selector.tagger.arms import BELIEVED_SIZE, SIZE_CLASSES
 from picodex.selector.tagger.model import class_blend
 from picodex.selector.text.numbers import Number, numbers_among
+from picodex.selector.text.passages import Document
+from picodex.selector.text.wordlists import NUMBERS
 from picodex.selector.traits.randomised import CLUSTERS, find_number_randomised
 
 _TOTAL = class_blend({"randomised": 0.7, "enrolled": 0.15, "sample_size": 0.15})[:, 0]
@@ -34,6 +36,16 @@ _OTHER_AFTER = re.compile(
     r"(?: (?!were|was)[a-z]+){0,3}? (?:(?:were|was|would be) (?:needed|required)"
     r"|(?:were |was )?(?:planned|screened|assessed for eligibility|approached))\b(?! and (?:random|enrol))"
 )
+_THOSE_LEFT = re.compile(r"complet|analy[sz]|evalua[bt]|finish|available|follow-up|followed|per.protocol", re.I)
+_ALLOCATED = re.compile(r"random|assigned|allocated|divided", re.I)
+_TOOK_PART = re.compile(r"random|assigned|allocated|enrol|includ|recruit|enter|treated|studied")
+_CLAUSE_END = re.compile(r"[.;,] | and | \d")
+_POOL_BEFORE = re.compile(r"(?:\b(?:Of|Among|From|[Oo]ut of)|\d(?: \([\d.]+ ?%\))? of)(?: the| a total of)? $")
+_GROUPS = re.compile(r"\b(two|three|four|five|six|[2-6])(?: (?!of )[a-z-]+){0,2} (?:groups|arms)\b", re.I)
+_EACH_BEFORE = re.compile(
+    r"\b(?:(?:groups|arms) of|each (?:group |arm )?(?:compris|consist|contain|includ)\w+(?: of)?) $"
+)
+_MOST_UNEQUAL = 2.2
 
 
 def find_sample_size(features: DocumentFeatures) -> Fact | None:
@@ -62,6 +74,8 @@ def _likeliest_total(features: DocumentFeatures) -> Fact | None:
     stated = Fact(*tokens.place(total.first, total.last), str(total.value))
     if of_arms and of_arms.value == stated.value:
         return stated
+    if _is_a_pool(features.document, total):
+        return None
     if of_arms and int(of_arms.value) > total.value:
         if of_arms.start <= stated.start < of_arms.end:  # The tagger took an arm's size for the total.
             return of_arms
@@ -69,9 +83,27 @@ def _likeliest_total(features: DocumentFeatures) -> Fact | None:
             return None
     for other, number in believed:
         share = _RIVAL_OF_THE_SURE if belief >= _SURE and number.value < total.value else _RIVAL
-        if number.value != total.value and other > share * belief:
+        if number.value == total.value or other <= share * belief:
+            continue
+        if number.value > total.value or not _counts_those_left(_clause_after(features.document, number)):
             return None
     return stated
+
+
+def _clause_after(document: Document, number: Number) -> str:
+    end = document.tokens.ends.item(number.last - 1)
+    return _CLAUSE_END.split(document.text[end : end + _LONGEST_CLAUSE], maxsplit=1)[0]
+
+
+def _counts_those_left(words: str) -> bool:
+    return bool(_THOSE_LEFT.search(words)) and not _ALLOCATED.search(words)
+
+
+def _is_a_pool(document: Document, number: Number) -> bool:
+    """As in "Of 310 referred patients, 96 agreed", and not in "Of 96 patients enrolled, 80 improved"."""
+    start = document.tokens.starts.item(number.first)
+    is_divided = _POOL_BEFORE.search(document.text, max(start - 25, 0), start)
+    return bool(is_divided) and not _TOOK_PART.search(_clause_after(document, number))
 
 
 def _is_a_part(text: str, start: int, end: int) -> bool:
@@ -86,18 +118,34 @@ def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
     beliefs = features.beliefs[:, SIZE_CLASSES].sum(1)
     for number in numbers_among(tokens, np.asarray(beliefs > BELIEVED_SIZE)):
         by_sentence.setdefault(tokens.sentence_of(number.first), []).append(number)
-    for sizes in by_sentence.values():
+    groups = _number_of_groups(text) if by_sentence else None
+    for sentence, sizes in by_sentence.items():
         start, end = tokens.place(sizes[0].first, sizes[-1].last)
         values = [size.value for size in sizes]
         if _FRACTION_BEFORE.search(text, max(start - 15, 0), start):  # A result counts only those analysed.
             return None
+        if _counts_those_left(text[slice(*tokens.place(*tokens.sentence_bounds[sentence : sentence + 2]))]):
+            return None
         if len(values) > 2 and max(values) in (sum(values) / 2, sum(values[1:3])):  # The total stands among its parts.
             return Fact(start, end, str(max(values)))
-        if len(values) == max(len(features.arms), 2) or (len(values) > 2 and max(values) < 2.2 * min(values)):
+        # One arm may be found under two names, so a size for each role is enough unless more groups are stated.
+        roles = {features.beliefs[size.first, SIZE_CLASSES].argmax() for size in sizes}
+        is_whole = len(values) > 2 or (len(roles) == 2 and groups in (None, 2))
+        if len(values) == max(len(features.arms), 2) or (is_whole and max(values) < _MOST_UNEQUAL * min(values)):
             return Fact(start, end, str(sum(values)))
-        if len(sizes) == 1 and len(features.arms) == 2 and (each := _PER_ARM.match(text, end)):
-            return Fact(start, each.end(), str(2 * sizes[0].value))
+        if len(sizes) == 1:
+            each = _PER_ARM.match(text, end)
+            if each and (groups or len(features.arms) == 2):
+                return Fact(start, each.end(), str((groups or 2) * values[0]))
+            if groups and (before := _EACH_BEFORE.search(text, max(start - 40, 0), start)):
+                return Fact(before.start(), end, str(groups * values[0]))
     sizes = sorted((arm.size for arm in features.arms if arm.size), key=lambda size: size.first)
     if len(set(sizes)) == len(features.arms) == 2 and len({tokens.sentence_of(size.first) for size in sizes}) == 1:
         return Fact(*tokens.place(sizes[0].first, sizes[-1].last), str(sum(size.value for size in sizes)))
     return None
+
+
+def _number_of_groups(text: str) -> int | None:
+    """The first count only, since results often compare "the two groups" of several."""
+    found = _GROUPS.search(text)
+    return (NUMBERS.get(found[1].lower()) or int(found[1])) if found else None

@@ -25,6 +25,27 @@ def test_the_number_said_to_be_randomised_outranks_any_other(annotate, sentence,
 
 
 @pytest.mark.parametrize(
+    ("sentence", "size"),
+    [
+        ("Ninety patients with a headache score ≥12 were randomly assigned to aspirin or placebo.", 90),
+        ("Of 310 referred patients, 96 agreed to take aspirin or placebo.", None),
+        ("Of 96 patients enrolled, half took aspirin and half placebo.", 96),
+        ("Patients were randomised to three groups (n = 25 each) and took aspirin, naproxen or placebo.", 75),
+        ("Patients were randomised to three groups of 25 patients and took aspirin, naproxen or placebo.", 75),
+        ("Data were analysed for 41 patients in the aspirin group and 38 in the placebo group.", None),
+        ("In this trial 212 patients received aspirin or placebo; 190 patients were valid for analysis.", 212),
+        (
+            "Patients were allocated to buffered aspirin (n = 33) or placebo (n = 35). "
+            "Those given acetylsalicylic acid tablets slept better than those given sugar pills.",
+            68,
+        ),
+    ],
+)
+def test_a_pool_a_cut_off_one_group_or_those_left_is_not_the_total(annotate, sentence, size):
+    assert annotate(TITLE, f"{sentence} {RESULT}").traits.sample_size == size
+
+
+@pytest.mark.parametrize(
     ("people", "ages"),
     [
         ("patients aged 16-24", (16, 24)),
