@@ -97,3 +97,55 @@ def test_a_size_may_share_its_brackets_with_a_dose(arms):
         "Adults with gout were randomly assigned to colchicine (0.5 mg daily, n = 61) or placebo (58 patients).",
     )
     assert [size for *_, size in found] == [61, 58]
+
+
+def test_an_abbreviation_is_shown_with_its_long_form(arms):
+    found = arms(
+        "Treating port-wine stains: a randomised trial",
+        "Children were randomised to pulsed dye laser (PDL) or sham treatment. Redness fell more after PDL. "
+        "PDL was well tolerated, and PDL was preferred by parents.",
+    )
+    assert [words for _, words, *_ in found] == ["pulsed dye laser (pdl)", "sham treatment"]
+
+
+def test_a_name_tells_its_arm_from_the_other(arms):
+    found = arms(
+        "Radiotherapy for keloids: a randomised trial",
+        "Adults were randomised to early radiotherapy or no radiotherapy. "
+        "Radiotherapy reduced recurrence, and radiotherapy was safe.",
+    )
+    assert [words for _, words, *_ in found] == ["early radiotherapy", "no radiotherapy"]
+
+
+def test_a_name_keeps_the_fainter_words_at_its_ends(arms):
+    (_, words, *_), _ = arms(
+        "Low back pain: a randomised trial",
+        "Patients were randomised to individually tailored motor control exercise or brief general practitioner "
+        "advice. Pain fell.",
+    )
+    assert words.endswith("tailored motor control exercise")
+
+
+def test_a_randomised_trial_takes_faint_words_for_its_missing_comparator(arms):
+    found = arms(
+        "Tai chi for insomnia: a randomised trial",
+        "Sixty adults were randomised. Sleep improved more with tai chi than in the comparison group.",
+    )
+    assert [(role, words) for role, words, *_ in found] == [("intervention", "tai chi"), ("comparator", "comparison")]
+
+
+def test_a_remedy_gets_its_class_although_their_names_are_unlike(arms):
+    (_, _, tested, _), _ = arms(
+        "Shenlingtang for chronic cough: a randomised trial",
+        "Patients were randomised to Shenlingtang or placebo. The decoction reduced cough.",
+    )
+    assert tested == ["Drugs, Chinese Herbal"]
+
+
+def test_a_further_arm_takes_no_faint_guess(annotate):
+    found = annotate(
+        "Acupuncture or pulsed cuff inflation for knee pain: a randomised trial",
+        "Adults were randomised to acupuncture, pulsed cuff inflation or usual care. "
+        "Acupuncture and pulsed cuff inflation both eased pain.",
+    )
+    assert "Inflation, Economic" not in interventions(found)

@@ -18,7 +18,9 @@ MOST_SPANS = 20
 
 _FAINTEST_GUESS = 0.15
 _FAINTEST_FOR_AN_ARM = (0.01, 0.3)  # For each role, the least score that a guess needs, times its fit.
+_FAINTEST_FOR_A_FURTHER_ARM = 0.1  # It is often another name for an arm that has its concept already.
 _FITS_AN_ARM = 0.35
+_FITS_A_GUESS = 0.15  # A brand or a new drug looks nothing like the name of its class.
 _SUPPORTING_MATCH = 0.5
 _INTERVENTION = FACETS.index(Facet.INTERVENTION)
 _CONTROLS = ("D010919", "D059039", "D014850")  # Placebos, Standard of Care and Waiting Lists.
@@ -108,10 +110,10 @@ def _rows_of_arms(
             found[first].append(row)
     for arm, rows, fits in zip(arms, found, candidates.arm_matches.T, strict=True):
         if not (rows or arm.is_bare):
-            guesses = scores * fits * (fits >= _FITS_AN_ARM) * arm.strength
-            likely = sorted(
-                np.flatnonzero(guesses >= _FAINTEST_FOR_AN_ARM[arm.role]).tolist(), key=lambda r: -guesses[r]
-            )
+            guesses, faintest = scores * fits * (fits >= _FITS_A_GUESS) * arm.strength, _FAINTEST_FOR_AN_ARM[arm.role]
+            if any(own for other, own in zip(arms, found, strict=True) if other.role == arm.role):
+                faintest = max(faintest, _FAINTEST_FOR_A_FURTHER_ARM)
+            likely = sorted(np.flatnonzero(guesses >= faintest).tolist(), key=lambda r: -guesses[r])
             rows += islice((row for row in likely if suits(row, arm, True)), 1)
     return found
 

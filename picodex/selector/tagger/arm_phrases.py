@@ -75,6 +75,8 @@ class PhraseReader:
     def _continues(self, at: int, totals: Floats) -> bool:
         if not (self._content[at] and totals.item(at) > _FAINTEST_NEIGHBOUR):
             return False
+        if at and self._tokens.words[at - 1][0] in "0123456789/":  # The unit of a dose.
+            return False
         stem = self._stems[at]
         return not (stem in _EMPTY_STEMS or stem in _VERBS or self._tokens.words[at].lower() in _SEPARATORS)
 
@@ -98,22 +100,26 @@ class PhraseReader:
     @cached_property
     def _long_forms(self) -> dict[str, Phrase]:
         """The first definition of each abbreviation."""
-        found: dict[str, Phrase] = {}
-        for short, start, end in definitions(self.document.text):
-            first, last = map(int, np.concatenate(self._tokens.between([start], [end])))
-            found.setdefault(short, Phrase(first, last, (0, 0)))
-        return found
+        found = list(definitions(self.document.text))[::-1]
+        if not found:
+            return {}
+        shorts, starts, ends = zip(*found, strict=True)
+        places = zip(shorts, *(own.tolist() for own in self._tokens.between(starts, ends)), strict=True)
+        return {short: Phrase(first, last, (0, 0)) for short, first, last in places}
 
     def spelt_out(self, phrase: Phrase) -> Phrase:
         """The long form if the phrase is an abbreviation that the text defines, and otherwise the phrase."""
+        if phrase.last - phrase.first > _LONGEST_SHORT_FORM:
+            return phrase
         written = "".join(self._tokens.words[phrase.first : phrase.last])
-        long_form = None if written.islower() else self._long_forms.get(written.removesuffix("s"))
+        long_form = self._long_forms.get(written.removesuffix("s"))
         return Phrase(long_form.first, long_form.last, phrase.beliefs) if long_form else phrase
 
     def place_with_short_form(self, name: Phrase) -> tuple[int, int]:
         """As in "pulsed dye laser (PDL)", since the rest of the text will know the arm by its abbreviation."""
+        stems = self.stems(name)
         for long_form in self._long_forms.values():
-            if name.last == long_form.last or self.stems(name) == self.stems(long_form):
+            if name.last == long_form.last or stems == self.stems(long_form):
                 first = min(name.first, long_form.first) if name.last == long_form.last else long_form.first
                 inside = self._tokens.words[long_form.last + 1 : long_form.last + 2 + _LONGEST_SHORT_FORM]
                 end = next((n for n, word in enumerate(inside) if word in (")", "]", ",", ";")), None)

@@ -119,7 +119,7 @@ def _missing_arm(reader: PhraseReader, roles: Floats, arms: list[TaggedArm], fai
 
 
 def _add_names(arms: list[TaggedArm], reader: PhraseReader) -> None:
-    """A name should tell its arm from the others, as "early surgery" does from "late surgery" and "surgery" does not."""
+    """A name should tell its arm from the others. Beside "late surgery", "early surgery" does and "surgery" not."""
     ranked = [sorted(arm.names, key=lambda phrase: -_merit(reader, phrase)) for arm in arms]
     for arm, names in zip(arms, ranked, strict=True):
         arm.name = names[0]
@@ -132,7 +132,7 @@ def _add_names(arms: list[TaggedArm], reader: PhraseReader) -> None:
 def _merit(reader: PhraseReader, phrase: Phrase) -> float:
     """A full name tells a reader more than a part of it or an abbreviation."""
     words = reader.document.tokens.words[phrase.first : phrase.last]
-    is_short_form = len(words) <= 3 and any(word.isupper() for word in words)
+    is_short_form = len(words) <= 3 and any(map(str.isupper, words))
     length = min(len(words), _MOST_WORDS) + min(len(reader.stems(phrase)), _MOST_WORDS)  # Content words count twice.
     return sum(phrase.beliefs) + _WORTH_OF_A_WORD * length - _COST_OF_A_SHORT_FORM * is_short_form
 
