@@ -16,6 +16,8 @@ from picodex.selector.traits.randomised import CLUSTERS, find_number_randomised
 _TOTAL = class_blend({"randomised": 0.7, "enrolled": 0.15, "sample_size": 0.15})[:, 0]
 _FAINTEST, _BELIEVED = 0.05, 0.6
 _RIVAL = 0.7  # Another number with this share of the belief leaves the total in doubt.
+_NO_RIVAL, _BELIEVED_ALONE = 0.3, 0.25  # A number needs less belief where no other has this share of it.
+_HARDLY_OF_AN_ARM = 0.25
 _SURE, _RIVAL_OF_THE_SURE = 0.92, 0.9  # Beside a sure total, a smaller number is mostly those who finished.
 _FRACTION_BEFORE = re.compile(r"(?:\d/|\d (?:out )?of (?:the )?)$")
 _PART_BEFORE, _PART_AFTER = re.compile(r"(?:[/≥≤<>]|\b\d{1,3} and )$"), re.compile(r" and \d+ (?!were)[a-z]")
@@ -39,6 +41,7 @@ _OTHER_AFTER = re.compile(
 _THOSE_LEFT = re.compile(r"complet|analy[sz]|evalua[bt]|finish|available|follow-up|followed|per.protocol", re.I)
 _ALLOCATED = re.compile(r"random|assigned|allocated|divided", re.I)
 _TOOK_PART = re.compile(r"random|assigned|allocated|enrol|includ|recruit|enter|treated|studied")
+_NOT_YET_IN = re.compile(r"referred|eligible|identified|invited|contacted")
 _CLAUSE_END = re.compile(r"[.;,] | and | \d")
 _POOL_BEFORE = re.compile(r"(?:\b(?:Of|Among|From|[Oo]ut of)|\d(?: \([\d.]+ ?%\))? of)(?: the| a total of)? $")
 _GROUPS = re.compile(r"\b(two|three|four|five|six|[2-6])(?: (?!of )[a-z-]+){0,2} (?:groups|arms)\b", re.I)
@@ -69,12 +72,16 @@ def _likeliest_total(features: DocumentFeatures) -> Fact | None:
         believed += [(1.0, n) for n in numbers if _ENROLLED.match(text, tokens.place(n.first, n.last)[1])]
     belief, total = max(believed, default=(0.0, None))
     of_arms = _sum_of_arms(features)
-    if not total or belief < _BELIEVED:
+    if not total:
         return of_arms
     stated = Fact(*tokens.place(total.first, total.last), str(total.value))
+    is_alone = all(number.value == total.value or other < _NO_RIVAL * belief for other, number in believed)
+    if belief < _BELIEVED:
+        is_of_an_arm = features.beliefs[total.first, SIZE_CLASSES].sum() > _HARDLY_OF_AN_ARM
+        return of_arms or (stated if is_alone and belief > _BELIEVED_ALONE and not is_of_an_arm else None)
     if of_arms and of_arms.value == stated.value:
         return stated
-    if _is_a_pool(features.document, total):
+    if _is_a_pool(features.document, total, is_alone):
         return None
     if of_arms and int(of_arms.value) > total.value:
         if of_arms.start <= stated.start < of_arms.end:  # The tagger took an arm's size for the total.
@@ -99,11 +106,13 @@ def _counts_those_left(words: str) -> bool:
     return bool(_THOSE_LEFT.search(words)) and not _ALLOCATED.search(words)
 
 
-def _is_a_pool(document: Document, number: Number) -> bool:
+def _is_a_pool(document: Document, number: Number, is_alone: bool) -> bool:
     """As in "Of 310 referred patients, 96 agreed", and not in "Of 96 patients enrolled, 80 improved"."""
     start = document.tokens.starts.item(number.first)
     is_divided = _POOL_BEFORE.search(document.text, max(start - 25, 0), start)
-    return bool(is_divided) and not _TOOK_PART.search(_clause_after(document, number))
+    if not is_divided or _TOOK_PART.search(clause := _clause_after(document, number)):
+        return False
+    return not is_alone or bool(_NOT_YET_IN.search(clause))
 
 
 def _is_a_part(text: str, start: int, end: int) -> bool:

@@ -45,6 +45,11 @@ def test_a_pool_a_cut_off_one_group_or_those_left_is_not_the_total(annotate, sen
     assert annotate(TITLE, f"{sentence} {RESULT}").traits.sample_size == size
 
 
+def test_a_number_with_no_rival_needs_less_belief(annotate):
+    abstract = f"Pain was scored daily. In the intention-to-treat sample (n = 46), nausea fell. {RESULT}"
+    assert annotate(TITLE, abstract).traits.sample_size == 46
+
+
 @pytest.mark.parametrize(
     ("people", "ages"),
     [
