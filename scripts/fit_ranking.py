@@ -44,7 +44,7 @@ ORDER_PENALTY, LIKELY_PENALTY = 0.001, 0.001
 LABEL_NOISE = 0.003  # A quarter of LEADS's labels are not included studies. This stops the hopeless ones from pulling.
 # A record is likely if one in 50 like it is relevant to a review that has 20 trials in the index.
 LEAST_PRECISION, TRIALS_OF_A_REVIEW = 1 / 50, 20
-FARTHEST_SHARE = 0.05  # Of the relevant records that lack a term, this share may be too far to be likely.
+FARTHEST_SHARE = 0.02  # Of the relevant records that lack a term, this share may be too far to be likely.
 CHANCE_SHARE = 0.05  # Of all records, this share is related to a question by its vector alone.
 
 
