@@ -48,6 +48,7 @@ class FileRead(Struct, omit_defaults=True):
     source: str = ""  # As given with --source.
     depleted: bool = False  # Some of its records have since been removed.
     trials_only: bool = False
+    sighted: bool = False  # Its copies say which rows gave them. Those of format 1 do not.
 
 
 class Ledger(Metadata):

@@ -17,6 +17,7 @@ from picodex.entries import Copy, Fate
 from picodex.indexer.duplicates import incremental
 from picodex.indexer.duplicates.incremental import Change, Changes, Edit
 from picodex.indexer.duplicates.overlay import Overlay
+from picodex.indexer.duplicates.rereading import FIRST_READING, Rereading
 from picodex.indexer.metadata import Decisions, Ledger, Metadata, Sources, SourceState, now, put_metadata, read_metadata
 from picodex.indexer.newest import date_sources
 from picodex.indexer.rejects import Rejects
@@ -56,6 +57,7 @@ class Run:
         self._pipeline.before_first_put = self._begin_writing
         self._pool: Pool | None = None
         self._arrivals: list[Copy] = []
+        self.earlier = FIRST_READING
         self._characters = 0
         self._displaced: list[tuple[str, str]] = []
         self._regrouped = 0
@@ -78,6 +80,17 @@ class Run:
         self._arrivals.append(copy)
         if len(self._arrivals) >= BATCH or self._characters >= _BATCH_CHARACTERS:
             self._dispatch()
+
+    @contextmanager
+    def rereading(self, rereading: Rereading) -> Iterator[None]:
+        """What is added in this block comes from one file. One that was read before gets batches of its own."""
+        if rereading != FIRST_READING:
+            self._dispatch()
+        self.earlier = rereading
+        yield
+        if rereading != FIRST_READING:
+            self._dispatch()
+        self.earlier = FIRST_READING
 
     def then(self, action: Callable[[], None]) -> None:
         """Change the metadata once all that was added so far is written, so that it never claims too much."""
@@ -102,7 +115,7 @@ class Run:
     def _dispatch(self) -> None:
         arrivals, self._arrivals, self._characters = self._arrivals, [], 0
         if arrivals or self._when_written:
-            self._push(incremental.arrive(self.overlay, self.decisions, arrivals), arrivals)
+            self._push(incremental.arrive(self.overlay, self.decisions, arrivals, self.earlier), arrivals)
 
     def _push(self, changes: Changes, arrivals: Sequence[Copy]) -> None:
         entries = [self.overlay.stage(entry) for entry in changes.entries]
@@ -116,12 +129,13 @@ class Run:
             self._written = documents[-1].sequence if documents else self._written
             for copy, (home, outcome) in zip(arrivals, changes.outcomes, strict=True):
                 self._count(copy, Change.LEFT_OUT if home in left_out and copy.record else outcome)
+            self.summary.brought_back += sum(changes.outcomes[place][0] not in left_out for place in changes.returning)
             for action in actions:
                 action()
             self.setup.on_progress(Progress(step, self.summary.read, share))
 
         if entries and self._pool is None:
-            self._pool = start_pool(self.choice, self.setup, self.setup.trials_only)
+            self._pool = start_pool(self.choice, self.setup, may_leave_out=True)
             self._closing.callback(self._pool.close)
         self._pipeline.push(self._pool, entries, done)
 
@@ -131,7 +145,7 @@ class Run:
             self.summary.read += 1
             state = self.sources.sources.setdefault(copy.source, SourceState())
             state.newest = max(state.newest, _newest_date(copy.record, self._started[:10]))
-            if outcome is not Change.UNCHANGED:
+            if outcome not in (Change.UNCHANGED, Change.STILL_REMOVED):
                 state.read_at = self._started
 
     @cached_property
@@ -183,6 +197,11 @@ class Run:
         self.summary.read += self.rejects.count
         self.summary.rejects_file = self.rejects.finish()
         self.summary.regroup(self._regrouped)
+        if self.summary.still_removed:
+            self.setup.on_warning(
+                f"Records that had been removed, and stay out: {self.summary.still_removed:,}. To bring them back, "
+                "index their files without --reread."
+            )
         if self._displaced:
             given, taken = self._displaced[0]
             self.setup.on_warning(
@@ -202,9 +221,9 @@ def _newest_date(record: Record, today: str) -> str:
     return min(str(record.year or ""), today[:4])
 
 
-def start_pool(choice: ModelChoice, setup: Setup, trials_only: bool = False) -> Pool:
+def start_pool(choice: ModelChoice, setup: Setup, *, may_leave_out: bool = False) -> Pool:
     model = os.fsencode(choice.model) if choice.model else None
-    brief = Brief(os.fsencode(choice.vocabulary.folder.absolute()), model, str(setup.device), trials_only)
+    brief = Brief(os.fsencode(choice.vocabulary.folder.absolute()), model, str(setup.device), may_leave_out)
     return Pool(brief, setup.workers, setup.annotator)
 
 

@@ -8,7 +8,7 @@ from picodex.errors import PicodexError
 
 
 class Summary(Struct):
-    """`read` is the sum of added, updated, unchanged, merged, rejected and left_out."""
+    """`read` is the sum of added, updated, unchanged, merged, rejected, left_out and still_removed."""
 
     read: int = 0
     added: int = 0
@@ -18,8 +18,12 @@ class Summary(Struct):
     deleted: int = 0
     rejected: int = 0
     left_out: int = 0
+    still_removed: int = 0  # Removed earlier, and not brought back since the file was only reread.
+    brought_back: int = 0  # Of the added and merged, those that had been removed or left out.
     deleted_absent: int = 0  # Deletions of citations that the index did not hold.
-    separated: int = 0  # Records of earlier runs that were one, and that a new copy has shown to be several.
+    separated: int = (
+        0  # Records of earlier runs that were one, and that a new copy or a refresh has shown to be several.
+    )
     joined: int = 0  # Records of earlier runs that a new copy has shown to be one.
     refreshed: int = 0
     skipped_files: int = 0  # Unchanged since they were read. Their records count as read and unchanged.
@@ -29,7 +33,8 @@ class Summary(Struct):
 
     def __str__(self) -> str:
         always = ("read", "added", "updated", "unchanged", "merged", "deleted", "rejected")
-        names = (*always, *(name for name in ("left_out", "separated", "joined", "refreshed") if getattr(self, name)))
+        rare = ("left_out", "still_removed", "brought_back", "separated", "joined", "refreshed")
+        names = (*always, *(name for name in rare if getattr(self, name)))
         counts = ", ".join(f"{name.replace('_', ' ')} {getattr(self, name):,}" for name in names)
         return f"{counts}; records in the index {self.records:,}"
 

@@ -33,9 +33,9 @@ def may_be_trial(record: Record, annotation: Annotation) -> bool:
 
 def kept_or_left_out(entry: Entry) -> Entry:
     """The entry, or a tombstone in its place. A record that was ever indexed without the filter stays."""
-    if entry.annotation is None or may_be_trial(entry.record, entry.annotation):
-        return entry
     if not all(copy.screened for copy in standing(entry.copies)):
+        return entry
+    if entry.annotation is None or may_be_trial(entry.record, entry.annotation):
         return entry
     withdrawals = tuple(copy for copy in entry.copies if copy.withdrawn)
     return replace(tombstone(entry, Fate.LEFT_OUT), copies=withdrawals, sequence=entry.sequence)

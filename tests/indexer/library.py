@@ -56,7 +56,7 @@ def titles(location):
 
 
 def counts(summary):
-    names = ("added", "updated", "unchanged", "merged", "deleted", "rejected", "left_out")
+    names = ("added", "updated", "unchanged", "merged", "deleted", "rejected", "left_out", "still_removed")
     assert summary.read == sum(getattr(summary, name) for name in names if name != "deleted")
     return {name: getattr(summary, name) for name in names if getattr(summary, name)}
 

@@ -61,8 +61,9 @@ def assemble(
     found = file.found(
         replace(record, id=file.stable_id(uncorrected, record)), place, "" if is_from_library(values) else database
     )
-    labels = tuple(values.every("label"))
-    return replace(found, labels=labels) if labels and isinstance(found, Found) else found
+    if isinstance(found, Rejection):
+        return found
+    return replace(found, labels=tuple(values.every("label")), uncorrected=uncorrected if record.pmid else None)
 
 
 def _record(values: Values, database: str) -> Record:

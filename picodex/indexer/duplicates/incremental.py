@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from picodex.annotations import Design
 from picodex.entries import Copy, Entry, Fate, standing
 from picodex.indexer.duplicates import doubts, identity
-from picodex.indexer.duplicates.clustering import Cluster, Clusterer, CopyGroup, Pair
+from picodex.indexer.duplicates.clustering import Cluster, Clusterer, CopyGroup, Pair, pair
 from picodex.indexer.duplicates.compare import Comparison
 from picodex.indexer.duplicates.copies import accept, copies_of, detached
 from picodex.indexer.duplicates.entries import anchor, assemble, dois, reports_of, tombstone
 from picodex.indexer.duplicates.overlay import Anchor, Overlay
+from picodex.indexer.duplicates.rereading import FIRST_READING, Rereading, Tombstones, carry_rulings
 from picodex.indexer.metadata import Decisions
 from picodex.records import Record
 from picodex.selector.traits.design import study_design
@@ -30,6 +31,7 @@ class Change(StrEnum):
     UNCHANGED = "unchanged"
     MERGED = "merged"
     LEFT_OUT = "left_out"
+    STILL_REMOVED = "still_removed"
     DELETED = "deleted"
     ABSENT = "deleted_absent"
 
@@ -39,20 +41,32 @@ class Changes(Struct):
     outcomes: list[tuple[str, Change]] = []  # For each arrival, with the id of the entry that holds it.
     displaced: list[tuple[str, str]] = []  # Each id that an unrelated record already had, and the id given instead.
     regrouped: int = 0  # How many more records there are than the outcomes tell, as when a merge was undone.
+    returning: list[int] = []  # The places of the arrivals whose record had been removed or left out.
 
 
-def arrive(overlay: Overlay, decisions: Decisions, arrivals: Sequence[Copy]) -> Changes:
-    area = _Area(overlay, decisions, {name for copy in arrivals for name in (copy.id, identity.second_id(copy.id))})
+def arrive(
+    overlay: Overlay, decisions: Decisions, arrivals: Sequence[Copy], rereading: Rereading = FIRST_READING
+) -> Changes:
+    former = [rereading.former_ids(copy, decisions) for copy in arrivals]
+    own = {name for copy in arrivals for name in (copy.id, identity.second_id(copy.id))}
+    area = _Area(overlay, decisions, own.union(*former))
+    tombstones = Tombstones(area.entries)
     first_seen: dict[str, int] = {}
-    ids, outcomes, displaced = [], [], []
+    ids, outcomes, displaced, returning = [], [], [], []
     for place, given in enumerate(arrivals):
-        copy = area.placed(given)
+        copy = area.placed(given, former[place], rereading)
         before = area.reports.get(copy.id) or CopyGroup(copy.id, ())
-        after = area.reports[copy.id] = CopyGroup(copy.id, accept(before.copies, copy))
         ids.append(copy.id)
+        fate = tombstones.fate(given, (copy.id, *former[place])) if copy.record and not before.record else None
+        if fate is Fate.REMOVED and rereading.keeps_removals:
+            outcomes.append(Change.STILL_REMOVED)
+            continue
+        held = [other for other in before.copies if not rereading.is_outdated(other, before.copies)]
+        after = area.reports[copy.id] = CopyGroup(copy.id, accept(held, copy))
         outcomes.append(_outcome(copy, before, after))
         if outcomes[-1] is Change.ADDED:
             first_seen[copy.id] = place
+            returning += [place] if fate else []
             if copy.id != given.id and (given.source, given.id) not in decisions.detached:
                 displaced.append((given.id, copy.id))
     entries, clusters = area.settle()
@@ -67,9 +81,8 @@ def arrive(overlay: Overlay, decisions: Decisions, arrivals: Sequence[Copy]) -> 
             outcomes[place] = Change.MERGED
         regrouped += not is_new_record and any(report.record for report in cluster.reports)
     earlier = {area.holders[name].id for name in homes if name not in first_seen and area.reports[name].record}
-    return Changes(
-        entries, list(zip(map(homes.__getitem__, ids), outcomes, strict=True)), displaced, regrouped - len(earlier)
-    )
+    placed = [(homes.get(name, ""), outcome) for name, outcome in zip(ids, outcomes, strict=True)]
+    return Changes(entries, placed, displaced, regrouped - len(earlier), returning)
 
 
 def rework(overlay: Overlay, decisions: Decisions, ids: Collection[str], edit: Edit = list) -> Changes:
@@ -102,6 +115,11 @@ def _annotator_input(record: Record) -> tuple[object, ...]:
     return record.title, record.abstract, record.full_text, record.registration, stated
 
 
+def _is_admitted(entry: Entry) -> bool:
+    """It is in the index, or on its way there with no verdict of --trials-only to come."""
+    return not entry.deleted and bool(entry.annotation or not all(copy.screened for copy in standing(entry.copies)))
+
+
 class _Area:
     """The entries that a change touches, and as many around them as could be grouped differently for it."""
 
@@ -111,10 +129,41 @@ class _Area:
         self.reports: dict[str, CopyGroup] = {}
         self.holders: dict[str, Entry] = {}  # By report id.
         self._asked: set[str] = set()
+        self._renamed: dict[str, str] = {}  # The new id of each report that a new reading has renamed.
         self._ask(ids)
 
-    def placed(self, copy: Copy) -> Copy:
-        """The copy under the id that it is to be kept under."""
+    @property
+    def entries(self) -> Iterable[Entry]:
+        return self._entries.values()
+
+    def placed(self, given: Copy, former_ids: dict[str, bool], rereading: Rereading) -> Copy:
+        """The copy under the id that it is to be kept under. If its row had another, the rulings move along."""
+        for former, is_split_off in sorted(former_ids.items()):
+            copies = self.reports[former].copies if former in self.reports else ()
+            if moving := [
+                held
+                for held in copies
+                if rereading.is_outdated(held, copies) or (is_split_off and held.origin == given.origin)
+            ]:
+                if is_split_off or pair(former, given.id) in self._decisions.apart:
+                    self._decisions.detached.add((given.source, given.id))
+                copy = self._placed(given)
+                if copy.id != former:
+                    self._move(moving, former, copy.id)
+                return copy
+        return self._placed(given)
+
+    def _move(self, moving: Sequence[Copy], former: str, now: str) -> None:
+        carry_rulings(self._decisions, former, now)
+        if staying := [copy for copy in self.reports.pop(former).copies if copy not in moving]:
+            self.reports[former] = CopyGroup(former, staying)
+        else:
+            self._renamed[former] = now
+        there = self.reports[now].copies if now in self.reports else ()
+        self.reports[now] = CopyGroup(now, [*there, *(identity.renamed(copy, now) for copy in moving)])
+        self.holders.setdefault(now, self.holders[former])
+
+    def _placed(self, copy: Copy) -> Copy:
         if (copy.source, copy.id) not in self._decisions.detached:
             copy = self._unclashed(copy)
         if (copy.source, copy.id) in self._decisions.detached:
@@ -209,22 +258,28 @@ class _Area:
 
     def _former_ids(self) -> dict[str, set[str]]:
         """By the report that inherits them: ids whose own copies were removed while the record lived on."""
-        inherited = {}
+        inherited: dict[str, set[str]] = defaultdict(set)
+        for former, now in self._renamed.items():
+            inherited[now].add(former)
         for old in self._entries.values():
             if len(old.copies) > 1 or old.aliases:
-                heirs = [c.id for c in old.copies if (report := self.reports.get(c.id)) and report.record]
+                names = (self._renamed.get(copy.id, copy.id) for copy in old.copies)
+                heirs = [name for name in names if (report := self.reports.get(name)) and report.record]
                 aliases = set(old.aliases) - dois(copies_of(old)) - {old.record.pmid}
-                if heirs and (lapsed := {old.id, *aliases} - self.reports.keys()):
-                    inherited[min(heirs)] = lapsed
+                if heirs and (lapsed := {old.id, *aliases} - self.reports.keys() - self._renamed.keys()):
+                    inherited[min(heirs)] |= lapsed
         return inherited
 
     def _continued(self, entry: Entry, cluster: Cluster) -> Entry:
         """Keep what the stored entries already know: the annotation of the same text, or a deleted record's title."""
-        for old in filter(None, (self.holders.get(report.id) for report in cluster.reports)):
+        holders = [self.holders[report.id] for report in cluster.reports if report.id in self.holders]
+        for old in holders:
             if entry.deleted and old.id == entry.id:
                 return replace(entry, record=tombstone(old, Fate.WITHDRAWN).record)
             if old.annotation and _annotator_input(old.record) == _annotator_input(entry.record):
                 return entry if entry.deleted else replace(entry, annotation=old.annotation)
+        if any(map(_is_admitted, holders)):  # Whatever the model makes of the new text, the record stays.
+            return replace(entry, copies=tuple(replace(copy, screened=False) for copy in entry.copies))
         return entry
 
     def _is_stored(self, entry: Entry) -> bool:

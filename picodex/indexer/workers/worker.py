@@ -29,7 +29,7 @@ class Brief(msgspec.Struct, frozen=True):
     vocabulary: bytes
     model: bytes | None
     device: str
-    trials_only: bool
+    may_leave_out: bool
 
 
 class Reply(msgspec.Struct):
@@ -62,8 +62,12 @@ class Worker:
     def documents(self, entries: Sequence[Entry]) -> list[Document]:
         waiting = [entry.record for entry in entries if needs_annotation(entry)]
         annotations = iter(self.annotator.annotate(waiting) if waiting else ())
-        ready = (replace(e, annotation=next(annotations)) if needs_annotation(e) else e for e in entries)
-        return list(map(self._builder.document, map(kept_or_left_out, ready) if self._brief.trials_only else ready))
+        ready = (self._judged(replace(e, annotation=next(annotations))) if needs_annotation(e) else e for e in entries)
+        return list(map(self._builder.document, ready))
+
+    def _judged(self, entry: Entry) -> Entry:
+        """Only for a new annotation. An entry that brings one along is in the index already, and stays."""
+        return kept_or_left_out(entry) if self._brief.may_leave_out else entry
 
 
 def needs_annotation(entry: Entry) -> bool:
