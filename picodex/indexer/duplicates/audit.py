@@ -9,8 +9,9 @@ from picodex.engine.fields import Key
 from picodex.engine.plan import EVERYTHING, Plan, Terms, all_of
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry, Fate, Merge, standing
+from picodex.formats.fields.identifiers import find_doi
 from picodex.indexer.coverage import coverage
-from picodex.indexer.duplicates.copies import content, copies_of, times_given
+from picodex.indexer.duplicates.copies import FEEDS, content, copies_of, times_given
 from picodex.indexer.duplicates.doubts import merge_barrier, stored_pairs
 from picodex.indexer.duplicates.entries import SEVERAL_COPIES, feed_flag
 from picodex.indexer.metadata import FileRead, Ledger, read_metadata
@@ -135,15 +136,46 @@ def counts(snapshot: Snapshot) -> Counts:
     sources.sort(key=lambda source: (-source.records, source.name))
 
     identified, distinct = sum(s.identified for s in sources), sum(s.distinct for s in sources)
-    removed = identified - distinct - repeats.total()
-    # A user's key does not say how many files gave it, and a copy of format 1 does not say how many rows did.
-    if removed and all(entry.fate is Fate.MERGED for entry in _tombstones(snapshot)):
-        removed = 0
+    gaps = Counter({source.name: source.identified - source.distinct - repeats[source.name] for source in sources})
+    removed = _removed(snapshot, +gaps) if gaps.total() else 0
     merged = distinct - covered.records
     repeated = identified - distinct - removed
     return Counts(
         sources, identified, repeated + removed, merged, covered.records, repeated, removed, repeated + merged
     )
+
+
+def _removed(snapshot: Snapshot, gaps: Counter[str]) -> int:
+    """How many of each source's rows that no copy accounts for were removed. The rest were repeats.
+
+    Format 1 did not count repeats, so for its files the tombstones must tell. They name ids, but no sources.
+    """
+    gone: Counter[Fate | None] = Counter()
+    withdrawn: Counter[str] = Counter()
+    for entry in _tombstones(snapshot):
+        gone[entry.fate] += 1 + sum(not find_doi(alias) for alias in entry.aliases)
+        withdrawn.update({copy.source for copy in entry.copies if not (copy.withdrawn or copy.origin in FEEDS)})
+    if gone.keys() <= {Fate.MERGED}:  # A user's key does not say how many files gave it.
+        return 0
+
+    files = [file for file in read_metadata(snapshot, Ledger).files.values() if not file.revision]
+    unsure = Counter({name: gaps[name] for file in files if not file.sighted for name in file.records})
+    certain = gaps.total() - unsure.total()
+    removed = (unsure & withdrawn).total()
+    unsure -= withdrawn
+    for fate, affected in (
+        (Fate.LEFT_OUT, {name for file in files if file.trials_only for name in file.records}),
+        (Fate.REMOVED, {name for file in files if file.depleted for name in file.records}),
+    ):
+        ids = gone[fate] - sum(gaps[name] for name in affected if name not in unsure)
+        # Each source that a removal depleted lost a row, even if several had given the same id.
+        least = Counter(dict.fromkeys(affected if fate is Fate.REMOVED and gone[fate] else (), 1)) & unsure
+        for name in sorted(affected):
+            share = min(unsure[name], least[name] + max(0, ids - least.total()))
+            unsure[name] -= share
+            removed, ids = removed + share, ids - share
+            del least[name]
+    return certain + removed
 
 
 def _tombstones(snapshot: Snapshot) -> Iterator[Entry]:
