@@ -43,6 +43,8 @@ def index(
 ) -> Summary:
     """Read, annotate and write files or folders. Files that are unchanged are skipped, unless `reread`.
 
+    Rereading keeps out what was removed from a file, and keeps its `trials_only`.
+
     `source` names the database for the counts; by default it is what each file says, or else the file's name.
     A file that cannot be read to its end raises IncompleteError, after all else has been written.
     """
@@ -70,9 +72,9 @@ def refresh(location: str | Path, setup: Setup | None = None) -> Summary:
     with writing(location, create=False, rebuilding=True) as (engine, writer):
         with engine.contents() as contents:
             choice = choose(engine, contents, setup, afresh=True)
-            count = rebuild(contents, writer, choice, setup, annotate=True)
+            summary = rebuild(contents, writer, choice, setup, annotate=True)
         catch_up(engine, writer)
-    return Summary(refreshed=count, records=count)
+    return summary
 
 
 def copy_index(source: str | Path, target: str | Path, setup: Setup | None = None, *, replace: bool = False) -> int:
@@ -91,7 +93,7 @@ def copy_index(source: str | Path, target: str | Path, setup: Setup | None = Non
                 _refuse_filled(engine)
             with origin.contents() as contents:
                 choice = _as_annotated(origin, contents)
-                count = rebuild(contents, writer, choice, setup, annotate=False)
+                count = rebuild(contents, writer, choice, setup, annotate=False).records
                 if contents.is_outdated():
                     setup.on_warning(
                         "The copy keeps the annotations of an earlier picodex. "

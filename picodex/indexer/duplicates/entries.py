@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from picodex.entries import Copy, Entry, Fate, standing
 from picodex.formats.fields.identifiers import registry_numbers
-from picodex.indexer.duplicates.clustering import Cluster, CopyGroup
+from picodex.indexer.duplicates.clustering import Cluster, Clusterer, CopyGroup
 from picodex.indexer.duplicates.copies import (
     FEEDS,
     NUMBERED_FILES,
@@ -20,6 +20,7 @@ from picodex.indexer.duplicates.copies import (
 )
 from picodex.indexer.duplicates.identity import SUFFIX
 from picodex.indexer.duplicates.overlay import Anchor
+from picodex.indexer.metadata import Decisions
 from picodex.records import Record
 
 SEVERAL_COPIES = "several-copies"
@@ -92,6 +93,19 @@ def upgraded(entry: Entry) -> Entry:
         return entry
     now = assemble(Cluster(reports_of(entry)))
     return replace(entry, study_ids=study_ids(entry.record), duplicate_keys=now.duplicate_keys, flags=now.flags)
+
+
+def separated(entry: Entry, decisions: Decisions) -> list[Entry]:
+    """The entry; or its parts, if today's rules would not have merged them. The part with its id comes first."""
+    if entry.deleted or not entry.merges:
+        return [entry]
+    reports, clusterer = {report.id: report for report in reports_of(entry)}, Clusterer(decisions)
+    clusters = clusterer.clusters(reports, clusterer.links(reports))
+    if len(clusters) == 1:
+        return [entry]
+    first, *others = sorted(clusters, key=lambda cluster: all(report.id != entry.id for report in cluster.reports))
+    lapsed = set(entry.aliases) - reports.keys() - dois(copies_of(entry)) - {entry.record.pmid}
+    return [replace(assemble(first, lapsed), sequence=entry.sequence), *map(assemble, others)]
 
 
 def tombstone(entry: Entry, fate: Fate) -> Entry:
