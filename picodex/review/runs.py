@@ -7,6 +7,7 @@ from typing import Any
 from picodex.engine.fields import Key
 from picodex.engine.plan import Plan, Terms
 from picodex.engine.protocol import Snapshot
+from picodex.errors import UsageError
 from picodex.indexer.coverage import SourceCoverage, coverage
 from picodex.indexer.metadata import now
 from picodex.query.context import SearchContext
@@ -61,8 +62,14 @@ def make_run(
 def _matches(saved: SavedSearch, snapshot: Snapshot, context: SearchContext) -> tuple[tuple[str, ...], dict[str, Any]]:
     """The ids, and those fields of a Run that depend on the kind of search."""
     if saved.question:
-        search = Search(snapshot, context, saved.question)
-        summary = account(search)
+        try:
+            search = Search(snapshot, context, saved.question)
+            summary = account(search)
+        except UsageError as error:
+            raise UsageError(
+                f"{error} To change the saved search, give it again with `picodex saved add {saved.name} --replace`, "
+                "which keeps its runs and decisions."
+            ) from error
         return tuple(match.id for match in search.ranked()), {
             "terms": tuple(describing.question_terms(summary)),
             "limits": tuple(describing.question_limits(saved.question, summary)),

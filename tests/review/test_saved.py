@@ -45,6 +45,12 @@ def review(tmp_path):
     return Review(tmp_path / "index", tmp_path)
 
 
+def test_a_saved_question_that_is_refused_says_how_to_change_it(review):
+    review.saved.add("steroids", Question(question="cortico* for asthma"))
+    with pytest.raises(UsageError, match=r"truncation.*`picodex saved add steroids --replace`"):
+        review.after(trial("a"), name="steroids")
+
+
 def test_a_living_review(location, tmp_path):
     review = Review(location, tmp_path)
     assert review.after(trial("a"), trial("b"), trial("c"), shelf.record("late", "Budesonide")) == ["a", "b", "c"]
