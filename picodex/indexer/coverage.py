@@ -128,7 +128,7 @@ def _source(name: str, records: int, metadata: Sources, files: list[str]) -> Sou
         state.published,
         state.read_at,
         name in metadata.filtered,
-        f"{scope}, likely trials only" if name in metadata.filtered else scope,
+        f"{scope}, without clear non-trials" if name in metadata.filtered else scope,
         bool(days),
         min(days, default=_latest_day(state)),
         max(checks, default=""),

@@ -138,7 +138,7 @@ def test_trials_only_keeps_what_may_be_a_trial_and_lists_the_rest(folder, tmp_pa
     revised = pubmed(tmp_path / "pubmed27n0001.xml", article(5, "On mice", "A longer essay.", revised="2026-01-01"))
     assert counts(index(folder, path, revised, trials_only=True)) == {"added": 5, "updated": 1, "left_out": 1}
     assert [(record.id, record.title) for record in duplicates.left_out(folder)] == [("essay", "On mice")]
-    assert "likely trials only" in status(folder).sources[0].scope
+    assert "without clear non-trials" in status(folder).sources[0].scope
     assert counts(index(folder, path)) == {"added": 1, "unchanged": 5}
     assert list(duplicates.left_out(folder)) == []
     assert status(folder).sources[0].scope == "imported files only"
