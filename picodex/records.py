@@ -143,7 +143,7 @@ class Found(Frozen, frozen=True):
     own_id: bool = False  # The id is the user's key, so the record is never merged with another key's.
     version: int = 1  # PubMed's version of the PMID.
     labels: tuple[str, ...] = ()  # The screening decisions in a table's own columns, ASReview's first.
-    uncorrected: Record | None = None  # Of a record with a PMID: what would give its id if it had none.
+    uncorrected: Record | None = None  # What would give the id if the PMID were missed. Not for PubMed.
 
 
 class Deletion(Frozen, frozen=True):

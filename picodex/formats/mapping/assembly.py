@@ -63,7 +63,10 @@ def assemble(
     )
     if isinstance(found, Rejection):
         return found
-    return replace(found, labels=tuple(values.every("label")), uncorrected=uncorrected if record.pmid else None)
+    may_have_lacked_pmid = record.pmid and (database != "PubMed" or is_from_library(values))
+    return replace(
+        found, labels=tuple(values.every("label")), uncorrected=uncorrected if may_have_lacked_pmid else None
+    )
 
 
 def _record(values: Values, database: str) -> Record:
