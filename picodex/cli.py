@@ -1,5 +1,6 @@
 """The `picodex` command. Each module of `commands` reads arguments, calls the library and renders."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -60,6 +61,7 @@ def picodex(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # By default, a tenth of a short command goes on walking objects that are all in use.
     try:
         app()
     except PicodexError as error:

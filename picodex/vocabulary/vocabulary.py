@@ -1,6 +1,7 @@
 """A vocabulary folder, opened for looking up terms and walking the graph."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from itertools import islice
@@ -32,7 +33,7 @@ class Vocabulary(Graph):
         manifest = storage.read_manifest(folder)
         super().__init__(folder, manifest)
         self.folder = folder
-        self._keys_by_initial = lru_cache(32)(self.keys_starting)  # Listing them is most of the cost of `near`.
+        self._keys_by_initial = lru_cache(32)(lambda initial: sorted(self.keys_starting(initial), key=len))
         self.name = manifest.name
         self.fingerprint = manifest.fingerprint
         self.qualifiers = manifest.qualifiers
@@ -176,15 +177,20 @@ class Vocabulary(Graph):
         ranked.sort(key=lambda key: not any(is_descriptor(c) and self._is_clinical(c) for c in self._key_owners(key)))
         return self._first_concepts(ranked, limit)
 
-    def near(self, term: str, limit: int = 5) -> list[tuple[str, str]]:
-        """Concepts with a term that is spelt nearly like `term`, each with that term, the closest first."""
+    def near(self, term: str, limit: int = 5, most_edits: int = 100) -> list[tuple[str, str]]:
+        """Concepts with a term that is spelt nearly like `term`, each with that term, the closest first.
+
+        `most_edits` only saves time, by passing over terms whose length alone differs by more.
+        """
         from rapidfuzz import distance, process
 
         scored: dict[str, float] = {}
         for key in {term_key(term), term_key(natural_order(term))} - {""}:
             # Only keys with the same initial are scanned, so a typo in the initial must be the only one.
             respelt = {c + rest for c in ("", *ascii_lowercase) for rest in (key, key[1:])} | {key[1::-1] + key[2:]}
-            candidates = self._keys_by_initial(key[0]) + [other for other in respelt if other in self._keys]
+            keys = self._keys_by_initial(key[0])
+            first, end = (bisect_left(keys, len(key) + more, key=len) for more in (-most_edits, most_edits + 1))
+            candidates = keys[first:end] + [other for other in respelt if other in self._keys]
             for other, likeness, _ in process.extract(
                 key, candidates, scorer=distance.OSA.normalized_similarity, score_cutoff=_LEAST_LIKENESS, limit=200
             ):

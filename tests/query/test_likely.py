@@ -70,6 +70,10 @@ def test_a_comparator_or_outcome_changes_only_the_order(index, more):
     assert likely(index, replace(ASKED, **more)) == likely(index, ASKED) != set()
 
 
+def test_a_trial_need_not_mention_what_is_to_be_prevented(index):
+    assert likely(index, Question(question="Artesunate to prevent anaemia")) == {"malaria"}
+
+
 def test_a_likely_match_passes_the_filters(index):
     assert {"other-1", "other-2"} & likely(index, replace(ASKED, since=2000)) == {"other-1"}
 

@@ -281,7 +281,7 @@ class Linker:
         if not _SHORTEST_RESPELT <= len(typed) <= 60 or is_word(american(typed)):  # "Inject" is no typo for insect.
             return None
         distances = {}
-        for concept, term in self.vocabulary.near(text, 3):
+        for concept, term in self.vocabulary.near(text, 3, most_edits=3):  # Two typos, and a plural.
             spelt = [" ".join(words(order)) for order in (term, natural_order(term))]
             typos = min(OSA.distance(typed.removesuffix("s"), known.removesuffix("s")) for known in spelt)
             if typos <= (2 if len(typed) > 9 else 1) and _NUMBER.findall(typed) == _NUMBER.findall(term):

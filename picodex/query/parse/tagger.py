@@ -26,6 +26,8 @@ SUFFIXES = 512
 TAGGED = (None, Slot.POPULATION, Slot.INTERVENTION)
 
 _TOKEN = re.compile(r"(?:[^\W_]|[\u0300-\u036f\xad])+|[^\w\s]")
+# The input, forget, candidate and output gates. All but the candidate are sigmoids, which are (1 + tanh(x / 2)) / 2.
+_GATE_SCALES, _CANDIDATE = np.array([0.5, 0.5, 1, 0.5], np.float32), 2
 _NAME_FEATURES = len(FEATURE_TYPES) + len(Kind)
 
 
@@ -121,9 +123,12 @@ class Tagger:
 
     def _both_directions(self, layer: int) -> tuple[Floats, Floats, Floats]:
         def stacked(name: str) -> Floats:
-            return np.stack([self._weights[f"lstm.{name}_l{layer}{ending}"].T for ending in ("", "_reverse")])
+            """As (gate, direction, input, unit)."""
+            both = np.stack([self._weights[f"lstm.{name}_l{layer}{ending}"] for ending in ("", "_reverse")])
+            by_gate = both.reshape(2, len(_GATE_SCALES), both.shape[1] // len(_GATE_SCALES), -1).transpose(1, 0, 3, 2)
+            return np.ascontiguousarray(by_gate * _GATE_SCALES[:, None, None, None])
 
-        return stacked("weight_ih"), stacked("weight_hh"), (stacked("bias_ih") + stacked("bias_hh"))[:, None]
+        return stacked("weight_ih"), stacked("weight_hh"), stacked("bias_ih") + stacked("bias_hh")
 
     def knows(self, key: str) -> bool:
         return key in self._rows
@@ -144,14 +149,15 @@ class Tagger:
 
 
 def _lstm(inputs: Floats, from_input: Floats, from_state: Floats, bias: Floats) -> Floats:
-    """One layer. Both directions take each step together, which halves the number of NumPy calls."""
-    size = from_state.shape[1]
+    """One layer. The cost is in the number of NumPy calls, so both directions and all gates take each step together."""
+    size = from_state.shape[-1]
     driven = np.stack([inputs, inputs[::-1]]) @ from_input + bias
-    states = np.empty((2, len(inputs), size), np.float32)
     state = cell = np.zeros((2, 1, size), np.float32)
-    for step in range(len(inputs)):
-        scores = driven[:, step : step + 1] + state @ from_state
-        gates = 0.5 + 0.5 * np.tanh(0.5 * scores)  # The sigmoids: input, forget, (candidate), output.
-        cell = gates[..., size : 2 * size] * cell + gates[..., :size] * np.tanh(scores[..., 2 * size : 3 * size])
-        states[:, step : step + 1] = state = gates[..., 3 * size :] * np.tanh(cell)
-    return np.hstack([states[0], states[1, ::-1]])
+    states = []
+    for scores in driven.transpose(2, 0, 1, 3)[..., None, :]:
+        gates = np.tanh(scores + state @ from_state)
+        entering, kept, _, leaving = 0.5 + 0.5 * gates
+        cell = kept * cell + entering * gates[_CANDIDATE]
+        states.append(state := leaving * np.tanh(cell))
+    forward, backward = np.concatenate(states, 1)
+    return np.hstack([forward, backward[::-1]])
