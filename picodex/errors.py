@@ -17,6 +17,10 @@ class NotFoundError(PicodexError):
     """No record, concept or saved search has the name asked for."""
 
 
+class BadFileError(PicodexError):
+    """A file that was handed over cannot be read, so sending it again would not help."""
+
+
 class IndexBusyError(PicodexError):
     """Another indexer holds the index. Trying again later is safe."""
 

@@ -5,7 +5,7 @@ from http import HTTPStatus
 from msgspec import Struct
 
 from picodex import Place, StrategyError
-from picodex.errors import NotFoundError, PicodexError, UsageError
+from picodex.errors import BadFileError, NotFoundError, PicodexError, UsageError
 
 
 class Problem(Struct, frozen=True, omit_defaults=True):
@@ -28,7 +28,7 @@ def refusal_for(error: Exception) -> Refusal:
         return Refusal(
             HTTPStatus.INTERNAL_SERVER_ERROR, "The request met a fault in picodex. The server's log says where."
         )
-    if isinstance(error, UsageError):
+    if isinstance(error, UsageError | BadFileError):
         return Refusal(HTTPStatus.BAD_REQUEST, str(error), error.place if isinstance(error, StrategyError) else None)
     missing = isinstance(error, NotFoundError)
     return Refusal(HTTPStatus.NOT_FOUND if missing else HTTPStatus.SERVICE_UNAVAILABLE, str(error))

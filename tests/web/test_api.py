@@ -89,7 +89,7 @@ def test_filters_and_readings_reach_the_search(client):
     assert found(client, **PRESSURE, since=2005, until=2015) == ["atenolol-2"]
     assert found(client, **PRESSURE, design="cohort") == ["atenolol-3"]
     assert found(client, **PRESSURE, outcome="heart rate", require="outcome") == ["atenolol-1"]
-    assert found(client, **PRESSURE, read="beta blockers=") == []
+    assert found(client, **PRESSURE, read="beta blockers=", likely=False) == []
     assert found(client, population=["gout", "migraine"]) == ["astral", "markup"]
     assert ids(client.get("search", params=PRESSURE | {"sort": "date"})) == ["atenolol-3", "atenolol-2", "atenolol-1"]
 

@@ -48,6 +48,15 @@ def test_a_review_from_its_first_record_to_its_diagram(client, review):
     assert (again["added"], again["known"]) == (0, 2)
 
 
+@pytest.mark.parametrize(
+    "content", [b" ", b"\x1f\x8b\x08 cut short", b"No format at all", b'{"title": "Invented"}\n{"ti']
+)
+def test_a_bad_file_of_decisions_is_the_requests_fault(client, review, content):
+    sent = {"file": "sent.txt", "content": base64.b64encode(content).decode(), "decision": "include"}
+    reply = client.post(f"{review}/import", json=sent)
+    assert (reply.status_code, "sent.txt" in reply.json()["error"]) == (400, True)
+
+
 def test_a_name_keeps_its_search(client, review):
     other = {"name": review.partition("/")[2], "strategy": {"text": STRATEGY}}
     assert client.post("reviews", json=other).status_code == 400

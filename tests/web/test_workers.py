@@ -76,7 +76,7 @@ async def test_a_fault_costs_one_request_and_a_death_one_worker(lane):
         await lane.call(chores.divide)
     assert refused.value.status == 500
     assert await lane.call(chores.process_id) == first
-    with pytest.raises(Refusal, match="ended"):
+    with pytest.raises(Refusal, match="stopped"):
         await lane.call(chores.die)
     assert await lane.call(chores.process_id) != first
 

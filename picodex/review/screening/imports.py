@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 
 from picodex.engine.protocol import Snapshot
 from picodex.entries import Entry
-from picodex.errors import PicodexError, UsageError
+from picodex.errors import BadFileError, PicodexError, UsageError
 from picodex.formats import NoRecordsError
 from picodex.records import Found, Reading, Record, Rejection
 from picodex.review.deliveries import other_ids
@@ -132,15 +132,22 @@ def _decided(file: str, readings: Iterable[Reading], given: Given) -> Iterator[t
         decision, stage = _COVIDENCE_LISTS[listed[1]]
         given = given._replace(decision=decision, stage=given.stage or stage)
         readings = _perhaps_none(readings)
-    for reading in readings:
+    for reading in _blaming_the_file(readings):
         if isinstance(reading, Rejection):
-            raise PicodexError(f"{reading}. Nothing was imported; mend the file or export it again.")
+            raise BadFileError(f"{reading}. Nothing was imported; mend the file or export it again.")
         if isinstance(reading, Found):
             try:
                 yield reading, [_checked(vote, given) for vote in _noted(reading, given)]
             except (UsageError, msgspec.DecodeError) as error:
                 problem = str(error).rstrip(".")
-                raise PicodexError(f"{file}, {reading.place}: {problem}. Nothing was imported.") from error
+                raise BadFileError(f"{file}, {reading.place}: {problem}. Nothing was imported.") from error
+
+
+def _blaming_the_file(readings: Iterable[Reading]) -> Iterator[Reading]:
+    try:
+        yield from readings
+    except PicodexError as error:
+        raise BadFileError(str(error)) from error
 
 
 def _perhaps_none(readings: Iterable[Reading]) -> Iterator[Reading]:
