@@ -90,7 +90,7 @@ class _Reading:
         in_role = [concept for concept in selected if self._under(term, [concept.id])]
         named = self._under(term, self._annotation.mentions)
         own_words, whole = self._words(term)
-        places = _outermost([*(own_words if whole else ()), *self._places(named, in_role)])
+        places = _outermost([*(own_words if whole else ()), *self._places(named)])
 
         if in_role and term.concept and term.concept.how is not How.SIMILAR:
             return _Evidence(Basis.CONCEPT_IN_ROLE, in_role[0].id, places or _outermost(_spans(in_role)))
@@ -104,9 +104,9 @@ class _Reading:
             return _Evidence(Basis.WORDS_ELSEWHERE, None, places)
         return self._indirect(term) or _Evidence(Basis.SOME_WORDS if own_words else Basis.MISSING, None, own_words)
 
-    def _places(self, named: list[str], selected: list[Selected]) -> list[Place]:
+    def _places(self, named: list[str]) -> list[Place]:
         """Matching the text again is the dearest step, so the stored places of selected concepts serve if they can."""
-        stored = _spans(concept for concept in selected if concept.id in named)
+        stored = _spans(concept for concept in self._selected if concept.id in named)
         return stored or [place for concept in named for place in self._matched.get(concept, ())]
 
     def _indirect(self, term: Term) -> _Evidence | None:
@@ -134,6 +134,7 @@ class _Reading:
         phrases = [
             (located[n][1], located[n + len(phrase) - 1][2])
             for phrase in term.phrases
+            if phrase[0] in stems
             for n, first in enumerate(stems)
             if first == phrase[0] and stems[n : n + len(phrase)] == phrase
         ]

@@ -58,9 +58,9 @@ class Fusion:
 
         Unless it is given, the feedback is the mean vector of the best of them.
         """
-        scoring = (*self.scoring, Boost(Terms(Key.ID, proposed), _LIFT))
+        lifted = set(proposed if depth else ())  # With no depth, the plan admits only the proposed records.
+        scoring = (*self.scoring, Boost(Terms(Key.ID, proposed), _LIFT)) if lifted else self.scoring
         matches = sorted(self._snapshot.search(plan, scoring, limit=depth + len(proposed)), key=lambda match: match.id)
-        lifted = set(proposed)
         by_engine = np.array([match.score - _LIFT * (match.id in lifted) for match in matches], np.float32)
 
         features = self._index.features([match.sequence for match in matches])
