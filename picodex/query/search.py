@@ -146,9 +146,9 @@ class Search:
         return set(self.snapshot.ids(Or(tuple(lacking))))
 
     def _naming(self, group: Sequence[Term]) -> Naming:
-        """Words that name no concept say little by their vector if they are common, or if their matches can speak."""
         if group[0].any_role and len(self.groups) > 1:  # It may be an outcome, and abstracts leave many out.
             return Naming.VAGUE
+        # Words that name no concept say little by their vector if they are common, or if their matches can speak.
         if not any(term.is_name for term in group) and (
             self.context.is_common(self.snapshot, self.group_plan(group)) or self.snapshot.count(self.every_group())
         ):

@@ -99,22 +99,27 @@ def test_a_size_may_share_its_brackets_with_a_dose(arms):
     assert [size for *_, size in found] == [61, 58]
 
 
-def test_an_abbreviation_is_shown_with_its_long_form(arms):
-    found = arms(
-        "Treating port-wine stains: a randomised trial",
-        "Children were randomised to pulsed dye laser (PDL) or sham treatment. Redness fell more after PDL. "
-        "PDL was well tolerated, and PDL was preferred by parents.",
-    )
-    assert [words for _, words, *_ in found] == ["pulsed dye laser (pdl)", "sham treatment"]
-
-
-def test_a_name_tells_its_arm_from_the_other(arms):
-    found = arms(
-        "Radiotherapy for keloids: a randomised trial",
-        "Adults were randomised to early radiotherapy or no radiotherapy. "
-        "Radiotherapy reduced recurrence, and radiotherapy was safe.",
-    )
-    assert [words for _, words, *_ in found] == ["early radiotherapy", "no radiotherapy"]
+@pytest.mark.parametrize(
+    ("title", "abstract", "names"),
+    [
+        pytest.param(
+            "Treating port-wine stains: a randomised trial",
+            "Children were randomised to pulsed dye laser (PDL) or sham treatment. Redness fell more after PDL. "
+            "PDL was well tolerated, and PDL was preferred by parents.",
+            ["pulsed dye laser (pdl)", "sham treatment"],
+            id="an abbreviation has its long form",
+        ),
+        pytest.param(
+            "Radiotherapy for keloids: a randomised trial",
+            "Adults were randomised to early radiotherapy or no radiotherapy. "
+            "Radiotherapy reduced recurrence, and radiotherapy was safe.",
+            ["early radiotherapy", "no radiotherapy"],
+            id="a name tells its arm from the other",
+        ),
+    ],
+)
+def test_an_arm_gets_its_most_telling_name(arms, title, abstract, names):
+    assert [words for _, words, *_ in arms(title, abstract)] == names
 
 
 def test_a_name_keeps_the_fainter_words_at_its_ends(arms):

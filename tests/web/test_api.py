@@ -90,6 +90,8 @@ def test_filters_and_readings_reach_the_search(client):
     assert found(client, **PRESSURE, design="cohort") == ["atenolol-3"]
     assert found(client, **PRESSURE, outcome="heart rate", require="outcome") == ["atenolol-1"]
     assert found(client, **PRESSURE, read="beta blockers=", likely=False) == []
+    as_words = client.get("search", params=PRESSURE | {"read": "beta blockers=", "partial": False}).json()
+    assert (as_words["total"], as_words["likely"]) == (3, 3)
     assert found(client, population=["gout", "migraine"]) == ["astral", "markup"]
     assert ids(client.get("search", params=PRESSURE | {"sort": "date"})) == ["atenolol-3", "atenolol-2", "atenolol-1"]
 

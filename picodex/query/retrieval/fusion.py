@@ -56,9 +56,10 @@ class Fusion:
     def fuse(self, plan: Plan, proposed: tuple[str, ...], depth: int, feedback: Vectors | None = None) -> Candidates:
         """The proposed records that meet the plan, and at least `depth` more of the engine's best.
 
+        With a depth of 0, the plan must admit no other records, so none needs lifting.
         Unless it is given, the feedback is the mean vector of the best of them.
         """
-        lifted = set(proposed if depth else ())  # With no depth, the plan admits only the proposed records.
+        lifted = set(proposed if depth else ())
         scoring = (*self.scoring, Boost(Terms(Key.ID, proposed), _LIFT)) if lifted else self.scoring
         matches = sorted(self._snapshot.search(plan, scoring, limit=depth + len(proposed)), key=lambda match: match.id)
         by_engine = np.array([match.score - _LIFT * (match.id in lifted) for match in matches], np.float32)

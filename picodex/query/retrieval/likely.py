@@ -69,14 +69,14 @@ def naming(group: Sequence[Term], linker: Linker) -> Naming:
 def unfit(found: Candidates, group: int, facet: Facet, named: Naming) -> tuple[str, ...]:
     """The near records that must have this group of terms, since nothing in them is close enough to stand for it."""
     least = _LEAST_CLOSENESS.get(named, fitted().least_related_cosine)
-    whole, *roles = found.closeness[:, :, group].T
-    in_role = dict(zip(Facet, roles, strict=True))
+    closeness, codes = found.closeness[:, :, group], found.features["codes"]
     if named is Naming.DISEASE:
         # A whole record is close to every disease that its drug treats. It also stands in for a missing outcome.
-        has_outcome = (found.features["codes"][:, FACET_ROWS[Facet.OUTCOME]] != found.features["codes"][:, 0]).any(1)
-        is_far = np.maximum(in_role[Facet.POPULATION], in_role[Facet.OUTCOME] * has_outcome) < least
+        population, outcome = FACET_ROWS[Facet.POPULATION], FACET_ROWS[Facet.OUTCOME]
+        has_outcome = (codes[:, outcome] != codes[:, 0]).any(1)
+        is_far = np.maximum(closeness[:, population], closeness[:, outcome] * has_outcome) < least
     else:
-        is_far = np.maximum(whole, in_role[facet]) < least
+        is_far = np.maximum(closeness[:, 0], closeness[:, FACET_ROWS[facet]]) < least
     # A drug has no other wording than its names, so a trial that names only other drugs is about those.
     other_drug = found.features["gives_drug"] & (named >= Naming.DRUG_CLASS)
     return tuple(match.id for match in compress(found.matches, is_far | other_drug))
