@@ -78,11 +78,13 @@ class Snapshot(HasMetadata, Protocol):
         sort: Number | None = None,
         entries: bool = False,
         features: bool = False,
+        expected: int | None = None,
     ) -> Iterator[Match]:
         """Stream matches, highest score first; with `sort`, highest number first and unknowns last.
 
         No limit means all. `above`, which is not negative and never given with `sort`, keeps those that score more.
         Ties in `sort` go by score, and ties in score by id, ascending.
+        `expected` is about how many records match. It may make the search quicker, and never changes the result.
         """
 
     def entries(self, plan: Plan, limit: int | None = None) -> Iterator[bytes]:

@@ -12,7 +12,6 @@ from picodex.query.search import Search
 from picodex.query.selection import AGE_NAMES, UNKNOWN, having
 from picodex.schema.documents import ROLE_KEYS
 
-_EVERY_YEAR = 300
 _TALLIED: dict[Trait, Key | Number] = {Trait.DESIGN: Key.DESIGN, Trait.YEAR: Number.YEAR}
 _PARTICIPANTS = {
     Trait.SAMPLE_SIZE: {"0-49": "Under 50", "50-199": "50 to 199", "200-999": "200 to 999", "1000-": "1,000 or more"},
@@ -46,15 +45,17 @@ def facet_counts(search: Search, limit: int = 10) -> dict[str, list[Count]]:
     """The commonest concepts of each facet, the designs, and the years in order. One pass counts them all."""
     is_selected = {trait: trait in search.question.only for trait in _TALLIED}
     together: dict[Key | Number, int] = dict.fromkeys(ROLE_KEYS.values(), limit)
-    together |= {field: _EVERY_YEAR for trait, field in _TALLIED.items() if not is_selected[trait]}
+    together |= {field: MOST_TALLIED for trait, field in _TALLIED.items() if not is_selected[trait]}
     tallies = dict(zip(together, search.snapshot.tallies(search.plan, together), strict=True))
     counts = {str(facet): _concepts(search, tallies[key]) for facet, key in ROLE_KEYS.items()}
     for trait, field in _TALLIED.items():
         among = search.without_selection(trait)
-        tally = search.snapshot.tally(among, field, _EVERY_YEAR) if is_selected[trait] else tallies[field]
+        tally = search.snapshot.tally(among, field, MOST_TALLIED) if is_selected[trait] else tallies[field]
         values = sorted(tally, key=int) if trait is Trait.YEAR else list(tally)
         counts[str(trait)] = [Count(value, value, tally[value]) for value in values]
-        counts[str(trait)] += _counted(search, trait, {UNKNOWN: "Unknown"})
+        total = search.snapshot.count(among) if is_selected[trait] else search.total
+        if unknown := total - sum(tally.values()):
+            counts[str(trait)].append(Count(UNKNOWN, "Unknown", unknown))
     return counts
 
 
@@ -78,4 +79,4 @@ def evidence_map(search: Search, interventions: int = 12, outcomes: int = 10) ->
     row_plans = (And((search.plan, Terms(Key.INTERVENTION, (row.value,)))) for row in rows)
     by_row = [search.snapshot.tally(plan, Key.OUTCOME, MOST_TALLIED) for plan in row_plans]
     cells = [[tally.get(column.value, 0) for column in columns] for tally in by_row]
-    return EvidenceMap(rows, columns, cells, search.snapshot.count(search.plan))
+    return EvidenceMap(rows, columns, cells, search.total)

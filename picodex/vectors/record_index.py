@@ -104,6 +104,27 @@ def _checksum(body: bytes | memoryview) -> bytes:
     return zlib.crc32(body).to_bytes(_CHECKSUM_BYTES)
 
 
+class Neighbours:
+    """What one scan found: for each part, the scores and rows of its best records."""
+
+    def __init__(self, parts: Sequence[Part], hits: Sequence[tuple[Vectors, NDArray[np.int64]]], most: int) -> None:
+        self._parts, self._hits, self.most = parts, hits, most
+        self._ranked = np.sort(np.concatenate([np.empty(0, np.float32), *(scores for scores, _ in hits)]))
+
+    def nearest(self, count: int) -> tuple[list[str], Features]:
+        """At most `count` records that are about the nearest, in no order. Some may have been replaced or deleted.
+
+        Those that tie for the last place are all left out, so the order of writing changes nothing.
+        """
+        threshold = self._ranked[-count - 1] if len(self._ranked) > count else -np.inf
+        ids, features = [], []
+        for part, (scores, rows) in zip(self._parts, self._hits, strict=True):
+            if len(kept := rows[(scores > threshold) & (rows >= 0)]):
+                ids += part.ids(kept)
+                features.append(part.features.take(kept).tobytes())
+        return ids, np.frombuffer(b"".join(features), FEATURES)
+
+
 class RecordIndex:
     """It knows nothing of deletions or filters: it proposes ids, and the engine says which of them stand."""
 
@@ -120,24 +141,16 @@ class RecordIndex:
                 places = np.flatnonzero(numbers == number)
                 rows = np.searchsorted(part.sequences, wanted[places]).clip(max=len(part.sequences) - 1)
                 held = part.sequences[rows] == wanted[places]
-                found[places[held]] = part.features[rows[held]]
+                found.put(places[held], part.features.take(rows[held]))
         return found
 
-    def nearest(self, scan: Scan, vector: Vectors, count: int) -> tuple[list[str], Features]:
-        """At most `count` records that are about the nearest, in no order. Some may have been replaced or deleted.
-
-        Those that tie for the last place are all left out, so the order of writing changes nothing.
-        """
+    def scan(self, scan: Scan, vector: Vectors, most: int) -> Neighbours:
+        """Compare every record with the vector, and keep enough of them to give up to `most`."""
         parts = [part for part in self.parts if len(part.sequences) and vector.any()]
-        hits = [part.search(scan, vector, count + 1) for part in parts]
-        ranked = np.sort(np.concatenate([np.empty(0), *(scores for scores, _ in hits)]))
-        threshold = ranked[-count - 1] if len(ranked) > count else -np.inf
-        ids, features = [], [np.empty(0, FEATURES)]
-        for part, (scores, rows) in zip(parts, hits, strict=True):
-            kept = rows[(scores > threshold) & (rows >= 0)]
-            ids += part.ids(kept)
-            features.append(part.features[kept])
-        return ids, np.concatenate(features)
+        return Neighbours(parts, [part.search(scan, vector, most + 1) for part in parts], most)
+
+    def nearest(self, scan: Scan, vector: Vectors, count: int) -> tuple[list[str], Features]:
+        return self.scan(scan, vector, count).nearest(count)
 
     def __len__(self) -> int:
         return sum(len(part.sequences) for part in self.parts)

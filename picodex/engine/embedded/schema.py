@@ -87,7 +87,12 @@ def _packed_id(id_: str) -> bytes:
 
 
 def ids_at(searcher: tantivy.Searcher, addresses: list[tantivy.DocAddress]) -> list[str]:
-    heads, tails = (numbers_at(searcher, field, addresses) for field in (ID_HEAD, ID_TAIL))
+    return ids_from(searcher, addresses, *(numbers_at(searcher, field, addresses) for field in (ID_HEAD, ID_TAIL)))
+
+
+def ids_from(
+    searcher: tantivy.Searcher, addresses: list[tantivy.DocAddress], heads: list[int], tails: list[int]
+) -> list[str]:
     return [
         (
             searcher.doc(address)[FULL_ID][0]

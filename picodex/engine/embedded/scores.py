@@ -5,11 +5,21 @@ from collections.abc import Callable
 from tantivy import Occur, Query, Searcher
 
 from picodex.engine.embedded.listing import Hits
+from picodex.engine.embedded.queries import intersection
 from picodex.engine.embedded.schema import SCHEMA
 from picodex.engine.plan import And, Boost, Not, Plan, Relevance, Scoring
 from picodex.engine.tokens import term
 
 Lower = Callable[[Plan], Query]
+
+FEW_MATCHES = 0.04  # As a share of the index. Below it, `looked_up` is the quicker.
+_ANY = Query.const_score_query(Query.all_query(), 0)
+
+
+def looked_up(plan: Plan, scoring: Scoring, lower: Lower) -> Query:
+    """Scores as `scored` does, but skips to each match. tantivy would read all of a union's words in every record."""
+    optional = (Query.boolean_query([(Occur.Must, _ANY), (Occur.Should, _scorer(part, lower))]) for part in scoring)
+    return intersection([Query.const_score_query(lower(plan), 0), *optional])
 
 
 def scored(plan: Plan, scoring: Scoring, lower: Lower, *, must_score: bool) -> Query:

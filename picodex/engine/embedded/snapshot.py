@@ -5,7 +5,6 @@ NumPy and the bitmaps are imported when they are needed, since `status` must not
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from tantivy import DocAddress, Query
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 _EVERY = 2**32 - 1
 _FEW_NODES, _FEW_PLANS = 12, 8
-_MATCHES_AT_ONCE = 1000
 
 
 class EmbeddedSnapshot(Snapshot):
@@ -82,9 +80,8 @@ class EmbeddedSnapshot(Snapshot):
         sort: Number | None = None,
         entries: bool = False,
         features: bool = False,
+        expected: int | None = None,
     ) -> Iterator[Match]:
-        from more_itertools import chunked
-
         from picodex.engine.embedded.ordering import in_order
 
         found: Iterable[Hits]
@@ -94,7 +91,10 @@ class EmbeddedSnapshot(Snapshot):
             if not scoring:
                 found = self._pages(plan)
             else:
-                query = scores.scored(plan, scoring, self._query, must_score=above is not None)
+                if expected is not None and expected < scores.FEW_MATCHES * self._searcher.num_docs:
+                    query = scores.looked_up(plan, scoring, self._query)
+                else:
+                    query = scores.scored(plan, scoring, self._query, must_score=above is not None)
                 # tantivy orders by a score or by a number, so for both we order every match ourselves.
                 found = (
                     [scores.best(self._searcher, query, limit, above)]
@@ -103,13 +103,8 @@ class EmbeddedSnapshot(Snapshot):
                 )
             if above is not None:
                 found = ([hit for hit in hits if hit[0] > above] for hits in found)
-            for some in chunked(islice(in_order(self._searcher, found, sort), limit), _MATCHES_AT_ONCE):
-                addresses = [address for _, address in some]
-                ids = schema.ids_at(self._searcher, addresses)
-                sequences = schema.numbers_at(self._searcher, schema.CHANGE, addresses)
-                matches = map(Match, ids, (score for score, _ in some), sequences)
-                for match, address in zip(matches, addresses, strict=True):
-                    yield self._filled(match, address, entries, features) if entries or features else match
+            for match, address in in_order(self._searcher, found, sort, limit):
+                yield self._filled(match, address, entries, features) if entries or features else match
 
     def _filled(self, match: Match, address: DocAddress, entries: bool, features: bool) -> Match:
         stored = self._searcher.doc(address)

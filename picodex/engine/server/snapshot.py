@@ -65,6 +65,7 @@ class ServerSnapshot(Snapshot):
         sort: Number | None = None,
         entries: bool = False,
         features: bool = False,
+        expected: int | None = None,
     ) -> Iterator[Match]:
         boosts = [part for part in scoring if isinstance(part, Boost)]
         words = [self._relevance(part) for part in scoring if isinstance(part, Relevance)]

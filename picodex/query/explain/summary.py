@@ -61,7 +61,7 @@ class Verdict(Struct, frozen=True):
 
 
 def account(search: Search) -> Account:
-    total = search.snapshot.count(search.plan)
+    total = search.total
     # Nearly every record has a year, and counting within the result costs as much as finding it.
     limits = [chosen for chosen in search.filters if not chosen.selects]
     lacking = search.context.counts(search.snapshot, [chosen.unknown for chosen in limits])

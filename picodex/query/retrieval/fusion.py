@@ -53,15 +53,24 @@ class Fusion:
         self._snapshot, self._index, self._asked, self._weights = snapshot, index, asked, weights
         self.scoring = model.engine_scoring(clauses, weights)
 
-    def fuse(self, plan: Plan, proposed: tuple[str, ...], depth: int, feedback: Vectors | None = None) -> Candidates:
+    def fuse(
+        self,
+        plan: Plan,
+        proposed: tuple[str, ...],
+        depth: int,
+        feedback: Vectors | None = None,
+        expected: int | None = None,
+    ) -> Candidates:
         """The proposed records that meet the plan, and at least `depth` more of the engine's best.
 
         With a depth of 0, the plan must admit no other records, so none needs lifting.
-        Unless it is given, the feedback is the mean vector of the best of them.
+        Unless it is given, the feedback is the mean vector of the best of them. `expected` is the engine's.
         """
         lifted = set(proposed if depth else ())
         scoring = (*self.scoring, Boost(Terms(Key.ID, proposed), _LIFT)) if lifted else self.scoring
-        matches = sorted(self._snapshot.search(plan, scoring, limit=depth + len(proposed)), key=lambda match: match.id)
+        expected = expected if depth else len(proposed)
+        found = self._snapshot.search(plan, scoring, limit=depth + len(proposed), expected=expected)
+        matches = sorted(found, key=lambda match: match.id)
         by_engine = np.array([match.score - _LIFT * (match.id in lifted) for match in matches], np.float32)
 
         features = self._index.features([match.sequence for match in matches])

@@ -16,12 +16,12 @@ from picodex.query.parse.linker import Kind, Linker
 from picodex.query.ranking.model import fitted
 from picodex.query.ranking.signals import FACET_ROWS
 from picodex.query.retrieval.fusion import Candidates, Fusion
-from picodex.query.retrieval.retrievers import Retrievers
+from picodex.query.retrieval.retrievers import DEPTH, Retrievers
 from picodex.query.terms import Term
 from picodex.schema.features import is_one_drug
 
 MOST_LIKELY = 300
-_SEED_DEPTH, _DEPTH = 50, 400
+_SEED_DEPTH = 50
 
 
 class Naming(IntEnum):
@@ -41,11 +41,10 @@ _LEAST_CLOSENESS = {Naming.VAGUE: -1.0, Naming.DISEASE: 0.35, Naming.DRUG: 0.5}
 
 def candidates(fusion: Fusion, retrievers: Retrievers, exact: Plan, required: Sequence[Plan]) -> Candidates:
     """The records near the question and its best hits that pass the filters and are not exact matches."""
-    seeds = retrievers.propose(_SEED_DEPTH)
+    model, seeds = fitted(), retrievers.propose(_SEED_DEPTH)
     feedback = fusion.fuse(And((Terms(Key.ID, seeds), *required)), seeds, 0).feedback
-    proposed = retrievers.propose(_DEPTH, feedback)
+    proposed = retrievers.propose(DEPTH, feedback, model.least_likely_cosine)
     found = fusion.fuse(And((Terms(Key.ID, proposed), *required, Not(exact))), proposed, 0, feedback)
-    model = fitted()
     is_near = (found.scores >= model.least_likely_score) & (found.signals["nearness"] >= model.least_likely_cosine)
     return found.only(np.flatnonzero(is_near))
 
