@@ -53,11 +53,9 @@ def in_role(term: Term) -> Plan:
 
 def anywhere(term: Term, expansion: Expansion, hops: int) -> Plan:
     """The record has the term in any role or none, or has the next broader condition, or a neighbour."""
-    parts = [_own_words(term, Text.STEMS)]
+    parts = [_own_words(term, Text.STEMS, expansion.key_word)]
     if term.is_name and len(term.stems) > 1:
         parts += [_every_word(term, ROLE_STEMS[facet]) for facet in facets_of(term)]
-    if expansion.key_word:
-        parts.append(Terms(Text.STEMS, (expansion.key_word,)))
     if term.concept:
         parts.append(Terms(Key.MENTIONED_UNDER, (term.concept.id,)))
     return any_of(*parts, *around(expansion, hops))
@@ -70,10 +68,15 @@ def around(expansion: Expansion, hops: int) -> list[Plan]:
     return [part for part in linked if part.values]
 
 
-def _own_words(term: Term, field: Text) -> Plan:
-    if term.is_name:
-        return any_of(*(Phrase(field, phrase) for phrase in term.phrases))
-    return _every_word(term, field) if term.stems else NOTHING
+def _own_words(term: Term, field: Text, key_word: str | None = None) -> Plan:
+    """Phrases are slow to match, so one is left out if a word of it is enough alone."""
+    phrases = term.phrases if term.is_name else ()
+    enough = [*(phrase[0] for phrase in phrases if len(phrase) == 1), *filter(None, [key_word])]
+    parts: list[Plan] = [Phrase(field, (word,)) for word in dict.fromkeys(enough)]
+    parts += [Phrase(field, phrase) for phrase in phrases if set(phrase).isdisjoint(enough)]
+    if term.stems and not term.is_name:
+        parts.append(_every_word(term, field))
+    return any_of(*parts)
 
 
 def _every_word(term: Term, field: Text) -> Plan:

@@ -62,9 +62,15 @@ class Search:
         return And(tuple(chosen.plan for chosen in self.filters))
 
     @cached_property
+    def full_plan(self) -> Plan:
+        return And((self.every_group(strict=True), *(chosen.plan for chosen in self.filters)))
+
+    @cached_property
     def exact_plan(self) -> Plan:
         """The full and possible matches or, if the question is strict, the full ones."""
-        return And((self.every_group(strict=self.question.strict), *(chosen.plan for chosen in self.filters)))
+        if self.question.strict:
+            return self.full_plan
+        return And((self.every_group(), *(chosen.plan for chosen in self.filters)))
 
     @cached_property
     def exact_count(self) -> int:
@@ -107,9 +113,11 @@ class Search:
 
     @cached_property
     def retrievers(self) -> Retrievers:
-        records, passing = self.context.counts(self.snapshot, [EVERYTHING, self.filter_plan])
+        # A filter is mostly a negation, and what it leaves out is quicker to count than what it keeps.
+        left_out = any_of(*(Not(chosen.plan) for chosen in self.filters))
+        records, failing = self.context.counts(self.snapshot, [EVERYTHING, left_out])
         asked = QuestionVectors(self.terms, self.groups)
-        return Retrievers(self.context.vectors(self.snapshot), asked, passing / max(records, 1))
+        return Retrievers(self.context.vectors(self.snapshot), asked, (records - failing) / max(records, 1))
 
     def fusion(self, weights: model.Weights) -> Fusion:
         return Fusion(self.snapshot, self.retrievers.index, self.retrievers.asked, self.clauses, weights)
@@ -147,12 +155,16 @@ class Search:
 
     def ruled_out(self, found: Candidates) -> set[str]:
         """The records that lack a group and have nothing that could stand for it, or say its reverse."""
-        near, lacking = Terms(Key.ID, tuple(match.id for match in found.matches)), []
+        near, ruled_out = {match.id for match in found.matches}, set[str]()
         for number, group in enumerate(self.groups):
-            reverse = (Phrase(Text.STEMS, said) for term in group for said in opposites(term, self.context.linker))
-            far = Terms(Key.ID, unfit(found, number, group[0].slot.facet, self._naming(group)))
-            lacking.append(And((near, Or((far, *reverse)), Not(self.group_plan(group)))))
-        return set(self.snapshot.ids(Or(tuple(lacking))))
+            lacking = Not(self.group_plan(group))
+            if far := set(unfit(found, number, group[0].slot.facet, self._naming(group))) - ruled_out:
+                ruled_out.update(self.snapshot.ids(And((Terms(Key.ID, tuple(far)), lacking))))
+            reverse = [Phrase(Text.STEMS, said) for term in group for said in opposites(term, self.context.linker)]
+            if reverse:
+                others = Terms(Key.ID, tuple(near - ruled_out))
+                ruled_out.update(self.snapshot.ids(And((others, any_of(*reverse), lacking))))
+        return ruled_out
 
     def _naming(self, group: Sequence[Term]) -> Naming:
         if group[0].any_role and len(self.groups) > 1:  # It may be an outcome, and abstracts leave many out.

@@ -4,6 +4,7 @@ Threads would not do: one heavy request would hold the interpreter for all, and 
 """
 
 import asyncio
+import gc
 import logging
 import math
 import multiprocessing
@@ -33,6 +34,7 @@ def _work(connection: Connection, location: str, niceness: int) -> None:
     """A worker's life. It answers each job with its result or a Refusal; a stream's chunks end with None."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the server ends its workers.
     os.environ["OMP_NUM_THREADS"] = "1"  # The cores are shared out among the workers. NumPy reads this on import.
+    gc.set_threshold(50_000)  # By default, one search in forty would pause while all the caches are walked.
     if hasattr(os, "nice"):
         os.nice(niceness)
     from picodex.api.search import open_index

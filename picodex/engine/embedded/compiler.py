@@ -1,6 +1,6 @@
 """A small plan as one tantivy query."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import assert_never
 
@@ -49,15 +49,24 @@ def lowered(searcher: Searcher, plan: Plan) -> Query:
             return queries.exists(field)
         case And(parts):
             wanted = [lowered(searcher, part) for part in parts if not isinstance(part, Not)]
-            return queries.intersection(wanted, [lowered(searcher, p.part) for p in parts if isinstance(p, Not)])
+            unwanted = _alternatives(part.part for part in parts if isinstance(part, Not))
+            return queries.intersection(wanted, [lowered(searcher, part) for part in unwanted])
         case Or(parts):
-            return queries.union([lowered(searcher, part) for part in parts])
-        case Not(part):
-            return queries.intersection([], [lowered(searcher, part)])
+            return queries.union([lowered(searcher, part) for part in _alternatives(parts)])
+        case Not(Not(part)):
+            return lowered(searcher, part)
+        case Not():
+            return lowered(searcher, And((plan,)))
         case Near():
             raise TypeError("A Near is never part of a small plan.")
         case _:
             assert_never(plan)
+
+
+def _alternatives(plans: Iterable[Plan]) -> Iterator[Plan]:
+    """Unions are opened up, since tantivy can skip through their parts but reads a union almost whole."""
+    for plan in plans:
+        yield from _alternatives(plan.parts) if isinstance(plan, Or) else (plan,)
 
 
 def any_word(searcher: Searcher, field: Text, words: Iterable[Word]) -> Query:

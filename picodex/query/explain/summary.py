@@ -65,8 +65,8 @@ def account(search: Search) -> Account:
     # Nearly every record has a year, and counting within the result costs as much as finding it.
     limits = [chosen for chosen in search.filters if not chosen.selects]
     lacking = search.context.counts(search.snapshot, [chosen.unknown for chosen in limits])
-    parts = [search.every_group(strict=True), *compress((chosen.unknown for chosen in limits), lacking)]
-    full, *kept = search.snapshot.counts([And((search.plan, part)) if total else NOTHING for part in parts])
+    parts = [search.full_plan, *(And((search.plan, chosen.unknown)) for chosen in compress(limits, lacking))]
+    full, *kept = search.snapshot.counts([part if total else NOTHING for part in parts])
     names = [chosen.name for chosen in limits]
     unknowns = dict.fromkeys(names, 0) | dict(zip(compress(names, lacking), kept, strict=True))
     cores = search.understanding.used(Use.FILTER)
