@@ -98,7 +98,7 @@ def examples(index: str, retrieval: Path, *, subjects: bool = False) -> list[Exa
         indexed, records = indexed_topics(retrieval / "pubmed-pool/docs.jsonl.gz", view.vocabulary, INDEXED_TOPICS)
         searches = ((view.search(question), relevant[topic]) for topic, question in reviews.items())
         return [
-            *(example(search.subject if subjects else search, own) for search, own in searches),
+            *(example(search.subject() if subjects else search, own) for search, own in searches),
             *(example(view.search(question), own, records) for question, own in indexed),
         ]
 

@@ -85,11 +85,14 @@ class Search:
         """The whole result: the exact matches and the likely ones."""
         return Or((self.exact_plan, Terms(Key.ID, self.likely))) if self.likely else self.exact_plan
 
-    @cached_property
+    @property
     def unselected(self) -> "Search":
         """The search from whose result `Question.only` and `annotated` select."""
-        if not any(chosen.selects for chosen in self.filters):
-            return self
+        # A search that kept itself would be freed only by the garbage collector, which makes another one pause.
+        return self._unselected if any(chosen.selects for chosen in self.filters) else self
+
+    @cached_property
+    def _unselected(self) -> "Search":
         return Search(self.snapshot, self.context, replace(self.question, only={}, annotated={}), self.understanding)
 
     def without_selection(self, trait: Trait) -> Plan:
@@ -122,7 +125,6 @@ class Search:
     def fusion(self, weights: model.Weights) -> Fusion:
         return Fusion(self.snapshot, self.retrievers.index, self.retrievers.asked, self.clauses, weights)
 
-    @cached_property
     def subject(self) -> "Search":
         """The search without a comparator or outcome that only ranks. Adding one must not lose a likely match.
 
@@ -139,8 +141,9 @@ class Search:
         """The ids of the likely matches, the best first, even if the question leaves them out."""
 
         def find() -> tuple[str, ...]:
-            fusion = self.subject.fusion(model.fitted().likely)
-            near_misses = candidates(fusion, self.subject.retrievers, self.every_group(), self.required)
+            subject = self.subject()
+            fusion = subject.fusion(model.fitted().likely)
+            near_misses = candidates(fusion, subject.retrievers, self.every_group(), self.required)
             return choose(near_misses, self.ruled_out(near_misses))
 
         return self.context.nearest(self.snapshot, self.question, find)
