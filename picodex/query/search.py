@@ -29,7 +29,8 @@ _SORT_FIELDS = {Sort.DATE: Number.PUBLISHED, Sort.DESIGN: Number.STRENGTH}
 # A list is made in rounds, so that its first page is quick and yet the same however long the list is.
 # Each round has the hits that it adds, and how deep it looks in the engine and in FAISS.
 _ROUNDS = ((25, 60, 15), (225, 400, 200), (750, 1200, 1000))
-_PLENTY = 2  # With this many exact matches for each that a round looks at, it need not score the partial ones.
+# With this many exact matches for each record that a round looks at, it takes partial ones from FAISS alone.
+_PLENTY = 2
 
 
 class Search:
@@ -214,13 +215,11 @@ class Search:
         feedback = None
         for length, depth, vector_depth in _ROUNDS:
             proposed = self.retrievers.propose(vector_depth, feedback)
-            if plan:
-                found = fusion.fuse(plan, proposed, depth, feedback, self.exact_count)
-            elif not beyond and self.exact_count >= _PLENTY * depth:
-                narrow = Or((self.exact_plan, And((Terms(Key.ID, proposed), *self.required))))
-                found = fusion.fuse(narrow, proposed, depth, feedback, self.exact_count)
+            if not (plan or beyond) and self.exact_count >= _PLENTY * depth:
+                among = Or((self.exact_plan, And((Terms(Key.ID, proposed), *self.required))))
+                found = fusion.fuse(among, proposed, depth, feedback, self.exact_count)
             else:
-                found = fusion.fuse(reaching(proposed), proposed, depth, feedback)
+                found = fusion.fuse(reaching(proposed), proposed, depth, feedback, self.exact_count if plan else None)
             best = list(islice((match for match in found.best() if match.id not in listed), length))
             yield best
             if plan and len(best) < length:

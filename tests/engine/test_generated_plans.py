@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from picodex.engine.embedded import listing
 from picodex.engine.fields import Key, Number, Text
-from picodex.engine.plan import And, Boost, Exists, Near, Not, Or, Phrase, Range, Terms, Wildcard, or_unknown
+from picodex.engine.plan import And, Boost, Exists, Near, Not, Or, Phrase, Range, Relevance, Terms, Wildcard, or_unknown
 from tests.engine.samples import document, open_engine
 from tests.locations import fresh_location
 from tests.obvious import matching_ids
@@ -126,6 +126,15 @@ def test_a_least_score_only_cuts_the_list_short(engine, plan, one, other, above)
     with engine.snapshot() as snapshot:
         expected = [match for match in snapshot.search(plan, scoring, limit=20) if match.score > above]
         assert list(snapshot.search(plan, scoring, limit=20, above=above)) == expected
+
+
+@settings(max_examples=40)
+@given(PLANS, PLANS, PLANS)
+def test_expecting_few_matches_changes_no_score(engine, plan, one, other):
+    scoring = Boost(one, 1), Boost(other, 2), Relevance(Text.ABSTRACT, "ab")
+    with engine.snapshot() as snapshot:
+        usual, few = ({m.id: m.score for m in snapshot.search(plan, scoring, expected=n)} for n in (None, 1))
+    assert few == pytest.approx(usual)
 
 
 @given(YEAR, YEAR)

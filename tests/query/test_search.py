@@ -1,3 +1,5 @@
+from unittest import mock
+
 import pytest
 
 from picodex.errors import NotFoundError
@@ -167,3 +169,12 @@ def test_a_short_list_is_not_padded_with_unrelated_records(known):
     hits = known.search(Question(population="gout", outcome="pain in a trial"), 50).hits
     assert "unnamed" in {hit.id for hit in hits}
     assert not any(hit.id.startswith("many") for hit in hits)
+
+
+def test_with_plenty_of_exact_matches_a_list_still_has_all_of_them_and_the_near_partial_ones(known):
+    question = Question(**ACE, outcome="heart rate")
+    usual = {hit.id: hit.match for hit in known.search(question).hits}
+    with mock.patch("picodex.query.search._PLENTY", 0):
+        assert {hit.id: hit.match for hit in known.search(question).hits} == usual
+        required = known.search(Question(**ACE, outcome="mortality", require=("outcome",)))
+        assert [hit.id for hit in required.hits] == ["captopril"]

@@ -47,6 +47,14 @@ def test_the_scan_of_signs_finds_the_records_that_are_near(scan):
     assert index.nearest(scan, 0 * blend, 3)[0] == []
 
 
+@pytest.mark.parametrize("count", [1, 15, 50, 400])
+def test_a_deep_scan_gives_what_a_shallow_one_would(count):
+    index = RecordIndex([Part().extended(map(written, range(start, start + 999)), start + 999) for start in (1, 1000)])
+    shallow, deep = (index.scan(Scan.RECORD, VECTORS[5, 0], most).nearest(count)[0] for most in (count, 400))
+    assert sorted(deep) == sorted(shallow)
+    assert "é5" in deep
+
+
 @mock.patch.object(record_index, "PART_SIZE", 8)
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=24), st.randoms(), st.integers(1, 12))
 def test_neither_the_order_of_writing_nor_its_steps_change_the_nearest(rows, chance, count):

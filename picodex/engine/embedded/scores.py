@@ -12,7 +12,7 @@ from picodex.engine.tokens import term
 
 Lower = Callable[[Plan], Query]
 
-FEW_MATCHES = 0.04  # As a share of the index. Below it, `looked_up` is the quicker.
+FEW_MATCHES = 0.01  # As a share of the index. Below it, `looked_up` is the quicker.
 _ANY = Query.const_score_query(Query.all_query(), 0)
 
 

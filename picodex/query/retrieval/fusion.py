@@ -64,7 +64,7 @@ class Fusion:
         """The proposed records that meet the plan, and at least `depth` more of the engine's best.
 
         With a depth of 0, the plan must admit no other records, so none needs lifting.
-        Unless it is given, the feedback is the mean vector of the best of them. `expected` is the engine's.
+        Unless it is given, the feedback is the mean vector of the best of them. `expected` is as in `Snapshot.search`.
         """
         lifted = set(proposed if depth else ())
         scoring = (*self.scoring, Boost(Terms(Key.ID, proposed), _LIFT)) if lifted else self.scoring
