@@ -20,7 +20,7 @@ from benchmarks.performance.processes import run, script
 UNUSED = 30_000_000  # Invented records from this number on are in no grown index.
 
 
-def stages(inputs, server, largest):
+def stages(inputs, server, largest, all_on_server):
     """Each stage's name, function and arguments, in an order in which each finds what it needs."""
     thousand, pool, large = (inputs.work / name for name in ("thousand", "pool", "large"))
     yield "index folder thousand", writing.indexed, thousand, inputs.thousand()
@@ -54,6 +54,9 @@ def stages(inputs, server, largest):
     yield "sample large", writing.indexed_sample, inputs, large, largest
     yield "copy folder thousand", writing.copied, thousand, inputs.work / "copy"
     yield "refresh folder thousand", run, "index", "--refresh", "--index", inputs.work / "copy"
+    if server and all_on_server:
+        yield "copy server large", writing.copied, large, f"{server}/picodex-benchmark-large"
+        yield "glance server large", reading.each_operation, f"{server}/picodex-benchmark-large", inputs, 0.1
 
 
 def main():
@@ -62,12 +65,14 @@ def main():
     parser.add_argument("--data", type=Path, default=os.environ.get("PICODEX_DATA", "../shared/data"))
     parser.add_argument("--server", help="Elasticsearch or OpenSearch. Its picodex-benchmark-* indexes are kept.")
     parser.add_argument("--largest", type=int, default=1_000_000, help="Records; a multiple of 100,000.")
+    parser.add_argument("--all-on-server", action="store_true", help="Also copy the largest index there, and read it.")
     parser.add_argument("--docs", type=Path, default=Path(__file__).parents[2] / "docs")
     options = parser.parse_args()
 
     (kept := options.work / "results").mkdir(parents=True, exist_ok=True)
     results = {}
-    for name, function, *arguments in stages(Inputs(options.data, options.work), options.server, options.largest):
+    inputs = Inputs(options.data, options.work)
+    for name, function, *arguments in stages(inputs, options.server, options.largest, options.all_on_server):
         if not (file := kept / f"{name.replace(' ', '-')}.json").exists():
             print(name, flush=True)
             # A process of its own, so that no stage inherits another's caches or memory.

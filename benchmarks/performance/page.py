@@ -49,6 +49,13 @@ def operations(results, engine):
     return table(header, ([name, *(" / ".join(medians(column[name])) for column in columns)] for name in columns[0]))
 
 
+def large_on_server(results):
+    if not (read := results.get("glance server large")):
+        return "Not run."
+    size = f"It takes {results['copy server large']['size'] / 1e9:.1f} GB there."
+    return f"{size}\n\n" + table(("", *INTERFACES), ([name, *medians(seconds)] for name, seconds in read.items()))
+
+
 def targets(results):
     large, indexing, searching = results["read folder large"], results["rival indexing"], results["rival searching"]
     fall = 1 - rate(results["sample large"]) / rate(results["sample small"])
@@ -176,6 +183,7 @@ def write(results, docs):
         closing="{main:,.0f} MB and {resident:,.0f} MB".format(**results["grow large"]),
         folder=operations(results, "folder"),
         server=operations(results, "server"),
+        large_on_server=large_on_server(results),
         indexless=table(("", *INTERFACES), ([k, *medians(v)] for k, v in results["without an index"].items())),
         exports=table(("Hits", "Format", "Time", "Own memory"), exports),
         busy=table(("Request", "Median", "95%"), busy),

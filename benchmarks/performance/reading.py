@@ -45,10 +45,11 @@ def cached(location):
                 pass
 
 
-def each_operation(location, inputs):
+def each_operation(location, inputs, share=1):
     """Seconds for every case, by operation and interface. Python and HTTP first answer a case that is not timed.
 
     A question that was asked before is quicker, so each operation gets an index and a server that have seen none.
+    `share` is the part of each operation's cases to take.
     """
     with picodex.open_index(location) as index, index.view() as view:
         ids = list(islice(view.snapshot.ids(Terms(Key.HAS, ("trial",))), 31))
@@ -60,6 +61,7 @@ def each_operation(location, inputs):
     }
     seconds = {operation.name: {} for operation in READING}
     for name, kind, most, command, python, http in READING:
+        most = round(share * most)
         cases, warm_up = kinds[kind][:-1][:most], kinds[kind][-1]
         cached(location)
         with picodex.open_index(location) as index:
