@@ -37,6 +37,7 @@ class ConceptSpace:
         self._device = device
         self._graph_map = np.load(vocabulary.folder / GRAPH_MAP)
         self.dimensions = int(self._graph_map.shape[1])
+        self._has_linker = (vocabulary.folder / LINKING_ENCODER).exists()
         # One row of `vectors`, for callers that ask for the same few concepts again and again.
         self.vector: Callable[[str], Vectors] = lru_cache(1 << 12)(lambda concept: self.vectors([concept])[0])
 
@@ -83,7 +84,7 @@ class ConceptSpace:
 
     def link(self, texts: Sequence[str], k: int) -> Neighbours:
         """The concepts nearest each text, by the encoder that the vocabulary was built with."""
-        if not (self.vocabulary.folder / LINKING_ENCODER).exists():
+        if not self._has_linker:
             return self.nearest(self.encode(texts), k)
         index, encode = self._linker
         return index.nearest(encode(texts), k) if texts else []

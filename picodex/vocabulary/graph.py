@@ -31,6 +31,7 @@ class Graph:
         # A trie is several times slower than a dictionary, and one walk asks for the same concepts again and again.
         self._cached_row = lru_cache(_CACHED_CONCEPTS)(self._row)
         self.id_at = lru_cache(_CACHED_CONCEPTS)(self._id_at)
+        self.tree_numbers = lru_cache(_CACHED_CONCEPTS)(self._read_tree_numbers)
         self._cached_children = lru_cache(_CACHED_CONCEPTS)(self._children)
         self._cached_covering = lru_cache(_CACHED_CONCEPTS)(self._covering)
         self._cached_lineage = lru_cache(_CACHED_CONCEPTS)(self._lineage)
@@ -79,7 +80,7 @@ class Graph:
         for number in self.tree_numbers(concept):
             yield from self._trees.iterkeys(number + ".")
 
-    def tree_numbers(self, concept: str) -> tuple[str, ...]:
+    def _read_tree_numbers(self, concept: str) -> tuple[str, ...]:
         return tuple(map(self._trees.restore_key, self._tree_numbers[self.row(concept)])) if concept in self else ()
 
     def categories(self, concept: str) -> frozenset[str]:

@@ -90,7 +90,7 @@ class Vocabulary(Graph):
     def _terms_by_key(self, concept: str) -> dict[str, list[Term]]:
         by_key: dict[str, list[Term]] = {}
         for term in self.terms(concept):
-            for key in set(map(term_key, {term.text, natural_order(term.text)})):
+            for key in _keys_of(term.text):
                 by_key.setdefault(key, []).append(term)
         return by_key
 
@@ -128,8 +128,7 @@ class Vocabulary(Graph):
         return has_type(self, concept, CLINICAL)
 
     def _readings_of(self, term: str) -> list[Reading]:
-        keys = dict.fromkeys((term_key(term), term_key(natural_order(term))))
-        return [reading for key in keys for reading in self.readings(key)]
+        return [reading for key in _keys_of(term) for reading in self.readings(key)]
 
     def lookup(self, term: str) -> tuple[str, ...]:
         """The concepts that a whole term may mean, the best reading first.
@@ -144,7 +143,7 @@ class Vocabulary(Graph):
             return term.isupper() and is_abbreviation(term)
 
         found = sorted(self._readings_of(term), key=is_miswritten)
-        if all(word in STOP_WORDS or word.isdigit() for word in words(term)):
+        if found and all(word in STOP_WORDS or word.isdigit() for word in words(term)):
             found = [reading for reading in found if is_abbreviation(term) and not is_miswritten(reading)]
         return tuple(dict.fromkeys(concept for concept, _ in found))
 
@@ -185,7 +184,7 @@ class Vocabulary(Graph):
         from rapidfuzz import distance, process
 
         scored: dict[str, float] = {}
-        for key in {term_key(term), term_key(natural_order(term))} - {""}:
+        for key in filter(None, _keys_of(term)):
             # Only keys with the same initial are scanned, so a typo in the initial must be the only one.
             respelt = {c + rest for c in ("", *ascii_lowercase) for rest in (key, key[1:])} | {key[1::-1] + key[2:]}
             keys = self._keys_by_initial(key[0])
@@ -224,6 +223,11 @@ class Vocabulary(Graph):
         return frozenset(
             q.id for q in self.qualifiers if q is upper or any(n.startswith(below) for n in q.tree_numbers)
         )
+
+
+def _keys_of(term: str) -> Iterable[str]:
+    """A term's key as it is written and, if it is inverted, as it is said."""
+    return dict.fromkeys((term_key(term), term_key(natural_order(term)))) if ", " in term else (term_key(term),)
 
 
 def _qualifier_key(name: str) -> str:

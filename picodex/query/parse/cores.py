@@ -4,11 +4,11 @@ Where the wording allows two readings, this takes the one that loses no trial of
 """
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import compress, pairwise, takewhile
 
-from more_itertools import bucket
+from more_itertools import map_reduce
+from msgspec import Struct
 
 from picodex.query.parse.linker import Kind, Piece
 from picodex.query.parse.phrases import Passage, Phrase
@@ -20,8 +20,8 @@ from picodex.text import STOP_WORDS, american, words
 
 # What can be the core of a part, the likeliest first.
 _VAGUE = {Kind.OTHER, Kind.UNLINKED}
-_CONDITION_TIERS = ({Kind.DISEASE}, {Kind.SYMPTOM, Kind.PROCEDURE}, {Kind.DRUG, *_VAGUE})
-_TREATMENT_TIERS = ({Kind.DRUG}, {Kind.PROCEDURE, *_VAGUE}, {Kind.DISEASE, Kind.SYMPTOM})
+_CONDITION_TIERS = {Kind.DISEASE: 0, Kind.SYMPTOM: 1, Kind.PROCEDURE: 1, Kind.DRUG: 2, **dict.fromkeys(_VAGUE, 2)}
+_TREATMENT_TIERS = {Kind.DRUG: 0, Kind.PROCEDURE: 1, **dict.fromkeys(_VAGUE, 1), Kind.DISEASE: 2, Kind.SYMPTOM: 2}
 _QUALIFIER_TIER = 3
 
 _EITHER = re.compile(r"(?:(\w+)\W+)?\b(or|nor|versus|vs|such as|e\.?g|i\.e|including|like)\b\W*(\w*)", re.IGNORECASE)
@@ -40,8 +40,7 @@ class _Join(Enum):
     ASIDE = auto()  # Only the likelier of the two filters.
 
 
-@dataclass(frozen=True)
-class _Core:
+class _Core(Struct, frozen=True):
     phrase: Phrase
     piece: Piece
 
@@ -53,8 +52,7 @@ class _Core:
 def _tier(piece: Piece, phrase: Phrase) -> int:
     """How likely a piece is to be the core of its part. The lowest is the likeliest."""
     treats = phrase.slot in (Slot.INTERVENTION, Slot.COMPARATOR) and phrase.label is not Label.AIM
-    tiers = _TREATMENT_TIERS if treats else _CONDITION_TIERS
-    return next((level for level, kinds in enumerate(tiers) if piece.kind in kinds), _QUALIFIER_TIER)
+    return (_TREATMENT_TIERS if treats else _CONDITION_TIERS).get(piece.kind, _QUALIFIER_TIER)
 
 
 def head(phrase: Phrase) -> Piece | None:
@@ -62,7 +60,8 @@ def head(phrase: Phrase) -> Piece | None:
     if phrase.use is not Use.RANK or not (content := phrase.content()):
         return None
     first = min(content, key=lambda piece: _tier(piece, phrase))
-    if first.kind is Kind.DRUG:  # What follows is a salt or a partner: "fluticasone propionate".
+    # What follows a drug is a salt or a partner: "fluticasone propionate".
+    if len(content) == 1 or first.kind is Kind.DRUG:
         return first
     # An English noun phrase ends with its head, and a preposition ends the phrase.
     together = takewhile(lambda piece: not _has_preposition(piece), phrase.pieces[phrase.pieces.index(first) :])
@@ -114,8 +113,8 @@ def _cores(passage: Passage, label: Label) -> list[_Core]:
     heads = [_Core(p, piece) for p in passage.phrases if (piece := head(p)) and _may_filter(piece, passage, label)]
     chosen = {core.phrase.start for core in heads if core.phrase.label is label}
     # To let "clopidogrel" merely rank in "aspirin or clopidogrel" would lose trials, whatever the tagger thinks of it.
-    alike = bucket(heads, lambda core: (core.phrase.slot, core.rank[0]))
-    neighbours = [pair for key in list(alike) for pair in pairwise(alike[key])]
+    alike = map_reduce(heads, lambda core: (core.phrase.slot, core.rank[0]))
+    neighbours = [pair for cores in alike.values() for pair in pairwise(cores)]
     for left, right in (*neighbours, *reversed(neighbours)):
         pair = {left.phrase.start, right.phrase.start}
         if pair & chosen and _ENDS_IN_OR.search(passage.text, left.phrase.end, right.phrase.start):

@@ -36,14 +36,16 @@ def with_keys(terms: list[Term]) -> list[Term]:
 
 def unused(terms: list[Term], question: Question) -> tuple[str, ...]:
     """What the corrections name that is no term of the question."""
-    known = {name for term in terms for name in _names(term)}
     named = (*question.readings, *question.replaced, *question.moved, *question.dropped, *question.added)
+    known = {name for term in terms for name in _names(term)} if named else ()
     return tuple(dict.fromkeys(text for text in named if _name(text) not in known))
 
 
 def corrected(terms: list[Term], question: Question, linker: Linker) -> list[Term]:
     readings, replaced, moved = _by_name(question.readings), _by_name(question.replaced), _by_name(question.moved)
     dropped = _by_name(dict.fromkeys(question.dropped, True))
+    if not (readings or replaced or moved or dropped):
+        return list(terms)
     # Terms that move together from one group, or from among one part's ranking terms, are alternatives.
     first_free = 1 + max((term.group for term in terms), default=0)
     new_groups: dict[object, int] = {}

@@ -34,9 +34,8 @@ class Interpreter:
         question = question.checked()
         passages = self._passages(question)
         groups = _filtering(passages, self.linker)
-        heads = {id(piece) for passage in passages for slot in Slot for piece in likeliest_heads(passage, slot)[1]}
         found = [
-            (term, id(piece) in heads)
+            (term, piece)
             for passage in passages
             for phrase in passage.phrases
             for piece in phrase.pieces
@@ -44,16 +43,16 @@ class Interpreter:
         ]
         typed = corrections.with_keys([term for term, _ in found])
         terms = corrections.corrected(typed, question, self.linker)
-        are_heads = [is_head or bool(term.corrections) for term, (_, is_head) in zip(terms, found, strict=True)]
+        pieces = [piece for _, piece in found]
 
         for slot in question.require:
-            if not _make_filter(terms, are_heads, slot):
+            if not _make_filter(terms, pieces, passages, slot):
                 raise UsageError(f"The {slot} is required, but the question gives none.")
         # When nothing has a core, the population and the intervention filter as they are; failing that, the rest.
         for slots in (_CORE_LABELS, Slot):
             if all(term.use is not Use.FILTER for term in terms):
                 for slot in slots:
-                    _make_filter(terms, are_heads, slot)
+                    _make_filter(terms, pieces, passages, slot)
         if all(term.use is not Use.FILTER for term in terms):
             raise UsageError("The question names nothing to search for; add a condition, intervention or outcome.")
         terms = corrections.with_wordings(list(map(self._with_nearest_concept, terms)), question)
@@ -157,12 +156,16 @@ def _terms(piece: Piece, phrase: Phrase, group: int) -> Iterator[Term]:
         yield replace(term, concept=piece.links[0], other_readings=piece.links[1:])
 
 
-def _make_filter(terms: list[Term], are_heads: list[bool], slot: Slot) -> bool:
-    """Make a part filter by the heads of its phrases, if it does not yet. False if it has nothing to filter by."""
+def _make_filter(terms: list[Term], pieces: list[Piece], passages: list[Passage], slot: Slot) -> bool:
+    """Make a part filter by the heads of its phrases, if it does not yet. False if it has nothing to filter by.
+
+    `pieces` has the piece that each term came from.
+    """
     if any(term.slot is slot and term.use is Use.FILTER for term in terms):
         return True
     ranking = [number for number, term in enumerate(terms) if term.slot is slot and term.use is Use.RANK]
     group = 1 + max((term.group for term in terms), default=0)
-    for number in [number for number in ranking if are_heads[number]] or ranking[-1:]:
+    heads = {id(piece) for passage in passages for piece in likeliest_heads(passage, slot)[1]}
+    for number in [n for n in ranking if id(pieces[n]) in heads or terms[n].corrections] or ranking[-1:]:
         terms[number] = replace(terms[number], use=Use.FILTER, group=group)
     return bool(ranking)

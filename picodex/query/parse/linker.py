@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from enum import StrEnum, auto
 from functools import cached_property, lru_cache
 
+from msgspec import Struct
+from msgspec.structs import replace
 from rapidfuzz.distance import OSA, Prefix
 
 from picodex.annotations import Facet
@@ -35,7 +36,7 @@ _SHORTEST_RESPELT = 5
 _MOST_NAME_WORDS = 8  # The matcher still finds a longer name, as it would in running text.
 
 
-class Kind(Enum):
+class Kind(StrEnum):
     DISEASE = auto()
     DRUG = auto()
     SYMPTOM = auto()
@@ -61,8 +62,7 @@ _EXPECTED = {
 }
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(Struct, frozen=True):
     """A run of words that names one thing, or that names nothing."""
 
     start: int
@@ -89,10 +89,9 @@ def _reads_as_a_word(text: str) -> bool:
 
 def blank_out(text: str, places: Iterable[tuple[int, int]], filler: str = " ") -> str:
     """Hide parts of a text and keep the offsets of the rest."""
-    characters = list(text)
     for start, end in places:
-        characters[start:end] = filler * (end - start)
-    return "".join(characters)
+        text = text[:start] + filler * (end - start) + text[end:]
+    return text
 
 
 class Linker:
@@ -124,10 +123,9 @@ class Linker:
 
     def _readings(self, text: str) -> tuple[str, ...]:
         """What a text may mean. "Sham" does not mean the obscure chemical whose abbreviation is SHAM."""
-        key = term_key(text)
 
         def is_obscure(concept: str) -> bool:
-            own = [term for term in self.vocabulary.terms(concept) if term_key(term.text) == key]
+            own = [term for term in self.vocabulary.terms(concept) if term_key(term.text) == term_key(text)]
             return bool(own) and not any(term.in_text or term.origin is Origin.WORDING for term in own)
 
         others = OTHER_READINGS.get(text.lower(), ()) if text.isupper() or text not in STOP_WORDS else ()
@@ -151,10 +149,11 @@ class Linker:
         return Piece(start, start + len(text), text, kind, links, synonyms=term.synonyms, broader=broader)
 
     def _piece(self, text: str, start: int, concepts: Iterable[str]) -> Piece | None:
-        readings = list(dict.fromkeys(concepts))
+        if not (readings := list(dict.fromkeys(concepts))):
+            return None
         said = words(text)
         is_abbreviation = text.isupper() and 1 < len(text) <= 3
-        if not readings or (all_among(FILLERS, said) and not is_abbreviation):
+        if all_among(FILLERS, said) and not is_abbreviation:
             return None
         kind = self.kind(readings[0])
         if not is_abbreviation and all_among(QUALIFIERS, said) and (kind is not Kind.DISEASE or said[-1] in QUALIFIERS):
@@ -196,8 +195,11 @@ class Linker:
                         continue
                     pieces.append(replace(pieces.pop(), end=start))
                 pieces.append(self._with_suffix(replace(piece, end=end), text))
-        covered = {at for piece in pieces for at in range(piece.start, piece.end)}
-        pieces += [self._negated(match) for match in _NON.finditer(text) if covered.isdisjoint(range(*match.span()))]
+        pieces += [
+            self._negated(non)
+            for non in _NON.finditer(text)
+            if not any(piece.start < non.end() and non.start() < piece.end for piece in pieces)
+        ]
         return sorted(pieces, key=lambda piece: piece.start)
 
     def _with_suffix(self, piece: Piece, text: str) -> Piece:

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from picodex.query.parse.linker import Kind, Linker, Piece, blank_out
 from picodex.query.parse.tagger import TAGGED, Featuriser, Label, Tagger
@@ -39,6 +39,7 @@ _ONLY_RANKING = re.compile(r";\s*also\b|$", re.IGNORECASE)
 
 # An unsure word ranks. It takes this probability to filter, and this to be passed over as the question's frame.
 _SURE_CORE, _SURE_FRAME = 0.5, 0.9
+_PARTS = tuple(label for label in Label if label is not Label.FRAME)
 _UNSURE = {
     Label.POPULATION: Label.POPULATION_DETAIL,
     Label.INTERVENTION: Label.INTERVENTION_DETAIL,
@@ -56,8 +57,7 @@ _SLOTS = {
 }
 
 
-@dataclass
-class Phrase:
+class Phrase(Struct):
     """Words that stand together and have one label."""
 
     start: int
@@ -66,15 +66,14 @@ class Phrase:
     probability: float
     slot: Slot = Slot.POPULATION
     use: Use = Use.RANK
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[Piece] = []
     shares_noun: bool = False  # With the phrase before it: "breast and ovarian cancer".
 
     def content(self) -> list[Piece]:
         return [piece for piece in self.pieces if piece.kind is not Kind.FILLER and not piece.negated]
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(Struct, frozen=True):
     """A whole question, or the text that was given for one part."""
 
     text: str
@@ -88,7 +87,7 @@ class PhraseReader:
 
     def read(self, text: str, given: Slot | None) -> Passage:
         # "Angiotensin converting enzyme (ACE) inhibitors" is one name once its abbreviation is set aside.
-        defined = [] if self._linker.whole(text) else [match.span() for match in _DEFINED_ABBREVIATION.finditer(text)]
+        defined = [match.span() for match in _DEFINED_ABBREVIATION.finditer(text) if not self._linker.whole(text)]
         plain = blank_out(text, defined)
         names = self._linker.named(plain)
         phrases = self._phrases(plain, names, given) if words(plain) else []
@@ -129,26 +128,27 @@ class PhraseReader:
         spellings = {word: right for word in typed if (right := self._linker.spelling(word))}
         tokens = self._featuriser.tokens(text, names, given, spellings)
         probabilities = self._tagger.tag(tokens)
+        # A name such as "risk of falls" may hold words of the frame, which should not decide its label.
+        weighted = ((1.001 - probabilities[:, [Label.FRAME]]) * probabilities).tolist()
         firm = {name.start for name in names if name.kind in (Kind.DISEASE, Kind.DRUG)}
         diseases = {name.start for name in names if name.kind is Kind.DISEASE}
         starts = [start for start, _ in tokens.places]
         only_ranking = next(_ONLY_RANKING.finditer(text))
         for start, end in places:
             first = bisect_right(starts, start) - 1
-            own = probabilities[first : bisect_left(starts, end)]
-            # A name such as "risk of falls" may hold words of the frame, which should not decide its label.
-            weights = 1.001 - own[:, Label.FRAME]
-            odds = weights @ own / weights.sum()
+            sums = list(map(sum, zip(*weighted[first : bisect_left(starts, end)], strict=True)))
+            total = sum(sums)
+            odds = [own / total for own in sums]
             may_be_frame = start not in firm and self._tagger.knows(tokens.keys[first])
             if start > only_ranking.start():
                 label = Label.POPULATION_DETAIL if start >= only_ranking.end() else Label.FRAME
             elif odds[Label.FRAME] >= _SURE_FRAME and may_be_frame:
                 label = Label.FRAME
             else:
-                label = Label(1 + int(np.argmax(odds[1:])))
+                label = max(_PARTS, key=odds.__getitem__)
             # Either label makes a word filter as the population, so doubt between the two does not count.
             either = label in (Label.POPULATION, Label.AIM)
-            probability = float(odds[Label.POPULATION] + odds[Label.AIM] if either else odds[label])
+            probability = odds[Label.POPULATION] + odds[Label.AIM] if either else odds[label]
             if probability < _SURE_CORE:
                 label = _UNSURE.get(label, label)
             if given is Slot.POPULATION and start == 0 and start in diseases and text.startswith(" with ", end):

@@ -1,6 +1,7 @@
 """Label each word of a question with its part: a bidirectional LSTM, trained by `scripts/train_question_tagger.py`."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,7 +16,7 @@ from picodex.query.parse.linker import Kind, Linker, Piece
 from picodex.query.parse.stop_words import FILLERS, PEOPLE, QUALIFIERS
 from picodex.query.question import Slot
 from picodex.text import american, fold, stem
-from picodex.vocabulary.semantic_types import FEATURE_TYPES, has_type
+from picodex.vocabulary.semantic_types import FEATURE_TYPES, under
 
 Floats = NDArray[np.float32]
 
@@ -27,7 +28,9 @@ TAGGED = (None, Slot.POPULATION, Slot.INTERVENTION)
 
 _TOKEN = re.compile(r"(?:[^\W_]|[\u0300-\u036f\xad])+|[^\w\s]")
 # The input, forget, candidate and output gates. All but the candidate are sigmoids, which are (1 + tanh(x / 2)) / 2.
-_GATE_SCALES, _CANDIDATE = np.array([0.5, 0.5, 1, 0.5], np.float32), 2
+_INPUT, _FORGET, _CANDIDATE, _OUTPUT = range(4)
+_GATE_SCALES = np.array([0.5, 0.5, 1, 0.5], np.float32)
+_HALF = np.array(0.5, np.float32)  # NumPy would convert a plain number at every step.
 _NAME_FEATURES = len(FEATURE_TYPES) + len(Kind)
 
 
@@ -56,7 +59,6 @@ class Featuriser:
     def __init__(self, linker: Linker) -> None:
         self._linker = linker
         self._word = lru_cache(1 << 14)(self._read_word)
-        self._types = lru_cache(1 << 12)(self._read_types)
 
     def tokens(self, text: str, names: Sequence[Piece], given: Slot | None, spellings: Mapping[str, str]) -> Tokens:
         """`spellings` has the right spelling of mistyped words."""
@@ -65,7 +67,7 @@ class Featuriser:
         starts = [token.start() for token in found]
         by_name = np.zeros((len(found), 2 + _NAME_FEATURES + len(TAGGED)), np.float32)
         for name in names:
-            first, end = np.searchsorted(starts, (name.start, name.end))
+            first, end = bisect_left(starts, name.start), bisect_left(starts, name.end)
             by_name[first:end, 0], by_name[first + 1 : end, 1] = 1, 1
             by_name[first:end, 2 : -len(TAGGED)] = self._name_features(name)
         by_name[:, TAGGED.index(given) - len(TAGGED)] = 1
@@ -95,11 +97,13 @@ class Featuriser:
 
     def _name_features(self, name: Piece) -> Floats:
         link = name.links[0] if name.links else name.broader
-        return self._types(link.id if link else "", name.kind)
+        return _type_features(self._linker.vocabulary.categories(link.id if link else ""), name.kind)
 
-    def _read_types(self, concept: str, kind: Kind) -> Floats:
-        types = [has_type(self._linker.vocabulary, concept, semantic_type) for semantic_type in FEATURE_TYPES]
-        return np.array([*types, *(kind is other for other in Kind)], np.float32)
+
+@lru_cache(1 << 12)  # Most concepts share their tree tops with many others.
+def _type_features(tops: frozenset[str], kind: Kind) -> Floats:
+    types = [under(tops, semantic_type) for semantic_type in FEATURE_TYPES]
+    return np.array([*types, *(kind is other for other in Kind)], np.float32)
 
 
 class Tagger:
@@ -151,13 +155,13 @@ class Tagger:
 def _lstm(inputs: Floats, from_input: Floats, from_state: Floats, bias: Floats) -> Floats:
     """One layer. The cost is in the number of NumPy calls, so both directions and all gates take each step together."""
     size = from_state.shape[-1]
-    driven = np.stack([inputs, inputs[::-1]]) @ from_input + bias
+    driven = np.array([inputs, inputs[::-1]]) @ from_input + bias
     state = cell = np.zeros((2, 1, size), np.float32)
-    states = []
-    for scores in driven.transpose(2, 0, 1, 3)[..., None, :]:
-        gates = np.tanh(scores + state @ from_state)
-        entering, kept, _, leaving = 0.5 + 0.5 * gates
-        cell = kept * cell + entering * gates[_CANDIDATE]
-        states.append(state := leaving * np.tanh(cell))
-    forward, backward = np.concatenate(states, 1)
-    return np.hstack([forward, backward[::-1]])
+    states: list[Floats] = []
+    for scores in driven.transpose(2, 0, 1, 3)[..., None, :].copy():
+        gates = np.tanh(scores + state @ from_state if states else scores)
+        sigmoids = _HALF + _HALF * gates
+        cell = sigmoids[_FORGET] * cell + sigmoids[_INPUT] * gates[_CANDIDATE]
+        states.append(state := sigmoids[_OUTPUT] * np.tanh(cell))
+    both = np.concatenate(states, 1)
+    return np.concatenate([both[0], both[1, ::-1]], 1)
