@@ -28,7 +28,8 @@ class Row(Frozen, frozen=True):
 
 def json_line(row: Row) -> bytes:
     line = msgspec.json.encode(row.as_json())
-    if not line.isascii():  # Python's splitlines, among others, breaks a line at these.
+    # Python's splitlines, among others, breaks a line at these three. Their last bytes are quick to look for.
+    if 0x85 in line or 0xA8 in line or 0xA9 in line:
         line = line.replace(b"\xc2\x85", rb"\u0085")
         line = line.replace(b"\xe2\x80\xa8", rb"\u2028").replace(b"\xe2\x80\xa9", rb"\u2029")
     return line + b"\n"

@@ -38,6 +38,11 @@ def _cleaned(line: str) -> str:
     return text and line[:_TAG_WIDTH] + text
 
 
+def _one_paragraph(abstract: str) -> str:
+    """`_lines` would do this too, but only after looking through every line of the record."""
+    return one_line(abstract) if "\n" in abstract else abstract
+
+
 def ris_entry(row: Row) -> bytes:
     record = row.record
     first_page, _, last_page = record.pages.partition("-")
@@ -60,7 +65,7 @@ def ris_entry(row: Row) -> bytes:
         ("EP  - ", last_page),
         ("SN  - ", record.issn),
         ("PB  - ", record.publisher),
-        ("AB  - ", record.abstract or record.other_abstract),
+        ("AB  - ", _one_paragraph(record.abstract or record.other_abstract)),
         ("KW  - ", dict.fromkeys([*record.keywords, *map(heading_text, record.headings)])),
         ("LA  - ", "; ".join(record.languages)),
         ("M3  - ", "; ".join(types_of(record))),
@@ -100,7 +105,7 @@ def nbib_entry(row: Row) -> bytes:
         ("BTI - ", record.book_title),
         ("PB  - ", record.publisher),
         ("PG  - ", record.pages),
-        ("AB  - ", record.abstract),
+        ("AB  - ", _one_paragraph(record.abstract)),
     ]
     for author in record.authors:
         if author in record.group_authors or record.registration or looks_like_group(author):
