@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from picodex.api.export import Row, hit_row, stored_row
-from picodex.api.studies import with_studies
+from picodex.api.export import Row, hit_row
+from picodex.api.studies import stored_rows, with_studies
 from picodex.errors import UsageError
 from picodex.indexer.studies.grouping import Study, studies_of
 from picodex.query.explain import summary
@@ -94,10 +94,10 @@ class Answer:
         """The hits as rows to export, in order or with each study's together."""
         if explain:
             rows = (hit_row(hit, **columns, explanation=self.reasons(hit)) for hit in self.hits(limit))
-        else:
-            stored = self._search.stored_hits(limit)
-            rows = (stored_row(entry, **columns, score=score, match=kind) for entry, score, kind in stored)
-        return with_studies(self._search.snapshot, rows, by_study=by_study)
+            return with_studies(self._search.snapshot, rows, by_study=by_study)
+        hits = self._search.stored_hits(limit)
+        stored = ((entry, {**columns, "score": score, "match": kind}) for entry, score, kind in hits)
+        return stored_rows(self._search.snapshot, stored, by_study=by_study)
 
     def counts(self, concepts: int = 10) -> dict[str, list[Count]]:
         """The whole result by design, year, sample size, age and sex, and by the commonest concepts of each role."""

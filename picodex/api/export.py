@@ -33,6 +33,7 @@ __all__ = [
 ]
 
 RECORD_FORMATS: tuple[str, ...] = get_args(Format)
+_LABELS = {facet: f"{facet}: " for facet in Facet}
 
 
 @dataclass(frozen=True)
@@ -114,15 +115,21 @@ class _Exported(Struct):
 _decode_exported = json.Decoder(_Exported).decode
 
 
-def stored_row(entry: bytes, **columns: object) -> Row:
-    return row(_decode_exported(entry), **columns)
+def stored_row(entry: bytes, columns: dict[str, object]) -> Row:
+    return _row(_decode_exported(entry), columns)
 
 
-def row(entry: Entry | _Exported, **columns: object) -> Row:
+def row(entry: Entry, **columns: object) -> Row:
     """The record, with its PICO concepts as keywords and its traits as further columns."""
+    return _row(entry, columns)
+
+
+def _row(entry: Entry | _Exported, columns: dict[str, object]) -> Row:
     if (annotation := entry.annotation) is None:
         return Row(entry.record, (), columns)
-    keywords = (f"{facet}: {concept.name}" for facet, concepts in annotation.concepts.items() for concept in concepts)
+    keywords = [
+        _LABELS[facet] + concept.name for facet, concepts in annotation.concepts.items() for concept in concepts
+    ]
     traits = {
         "design": annotation.traits.design,
         "sample_size": annotation.traits.sample_size,

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from picodex.api.export import stored_row
 from picodex.api.search import Index, View
-from picodex.api.studies import with_studies
+from picodex.api.studies import stored_rows
 from picodex.entries import Entry
 from picodex.errors import UsageError
 from picodex.formats import Row
@@ -121,7 +120,7 @@ class StrategySearch:
     def rows(self, line: int | None = None, *, by_study: bool = False) -> Iterator[Row]:
         """Every record of the last line, or of `line`, in order of id or with each study's together."""
         plan, snapshot = self._planner.lines[run.chosen_line(self._planner, line)], self.view.snapshot
-        return with_studies(snapshot, map(stored_row, snapshot.entries(plan)), by_study=by_study)
+        return stored_rows(snapshot, ((entry, {}) for entry in snapshot.entries(plan)), by_study=by_study)
 
     def review(self, seeds: Iterable[str] = ()) -> StrategyReview:
         from picodex.strategy.advice import press, spelling

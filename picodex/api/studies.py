@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from more_itertools import chunked, map_reduce
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
+from picodex.api.export import stored_row
 from picodex.engine.fields import Key
 from picodex.engine.plan import EVERYTHING, Terms
 from picodex.engine.protocol import Snapshot
@@ -22,6 +24,7 @@ from picodex.indexer.studies.grouping import Studies, Study
 from picodex.indexer.studies.links import Links, read_links
 from picodex.indexer.studies.proposals import Proposal, proposals
 from picodex.query.hits import Hit
+from picodex.records import Record
 from picodex.schema.documents import decode_entry
 
 if TYPE_CHECKING:
@@ -36,6 +39,20 @@ class StudyRecords(Struct, frozen=True):
     name: str
     registry_ids: tuple[str, ...]
     records: list[Cited]
+
+
+class _Numbers(Struct):
+    id: str
+    registry_ids: tuple[str, ...] = ()
+
+
+class _Numbered(Struct):
+    """What it takes of an Entry to find its study."""
+
+    record: _Numbers
+
+
+_decode_numbers = json.Decoder(_Numbered).decode
 
 
 def list_studies(location: str | Path, names: Iterable[str] | str = ()) -> Iterator[StudyRecords]:
@@ -116,13 +133,32 @@ def with_studies(snapshot: Snapshot, rows: Iterable[Row], *, by_study: bool = Fa
         return
     links = read_links(snapshot)
     for batch in chunked(rows, _BATCH):
-        studies = Studies(snapshot, links)  # One for each batch, so that memory stays flat.
-        found = studies.of(
-            row.record.id for row in batch if row.record.registry_ids or studies.is_linked(row.record.id)
-        )
-        for row in batch:
-            study = found.get(row.record.id)
-            yield _in_study(row, study.name) if study and (study.registry_ids or len(study.records) > 1) else row
+        yield from _named(batch, [row.record for row in batch], Studies(snapshot, links))
+
+
+def stored_rows(
+    snapshot: Snapshot, stored: Iterable[tuple[bytes, dict[str, object]]], *, by_study: bool = False
+) -> Iterator[Row]:
+    """`with_studies` for entries as they are stored, each with its further columns.
+
+    A row is made only when it is wanted, because a whole batch of them would not stay in the processor's cache.
+    """
+    if by_study:
+        yield from _grouped(stored_rows(snapshot, stored))
+        return
+    links = read_links(snapshot)
+    for batch in chunked(stored, _BATCH):
+        # An entry's JSON leaves out empty fields.
+        records = [_decode_numbers(entry).record for entry, _ in batch if links.linked or b"registry_ids" in entry]
+        yield from _named(starmap(stored_row, batch), records, Studies(snapshot, links))
+
+
+def _named(rows: Iterable[Row], records: Iterable[Record | _Numbers], studies: Studies) -> Iterator[Row]:
+    """`records` has at least those of the rows that may be in a study. New `studies` each time keep memory flat."""
+    found = studies.of(record.id for record in records if record.registry_ids or studies.is_linked(record.id))
+    for row in rows:
+        study = found.get(row.record.id)
+        yield _in_study(row, study.name) if study and (study.registry_ids or len(study.records) > 1) else row
 
 
 def hits_by_study(snapshot: Snapshot, hits: Iterable[Hit]) -> dict[Study, list[Hit]]:

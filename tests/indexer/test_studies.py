@@ -75,6 +75,17 @@ def test_secondary_ids_lead_to_one_name(location, tmp_path):
     assert f"Study {A} (records in the index: 4)" in CliRunner().invoke(app, [*asked, "--format", "table"]).stdout
 
 
+def test_an_export_names_the_study_of_a_numbered_or_linked_paper(location, tmp_path):
+    def exported():
+        asked = ["search", "-p", "asthma", "--all", "--format", "jsonl", "--index", str(location)]
+        return {row["id"]: row["study"] for row in map(json.loads, CliRunner().invoke(app, asked).stdout.splitlines())}
+
+    index(location, jsonl(tmp_path / "a.jsonl", paper("main", f"Registered as {A}."), paper("later"), paper("lone")))
+    assert exported() == {"main": A, "later": "", "lone": ""}
+    link_records(location, "later", "main")
+    assert exported() == {"main": A, "later": A, "lone": ""}
+
+
 def test_rulings_outlast_a_merge_and_a_refresh(location, tmp_path):
     loose = {"title": "Inhaled placebo for invented asthma in adults", "doi": "10.5555/a"}
     index(location, jsonl(tmp_path / "a.jsonl", registration(A), paper("wrong", f"Registered as {A}."), loose))
