@@ -10,8 +10,9 @@ from picodex.selector.tagger.arms import BELIEVED_SIZE, SIZE_CLASSES
 from picodex.selector.tagger.model import class_blend
 from picodex.selector.text.numbers import Number, numbers_among
 from picodex.selector.text.passages import Document
+from picodex.selector.text.tokens import Floats
 from picodex.selector.text.wordlists import NUMBERS
-from picodex.selector.traits.randomised import CLUSTERS, find_number_randomised
+from picodex.selector.traits.randomised import CLUSTERS, WHO, find_number_randomised
 
 _TOTAL = class_blend({"randomised": 0.7, "enrolled": 0.15, "sample_size": 0.15})[:, 0]
 _FAINTEST, _BELIEVED = 0.05, 0.6
@@ -19,7 +20,7 @@ _RIVAL = 0.7  # Another number with this share of the belief leaves the total in
 _NO_RIVAL, _BELIEVED_ALONE = 0.3, 0.25  # A number needs less belief where no other has this share of it.
 _HARDLY_OF_AN_ARM = 0.25
 _SURE, _RIVAL_OF_THE_SURE = 0.92, 0.9  # Beside a sure total, a smaller number is mostly those who finished.
-_FRACTION_BEFORE = re.compile(r"(?:\d/|\d (?:out )?of (?:the )?)$")
+_FRACTION_BEFORE = re.compile(r"(?:\d/|\d(?: \([\d.·]+ ?%\))? (?:out )?of (?:the )?)$")
 _PART_BEFORE, _PART_AFTER = re.compile(r"(?:[/≥≤<>]|\b\d{1,3} and )$"), re.compile(r" and \d+ (?!were)[a-z]")
 _ENROLLED = re.compile(
     r"(?: (?!and )[a-z]+){0,2}? (?:were|had been) "
@@ -49,6 +50,11 @@ _EACH_BEFORE = re.compile(
     r"\b(?:(?:groups|arms) of|each (?:group |arm )?(?:compris|consist|contain|includ)\w+(?: of)?) $"
 )
 _MOST_UNEQUAL = 2.2
+_A_COUNT, _FEWEST_IN_A_PAIR = 0.2, 4  # "Grade 1 and 2" is no pair of counts.
+_HAS_A_VERB = re.compile(r"\b(?:was|were|included|enrolled|entered|completed|participated?|took part|started)\b")
+_WENT_ON = re.compile(r"started|began|returned|continued|provided")
+_MORE_PEOPLE = re.compile(rf"{WHO}| (?:with|to|from)\b")
+_SAME_VERB = re.compile(r" (?:to|from) the\b")  # As in "30 were recruited to one group and 26 to the other".
 
 
 def find_sample_size(features: DocumentFeatures) -> Fact | None:
@@ -81,6 +87,10 @@ def _likeliest_total(features: DocumentFeatures) -> Fact | None:
         return of_arms or (stated if is_alone and belief > _BELIEVED_ALONE and not is_of_an_arm else None)
     if of_arms and of_arms.value == stated.value:
         return stated
+    if partner := _partner(features, beliefs, total):
+        end = tokens.ends.item(partner.last - 1)
+        are_people = _MORE_PEOPLE.match(text, end) and partner.value < _MOST_UNEQUAL * total.value
+        return Fact(stated.start, end, str(total.value + partner.value)) if are_people else None
     if _is_a_pool(features.document, total, is_alone):
         return None
     if of_arms and int(of_arms.value) > total.value:
@@ -95,6 +105,22 @@ def _likeliest_total(features: DocumentFeatures) -> Fact | None:
         if number.value > total.value or not _counts_those_left(_clause_after(features.document, number)):
             return None
     return stated
+
+
+def _partner(features: DocumentFeatures, beliefs: Floats, number: Number) -> Number | None:
+    """The second count of "30 men with gout and 26 women". In "30 were enrolled and 26 improved" there is none."""
+    document, tokens = features.document, features.document.tokens
+    counts = beliefs + features.beliefs[:, SIZE_CLASSES].sum(1) > _A_COUNT
+    counts[: number.last] = counts[tokens.sentence_bounds[tokens.sentence_of(number.first) + 1] :] = False
+    other = next(numbers_among(tokens, counts), None)
+    if not other or other.value < _FEWEST_IN_A_PAIR or tokens.words[other.first - 1] != "and":
+        return None
+    between = document.text[slice(*tokens.place(number.last, other.first))]
+    is_in_brackets = between.count("(") > between.count(")")
+    clause = _clause_after(document, other)
+    if is_in_brackets or _counts_those_left(clause) or _WENT_ON.search(clause):
+        return None
+    return other if _SAME_VERB.match(clause) or not _HAS_A_VERB.search(between) else None
 
 
 def _clause_after(document: Document, number: Number) -> str:
@@ -131,7 +157,8 @@ def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
     for sentence, sizes in by_sentence.items():
         start, end = tokens.place(sizes[0].first, sizes[-1].last)
         values = [size.value for size in sizes]
-        if _FRACTION_BEFORE.search(text, max(start - 15, 0), start):  # A result counts only those analysed.
+        starts = [tokens.starts.item(size.first) for size in sizes]
+        if any(_FRACTION_BEFORE.search(text, max(at - 20, 0), at) for at in starts):  # Only those analysed.
             return None
         if _counts_those_left(text[slice(*tokens.place(*tokens.sentence_bounds[sentence : sentence + 2]))]):
             return None
@@ -140,7 +167,8 @@ def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
         # One arm may be found under two names, so a size for each role is enough unless more groups are stated.
         roles = {features.beliefs[size.first, SIZE_CLASSES].argmax() for size in sizes}
         is_whole = len(values) > 2 or (len(roles) == 2 and groups in (None, 2))
-        if len(values) == max(len(features.arms), 2) or (is_whole and max(values) < _MOST_UNEQUAL * min(values)):
+        has_every_arm = len(values) == max(groups or len(features.arms), 2)
+        if has_every_arm or (is_whole and max(values) < _MOST_UNEQUAL * min(values)):
             return Fact(start, end, str(sum(values)))
         if len(sizes) == 1:
             each = _PER_ARM.match(text, end)
