@@ -1,8 +1,13 @@
 """Arms, their roles and their sizes, in invented trials."""
 
+import re
+
+import numpy as np
 import pytest
 
 from picodex.records import Record
+from picodex.selector.settings import WORD_CLASSES
+from picodex.selector.tagger.arms import ARM_CLASSES, find_arms
 
 
 @pytest.fixture
@@ -136,7 +141,10 @@ def test_a_randomised_trial_takes_faint_words_for_its_missing_comparator(arms):
         "Tai chi for insomnia: a randomised trial",
         "Sixty adults were randomised. Sleep improved more with tai chi than in the comparison group.",
     )
-    assert [(role, words) for role, words, *_ in found] == [("intervention", "tai chi"), ("comparator", "comparison")]
+    assert [(role, words) for role, words, *_ in found] == [
+        ("intervention", "tai chi"),
+        ("comparator", "comparison group"),
+    ]
 
 
 def test_a_remedy_gets_its_class_although_their_names_are_unlike(arms):
@@ -154,3 +162,47 @@ def test_a_further_arm_takes_no_faint_guess(annotate):
         "Acupuncture and pulsed cuff inflation both eased pain.",
     )
     assert "Inflation, Economic" not in interventions(found)
+
+
+@pytest.fixture
+def named(annotator):
+    def named(text, believed):
+        """The arms, given the tagger's belief in each role for some phrases."""
+        (document,) = annotator.reader.read_all([text], [0])
+        beliefs = np.zeros((len(document.tokens), len(WORD_CLASSES)), np.float32)
+        for phrase, roles in believed.items():
+            for found in re.finditer(re.escape(phrase), text):
+                beliefs[slice(*document.tokens.starts.searchsorted(found.span())), ARM_CLASSES] = roles
+        return [(arm.role, text[slice(*arm.place)]) for arm in find_arms(document, beliefs, is_randomised=True)]
+
+    return named
+
+
+@pytest.mark.parametrize("comparator", ["no splint", "splint alone"])
+def test_a_name_keeps_the_word_that_says_what_was_left_out(named, comparator):
+    found = named(f"They had physiotherapy or {comparator}.", {"physiotherapy": (0.9, 0), "splint": (0, 0.9)})
+    assert found == [(0, "physiotherapy"), (1, comparator)]
+
+
+def test_a_name_does_not_begin_in_the_middle_of_a_long_form(named):
+    found = named("They had naproxen and codeine (AC) or placebo. Pain fell on AC.", {"AC": (0.9, 0)})
+    assert found == [(0, "AC")]
+
+
+def test_an_arm_is_named_by_the_words_that_are_surest_of_its_role(named):
+    believed = {"yoga": (0.9, 0), "short walks": (0.4, 0.5), "brief walks": (0, 0.7)}
+    assert named("They had yoga or short walks (brief walks).", believed) == [(0, "yoga"), (1, "brief walks")]
+
+
+@pytest.mark.parametrize(
+    ("yoga", "swimming", "is_an_arm"),
+    [((0.9, 0), (0.4, 0), False), ((0.45, 0), (0.4, 0), True), ((0.9, 0), (0.35, 0.3), False)],
+)
+def test_a_further_arm_must_be_sure_of_its_role_or_nearly_as_strong_as_the_first(named, yoga, swimming, is_an_arm):
+    found = named("They had yoga, swimming or placebo.", {"yoga": yoga, "swimming": swimming, "placebo": (0, 0.9)})
+    assert ((0, "swimming") in found) is is_an_arm
+
+
+def test_of_two_active_arms_the_less_surely_tested_is_the_comparator(named):
+    found = named("They had yoga or swimming.", {"yoga": (0.9, 0), "swimming": (0.7, 0.1)})
+    assert found == [(0, "yoga"), (1, "swimming")]

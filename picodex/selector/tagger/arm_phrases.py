@@ -9,11 +9,13 @@ from picodex.selector.text.passages import Document
 from picodex.selector.text.tokens import CONTENT, Floats, Tokens, stem_checksum
 from picodex.vocabulary.abbreviations import definitions
 
-_FAINTEST_WORD, _FAINTEST_NEIGHBOUR = 0.2, 0.07
+_FAINTEST_WORD, _FAINTEST_NEIGHBOUR = 0.14, 0.07
 _MOST_PHRASES = 60
 _LONGEST_SHORT_FORM = 5  # Tokens, as in "A-B-C".
 _SEPARATORS = frozenset(("versus", "vs", "or", "compared", "than", ",", ";", ":", "(", ")", "[", "]"))
 _ABSENT = frozenset(("no", "without", "non"))
+_ALONE = frozenset(("alone", "only", "monotherapy"))
+_LINKS = frozenset(("and", "or", "of", "with", "the", "a", "an"))
 _ENDINGS = frozenset(("controlled", "treated"))
 _CONTROL, _GROUP = stem_checksum("control"), stem_checksum("group")
 _EMPTY_STEMS = frozenset(map(stem_checksum, ("group", "arm", "condition", "patient", "subject")))
@@ -70,6 +72,11 @@ class PhraseReader:
             first -= 2
         while _is_hyphen(tokens, last) and words[last + 1].lower() not in _ENDINGS:
             last += 2
+        # Often these words are all that tells one arm from the other.
+        if first not in self._sentence_starts and words[first - 1].lower() in _ABSENT:
+            first -= 1
+        if last not in self._sentence_starts and words[last].lower() in _ALONE:
+            last += 1
         return first, last
 
     def _continues(self, at: int, totals: Floats) -> bool:
@@ -105,7 +112,9 @@ class PhraseReader:
             return {}
         shorts, starts, ends = zip(*found, strict=True)
         places = zip(shorts, *(own.tolist() for own in self._tokens.between(starts, ends)), strict=True)
-        return {short: Phrase(first, last, (0, 0)) for short, first, last in places}
+        # In "doxorubicin and docetaxel (AD)" the letters fit "and docetaxel", which is only a part of the name.
+        words = self._tokens.words
+        return {short: Phrase(first, last, (0, 0)) for short, first, last in places if words[first] not in _LINKS}
 
     def spelt_out(self, phrase: Phrase) -> Phrase:
         """The long form if the phrase is an abbreviation that the text defines, and otherwise the phrase."""

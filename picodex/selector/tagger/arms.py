@@ -19,8 +19,10 @@ SIZE_CLASSES = [WORD_CLASSES.index("tested_size"), WORD_CLASSES.index("comparato
 BELIEVED_SIZE = 0.4
 
 _FIRST_ARM = (0.2, 0.33)  # For each role, the strength that its first arm needs.
-_FURTHER_ARM = 0.55  # The strength that a second arm of one role needs.
-_DOUBTFUL_ROLE = 0.2  # The share of belief at which an arm may fill a role that no other has.
+_FURTHER_ARM = 0.47  # The belief that a second arm of one role needs, in that role alone.
+_NEARLY_AS_STRONG = 0.8  # Beside a faint first arm, this share of its strength is enough.
+# The share of belief at which an arm, or words too faint for one, may fill a role that no other has.
+_DOUBTFUL_ROLE = 0.08
 _MISSING_ROLE = 2.0  # How much more the words count for a role that a randomised trial seems to lack.
 _WORTH_OF_A_WORD, _MOST_WORDS, _COST_OF_A_SHORT_FORM = 0.05, 6, 0.35
 _FARTHEST_SIZE = 8  # Tokens between an arm and its size.
@@ -73,7 +75,7 @@ def find_arms(document: Document, beliefs: Floats, is_randomised: bool) -> list[
         if same := next((arm for arm in in_role if _is_same(document, arm, wording)), None):
             same.phrases += wording.phrases
             same.names += [] if wording.is_bare else wording.names
-        elif len(arms) < MOST_ARMS and wording.strength >= (_FURTHER_ARM if in_role else _FIRST_ARM[wording.role]):
+        elif len(arms) < MOST_ARMS and _is_an_arm(wording, in_role):
             arms.append(wording)
         else:
             faint.append(wording)
@@ -83,6 +85,13 @@ def find_arms(document: Document, beliefs: Floats, is_randomised: bool) -> list[
     _add_names(arms, reader)
     _add_sizes(arms, document, beliefs[:, SIZE_CLASSES])
     return sorted(arms, key=lambda arm: arm.role)
+
+
+def _is_an_arm(wording: TaggedArm, in_role: list[TaggedArm]) -> bool:
+    if not in_role:
+        return wording.strength >= _FIRST_ARM[wording.role]
+    needed = min(_FURTHER_ARM, _NEARLY_AS_STRONG * max(arm.strength for arm in in_role))
+    return wording.strength * wording.share(wording.role) >= needed
 
 
 def _wordings(reader: PhraseReader, phrases: list[Phrase]) -> list[TaggedArm]:
@@ -120,7 +129,7 @@ def _missing_arm(reader: PhraseReader, roles: Floats, arms: list[TaggedArm], fai
 
 def _add_names(arms: list[TaggedArm], reader: PhraseReader) -> None:
     """A name should tell its arm from the others. Beside "late surgery", "early surgery" does and "surgery" not."""
-    ranked = [sorted(arm.names, key=lambda phrase: -_merit(reader, phrase)) for arm in arms]
+    ranked = [sorted(arm.names, key=lambda phrase: -_merit(reader, phrase, arm.role)) for arm in arms]
     for arm, names in zip(arms, ranked, strict=True):
         arm.name = names[0]
     for arm, names in zip(arms, ranked, strict=True):
@@ -129,12 +138,12 @@ def _add_names(arms: list[TaggedArm], reader: PhraseReader) -> None:
         arm.place = reader.place_with_short_form(arm.name)
 
 
-def _merit(reader: PhraseReader, phrase: Phrase) -> float:
+def _merit(reader: PhraseReader, phrase: Phrase, role: int) -> float:
     """A full name tells a reader more than a part of it or an abbreviation."""
     words = reader.document.tokens.words[phrase.first : phrase.last]
     is_short_form = len(words) <= 3 and any(map(str.isupper, words))
     length = min(len(words), _MOST_WORDS) + min(len(reader.stems(phrase)), _MOST_WORDS)  # Content words count twice.
-    return sum(phrase.beliefs) + _WORTH_OF_A_WORD * length - _COST_OF_A_SHORT_FORM * is_short_form
+    return phrase.beliefs[role] + _WORTH_OF_A_WORD * length - _COST_OF_A_SHORT_FORM * is_short_form
 
 
 def _is_same(document: Document, arm: TaggedArm, other: TaggedArm) -> bool:
