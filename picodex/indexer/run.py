@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
-from more_itertools import chunked
+from more_itertools import chunked, consume
 from msgspec.structs import replace
 
 from picodex.engine import open_engine
@@ -229,10 +229,10 @@ def start_pool(choice: ModelChoice, setup: Setup, *, may_leave_out: bool = False
 
 def catch_up(engine: Engine, writer: Writer) -> None:
     """Bring FAISS up to date now, so that the first search need not."""
-    from picodex.schema.features import caught_up_vectors
+    from picodex.schema.features import caught_up_parts
 
     with writer.snapshot() as snapshot:
-        caught_up_vectors(engine, snapshot)
+        consume(caught_up_parts(engine, snapshot))  # None is kept, so memory does not grow with the index.
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What ranking needs of a record. The engine stores it, and a local cache with FAISS's indexes is filled from there."""
 
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -42,11 +43,16 @@ def is_one_drug(vocabulary: Vocabulary, concept: str) -> bool:
 
 
 def caught_up_vectors(engine: Engine, snapshot: Snapshot, earlier: RecordIndex | None = None) -> RecordIndex:
-    """The vectors of all that the snapshot holds. The files of earlier generations are removed."""
+    """The vectors of all that the snapshot holds."""
+    full = [part for part in earlier.parts if part.position % record_index.PART_SIZE == 0] if earlier else []
+    return RecordIndex([*full, *caught_up_parts(engine, snapshot, len(full))])
+
+
+def caught_up_parts(engine: Engine, snapshot: Snapshot, skipped: int = 0) -> Iterator[Part]:
+    """Each part in turn, once its file is up to date. The files of earlier generations are removed."""
     manifest, sequence, size = read_manifest(snapshot), snapshot.sequence(), record_index.PART_SIZE
     folder = engine.cache / f"vectors-{manifest.generation if manifest else 'empty'}"
-    parts = [part for part in earlier.parts if part.position % size == 0] if earlier else []
-    for first in range(len(parts) * size, sequence, size):
+    for first in range(skipped * size, sequence, size):
         path, last = folder / f"{first // size}.index", min(first + size, sequence)
         part = Part.read(path)
         if part.position > last:  # The index may have been restored from a backup.
@@ -60,5 +66,4 @@ def caught_up_vectors(engine: Engine, snapshot: Snapshot, earlier: RecordIndex |
                     part = saved  # Mapped from its file, it takes less memory.
                 for other in {*engine.cache.glob("vectors-*"), *engine.cache.glob("triplets-*")} - {folder}:
                     shutil.rmtree(other)
-        parts.append(part)
-    return RecordIndex(parts)
+        yield part

@@ -1,5 +1,7 @@
 """Writing a tantivy index. Metadata rides in the same commit as the documents before it."""
 
+import ctypes
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -15,6 +17,7 @@ from picodex.engine.protocol import Document
 from picodex.engine.tokens import term
 
 _HEAP_BYTES = 64_000_000
+_DOCUMENTS_BETWEEN_RELEASES = 10_000  # Taking the memory again costs time, which a short run need not spend.
 _LARGE_METADATA_BYTES = 1 << 18  # A larger one gets its own file, or every merge of segments would copy it.
 _KEEP_REPLACED_METADATA_SECONDS = 3600  # An open snapshot may still ask for it.
 
@@ -27,6 +30,7 @@ class EmbeddedWriter:
         self._snapshot_of = snapshot_of
         self._writer: tantivy.IndexWriter | None = None
         self._pending: set[str] = set()  # Files of metadata that await the commit.
+        self._since_release = 0
         if generation:
             self._enter(generation)
 
@@ -47,6 +51,7 @@ class EmbeddedWriter:
         for document in documents:
             packed = self._compression.packed_entry(document.entry)
             self._replace(schema.REPLACES, document.id, schema.to_tantivy(document, packed))
+            self._since_release += 1
 
     def put_metadata(self, name: str, value: bytes | None) -> None:
         document = None
@@ -76,6 +81,9 @@ class EmbeddedWriter:
             self._sweep_metadata()
             self._opened().commit()
             files.share_commit(self._generation)
+        if self._since_release >= _DOCUMENTS_BETWEEN_RELEASES:
+            self._since_release = 0
+            _release_freed_memory()
 
     def _sweep_metadata(self) -> None:
         """Remove the files of metadata that was replaced long ago. A file's time is when it was last in use."""
@@ -121,3 +129,9 @@ class EmbeddedWriter:
                     files.share_commit(self._generation)
         finally:
             self._writer = None
+
+
+def _release_freed_memory() -> None:
+    """tantivy starts new threads at each commit, and glibc keeps all that each thread has freed in a heap apart."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
