@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from picodex.memo import remembered
 from picodex.text import american, words
 
 Vectors = NDArray[np.float32]
@@ -51,11 +51,10 @@ class WordPieces:
         model = tokenizer.model
         unknown = model.token_to_id(model.unk_token)
 
-        @lru_cache(1 << 14)
         def of_word(word: str) -> tuple[int, ...]:
             return tuple(piece.id for piece in model.tokenize(american(word)) if piece.id != unknown)
 
-        self._of_word = of_word
+        self._of_word = remembered(of_word, 1 << 15)
 
     def __call__(self, text: str) -> list[int]:
         return list(chain.from_iterable(map(self._of_word, words(text))))

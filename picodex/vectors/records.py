@@ -5,7 +5,7 @@ Indexes store these codes, so changing the encoder or the coding changes the ind
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from picodex.memo import remembered
 from picodex.text import STOP_WORDS, stem, words
 from picodex.vectors.encoder import SCALES, TOKENIZER, WEIGHTS, Vectors, unit_rows
 
@@ -40,13 +41,12 @@ class RecordPieces:
         model = tokenizer.model
         unknown = model.token_to_id(model.unk_token)
 
-        @lru_cache(1 << 15)
         def of_word(word: str) -> tuple[int, ...]:
             if word in STOP_WORDS or (len(word) > 2 and word.isdigit()):
                 return ()
             return tuple(piece.id for piece in model.tokenize(stem(word)) if piece.id != unknown)
 
-        self._of_word = of_word
+        self._of_word = remembered(of_word, 1 << 16)
 
     def __call__(self, text: str) -> Iterator[int]:
         return chain.from_iterable(map(self._of_word, words(text)))

@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from sys import intern
 from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
 
+from picodex.memo import remembered
 from picodex.text import STOP_WORDS
 from picodex.vocabulary.abbreviations import definitions
 from picodex.vocabulary.keys import abbreviation_key, is_abbreviation, natural_order, term_key, without_possessives
@@ -66,13 +66,15 @@ class Matcher:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self._steps = lru_cache(_REMEMBERED)(self._read_step)
-        self._words = lru_cache(_REMEMBERED)(self._read_word)
-        self._phrases = lru_cache(_REMEMBERED // 4)(self._read_phrase)
+        self._steps = remembered(self._read_step, _REMEMBERED)
+        self._words = remembered(self._read_word, _REMEMBERED)
+        self._phrases = remembered(self._read_phrase, _REMEMBERED // 4)
 
     def _read_step(self, key: str) -> _Step:
+        if not (keys := self.vocabulary.keys_starting(key)):
+            return _DEAD_END
         senses = []
-        for concept, term in self.vocabulary.readings(key):
+        for concept, term in self.vocabulary.readings(key) if key in keys else ():
             if term.in_text:
                 is_inverted = ", " in term.text and term_key(natural_order(term.text)) != key
                 capitals = abbreviation_key(term.text) if is_abbreviation(term.text) else None
@@ -82,7 +84,7 @@ class Matcher:
         # Where the capitals fit, an abbreviation is a better reading than the word with its letters.
         senses.sort(key=lambda sense: sense.capitals is None)
         following = slice(len(key), len(key) + _HEAD)
-        heads = {other[following] for other in self.vocabulary.keys_starting(key)} - {""}
+        heads = {other[following] for other in keys} - {""}
         return _Step(tuple(senses), intern("|".join(["", *heads]))) if senses or heads else _DEAD_END
 
     def _read_word(self, written: str) -> _Word:

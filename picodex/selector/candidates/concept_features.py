@@ -17,7 +17,7 @@ from picodex.vocabulary.concepts import is_descriptor
 T = TypeVar("T")
 
 CONCEPT_FACTS = [*(f"semantic type {number}" for number in range(GROUPS)), "is a heading", "depth"]
-_REMEMBERED = 1 << 13
+_REMEMBERED = 1 << 14
 
 
 class ConceptFeatures(NamedTuple):

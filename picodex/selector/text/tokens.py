@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
+from picodex.memo import remembered
 from picodex.selector.text.wordlists import NUMBER_WORDS, WORD_LISTS
 from picodex.text import STOP_WORDS, american, fold, stem
 
@@ -35,7 +35,7 @@ _LOST_STOP = re.compile(
     r"|Patients|Subjects|Participants|Data|Results|However|Although) [a-z,\d])"
 )
 _LONGEST_WORD = 60
-_REMEMBERED_TOKENS = 1 << 15
+_REMEMBERED_TOKENS = 1 << 16
 _LISTED = {
     key: sum((key in words) << place for place, words in enumerate(WORD_LISTS, SHAPES - len(WORD_LISTS)))
     for key in frozenset[str]().union(*WORD_LISTS)
@@ -112,7 +112,7 @@ class Tokeniser:
 
     def __init__(self, keys: list[str]) -> None:
         self._key_rows = {key: row for row, key in enumerate(keys, 1)}  # Row 0 is the unknown word.
-        self._codes = lru_cache(_REMEMBERED_TOKENS)(self._code)
+        self._codes = remembered(self._code, _REMEMBERED_TOKENS)
 
     def _code(self, token: str) -> int:
         key = word_key(token)
