@@ -22,7 +22,9 @@ from picodex.selector.selection.ensemble import Ensemble
 from picodex.selector.selection.triplets import registered_triplets, scored_triplets
 from picodex.selector.settings import FACETS, STUDY_LABELS
 from picodex.selector.storage import model_folder
+from picodex.selector.tagger.embeddings import WordTable
 from picodex.selector.tagger.model import Tagged, Tagger, probability
+from picodex.selector.tagger.products import multiply_with_numpy
 from picodex.selector.tagger.spans import SpanDecoder
 from picodex.selector.text.passages import Document, Reader, batches_of
 from picodex.selector.traits.design import WITHOUT_PARTICIPANTS, study_design
@@ -30,7 +32,7 @@ from picodex.selector.traits.study import describe_study
 from picodex.vocabulary import Vocabulary
 
 _REMEMBERED_NAMES = 1 << 12
-_CHARACTERS_AT_ONCE = {"cpu": 100_000, "cuda": 800_000}  # Enough for all of an indexing job.
+_CHARACTERS_AT_ONCE = {"cpu": 160_000, "cuda": 800_000}  # Enough for all of an indexing job.
 _SHORTEST_RECORD = 400  # What a record costs besides its text.
 _DESIGNS = tuple(map(Design, STUDY_LABELS))
 
@@ -62,6 +64,11 @@ class Annotator:
             tagger.encoder.filter_words_in_bfloat16()
         ensemble = Ensemble.load(folder, tagger.settings.width, table)
         ensemble.selector.to(place)
+        if place.type == "cpu" and threads == 1:
+            multiply_with_numpy(tagger)
+            multiply_with_numpy(ensemble.selector)
+        if isinstance(words := tagger.encoder.words, WordTable):
+            words.settle()
         return cls(tagger, Memory.load(folder), ensemble, table)
 
     def annotate(self, records: Sequence[Record]) -> list[Annotation]:

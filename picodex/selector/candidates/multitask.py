@@ -21,10 +21,10 @@ class MultitaskHead:
     def _by_facet(self) -> list[tuple[Integers, Floats, Floats]]:
         own = [self.head_slots % len(FACETS) == facet for facet in range(len(FACETS))]
         weights = self.head_weights
-        return [(self.head_slots[rows], weights[rows, :-1].copy(), weights[rows, -1]) for rows in own]
+        return [(self.head_slots[rows], weights[rows, :-1].T.copy(), weights[rows, -1]) for rows in own]
 
     def score(self, records: Sequence[DocumentFeatures], scores: Floats) -> None:
         """Fills `scores`, which is (records, slots)."""
         summaries = np.stack([features.summaries for features in records], 1)
         for own, (slots, weights, biases) in zip(summaries, self._by_facet, strict=True):
-            scores[:, slots] = probability(own @ weights.T + biases)
+            scores[:, slots] = probability(own @ weights + biases)

@@ -24,16 +24,18 @@ class NearestTrials:
 
     @cached_property
     def _profiles(self) -> Floats:
-        return np.divide(self.profiles, PROFILE_STEPS, dtype=np.float32)
+        """(facets, n, trials), which is the quicker way round to multiply by."""
+        return np.divide(self.profiles.swapaxes(1, 2), PROFILE_STEPS, dtype=np.float32, order="C")
 
     def score(self, records: Sequence[DocumentFeatures], votes: Floats) -> Floats:
         """Fills `votes`, which is (records, slots), and returns each facet's similarity to the nearest trial."""
         asked = np.stack([features.profiles for features in records], 1)
         likeness = np.zeros((len(records), len(FACETS)), np.float32)
+        trials = np.arange(self.profiles.shape[1])
         for facet, known in enumerate(self._profiles):
             # NumPy's product is several times faster than FAISS's own scan for a few dozen records.
-            nearest = faiss.ResultHeap(len(records), min(_NEIGHBOURS, len(known)), keep_max=True)
-            nearest.add_result_subset(np.arange(len(records)), asked[facet] @ known.T, np.arange(len(known)))
+            nearest = faiss.ResultHeap(len(records), min(_NEIGHBOURS, len(trials)), keep_max=True)
+            nearest.add_result_subset(np.arange(len(records)), asked[facet] @ known, trials)
             nearest.finalize()
             likeness[:, facet] = nearest.D[:, 0]
             shares = np.exp(_SHARPNESS * nearest.D)

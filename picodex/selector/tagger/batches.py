@@ -13,7 +13,7 @@ from picodex.selector.text.segments import Segments
 from picodex.selector.text.tokens import Integers
 
 LOWER_DILATIONS, SENTENCE_DILATIONS, UPPER_DILATIONS = (1, 2, 4), (1, 2), (6, 1)
-# For bfloat16, torch compiles and keeps a megabyte of code for each number of rows that it meets.
+# For bfloat16, torch compiles code for each number of rows that it meets.
 _TOKEN_WINDOWS_STEP = 128
 
 

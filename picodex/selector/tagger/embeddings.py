@@ -10,6 +10,7 @@ from picodex.errors import PicodexError
 from picodex.selector.tagger.batches import Batch
 
 _WINDOW_OVERLAP = 64
+_ROWS_AT_ONCE = 4096
 
 
 class WordTable(nn.Module):
@@ -24,12 +25,25 @@ class WordTable(nn.Module):
         self.project = nn.Linear(vectors.shape[1], width, bias=False)
         self.tuned = nn.Embedding(tuned_words + 1, width, padding_idx=tuned_words)
         nn.init.zeros_(self.tuned.weight)
+        self._settled: Tensor | None = None
 
     def forward(self, batch: Batch) -> Tensor:
+        if self._settled is not None:
+            return self._settled.index_select(0, batch.rows)
         rows, positions = batch.rows.unique(return_inverse=True)
+        return self._states(rows).index_select(0, positions)
+
+    @torch.inference_mode()
+    def settle(self) -> None:
+        """Work out every word's state once. The weights must not change afterwards."""
+        self._settled = self.tuned.weight.new_empty(len(self.vectors), self.tuned.embedding_dim)
+        for rows in torch.arange(len(self.vectors), device=self.vectors.device).split(_ROWS_AT_ONCE):
+            self._settled[rows] = self._states(rows)
+
+    def _states(self, rows: Tensor) -> Tensor:
         fixed = self.vectors.index_select(0, rows).float().div_(self.STEPS)
         states: Tensor = self.project(fixed) + self.tuned(rows.clamp(max=self.tuned.num_embeddings - 1))
-        return states.index_select(0, positions)
+        return states
 
 
 class TransformerWords(nn.Module):
