@@ -14,6 +14,7 @@ from functools import cached_property
 from queue import SimpleQueue
 
 import msgspec
+import numpy as np
 
 from picodex.engine.protocol import Document
 from picodex.entries import Entry
@@ -26,7 +27,7 @@ _MOST_WORKERS = 12
 # Starting a worker costs as much as annotating some hundreds of records.
 _ANNOTATIONS_FOR_A_WORKER = 200
 _DOCUMENTS_FOR_AN_ANNOTATION = 10
-_JOB_CHARACTERS = {"cpu": 80_000, "cuda": 600_000}
+_JOB_CHARACTERS = {"cpu": 135_000, "cuda": 600_000}
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
 # glibc would hand each batch's arrays back to the system and fault them in again, which costs a twentieth of the time.
 # Its caches of small blocks would pin the scraps between torch's aligned arrays, which wastes 20 MB.
@@ -40,8 +41,16 @@ _MALLOC = {
     "top_pad": 4 << 20,
 }
 _KEEP_MEMORY = {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{name}={value}" for name, value in _MALLOC.items())}
+# torch and oneDNN would each keep half a megabyte of compiled code for every size of batch.
+_FEW_KERNELS = dict.fromkeys(("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"), "8")
 
 _decode_reply = msgspec.msgpack.Decoder(Reply).decode
+
+
+def _widest_kernels() -> dict[str, str]:
+    """NumPy's OpenBLAS takes recent AMD processors for ones without AVX-512, and multiplies at half their speed."""
+    found = np.show_config("dicts")["SIMD Extensions"].get("found", ())
+    return {"OPENBLAS_CORETYPE": "SkylakeX"} if {"X86_V4", "AVX512_SKX"}.intersection(found) else {}
 
 
 def default_workers() -> int:
@@ -99,7 +108,7 @@ class Pool:
             [sys.executable, "-P", "-m", Worker.__module__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **_ONE_THREAD, **_KEEP_MEMORY, "PYTHONPATH": path},
+            env={**_widest_kernels(), **os.environ, **_ONE_THREAD, **_KEEP_MEMORY, **_FEW_KERNELS, "PYTHONPATH": path},
         )
         self._processes.append(process)
         assert process.stdin

@@ -21,6 +21,7 @@ from picodex.schema.documents import DocumentBuilder
 from picodex.vocabulary import Vocabulary
 
 _LENGTH_BYTES = 8
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # More than a job makes. Annotating leaves hardly any cycles.
 
 
 class Brief(msgspec.Struct, frozen=True):
@@ -94,6 +95,7 @@ def _serve() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints must not reach the replies.
     decode_job = msgspec.json.Decoder(list[Entry]).decode
     gc.disable()  # Importing torch makes very many objects, and each collection would walk them.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         worker = Worker(msgspec.json.decode(receive(sys.stdin.buffer), type=Brief), threads=1)
         while True:
@@ -103,8 +105,9 @@ def _serve() -> None:
             except PicodexError as error:
                 reply = Reply(failure=str(error), exit_code=error.exit_code)
             send(replies, msgspec.msgpack.encode(reply))
-            gc.collect()
-            gc.freeze()  # What outlived a job is the model and its caches.
+            if not gc.isenabled():
+                gc.freeze()  # What outlived the first job is the libraries and the model.
+                gc.enable()
     except (EOFError, BrokenPipeError):
         os._exit(0)
 
