@@ -21,6 +21,8 @@ _HEAD_C, _HEAD_TOLERANCE = 16.0, 2e-5
 _CERTAIN = 7.0  # A logit.
 _LABELS_OF_A_CUE = 3
 _FAINTEST_CUE = 0.02
+_CUE_ROUNDS = 5  # Run to the end, EM gives a label to too few of its cues, and recall falls by 0.02.
+_UNSEEN_USES = 3  # They are added to each cue's count, so that a rare cue is believed less.
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,12 +100,12 @@ def _cue_table(trials: Sequence[Trial], chosen: Flags, known: Flags) -> CueTable
     slots = labels * len(FACETS) + facets[uses]
     pairs, pair_of, together = np.unique(cues[uses] * slot_count + slots, return_inverse=True, return_counts=True)
     _, event_of = np.unique(owners[uses] * slot_count + slots, return_inverse=True)
-    probabilities = 0.1 * (together > 1)  # One coincidence is no evidence.
-    for _ in range(12):
+    probabilities = np.where(together > 1, 0.1, 0.02)  # One coincidence is little evidence.
+    for _ in range(_CUE_ROUNDS):
         parts = probabilities[pair_of] * weights[uses]
         explained = -np.expm1(np.bincount(event_of, np.log1p(-parts)))
         credit = np.bincount(pair_of, parts / (explained[event_of] + 0.02), len(pairs))
-        probabilities = (credit / (exposure[pairs // slot_count] + 1.5)).clip(0, 0.98)
+        probabilities = (credit / (exposure[pairs // slot_count] + _UNSEEN_USES)).clip(0, 0.98)
 
     order = np.lexsort((-probabilities, pairs // slot_count))
     order = order[probabilities[order] > _FAINTEST_CUE]
