@@ -11,6 +11,8 @@ from functools import lru_cache
 
 import Stemmer
 
+from picodex.memo import remembered
+
 _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
     "sigma sigma tau upsilon phi chi psi omega"
@@ -91,12 +93,14 @@ def american(word: str) -> str:
     return word
 
 
-@lru_cache(maxsize=1 << 15)
-def stem(word: str) -> str:
+def _stem(word: str) -> str:
     """The Snowball stem of a folded word, the same for either spelling."""
     if not hasattr(_local, "stemmer"):  # A stemmer must not be shared between threads.
         _local.stemmer = Stemmer.Stemmer("english", 0)
     return str(_local.stemmer.stemWord(american(word)))
+
+
+stem = remembered(_stem, 1 << 16)
 
 
 def stems(folded_words: Iterable[str]) -> list[str]:
