@@ -28,7 +28,7 @@ from picodex.selector.tagger.products import multiply_with_numpy
 from picodex.selector.tagger.spans import SpanDecoder
 from picodex.selector.text.passages import Document, Reader, batches_of
 from picodex.selector.traits.design import WITHOUT_PARTICIPANTS, study_design
-from picodex.selector.traits.study import describe_study
+from picodex.selector.traits.study import describe_study, with_possible_sizes
 from picodex.vocabulary import Vocabulary
 
 _REMEMBERED_NAMES = 1 << 12
@@ -114,7 +114,7 @@ class Annotator:
             traits, facts = describe_study(record, features, design, self.table.vocabulary)
             mentions = dict(Counter([mention.concept for mention in features.document.mentions]))
             trial = round(designs[Design.RANDOMISED_TRIAL], 4)
-            arms = () if design in WITHOUT_PARTICIPANTS else arms
+            arms = () if design in WITHOUT_PARTICIPANTS else with_possible_sizes(arms, facts)
             yield Annotation(trial, concepts, triplets, *marks, traits, mentions, arms, facts)
 
     def _design_probabilities(self, tags: list[Tagged]) -> list[dict[Design, float]]:

@@ -30,6 +30,10 @@ _BRACKETED = re.compile(
     r"(?:group |arm )?[(\[] (?:[^()\[\]=]*?[,;] )??"
     r"(?:[nN] = (?=\d)|(?=[\d,]+ (?:patients|participants|subjects|women|men|children|infants) [,;)\]]))"
 )
+_SAID_OF = (  # For each role, the words after a number that give it to that role.
+    re.compile(r"(?:[a-z]+ ){0,3}?(?:in|to|during) (?:the )?(?:intervention|experimental) "),
+    re.compile(r"(?:[a-z]+ ){0,3}?(?:in|to|during) (?:the )?control "),
+)
 _BARE_STEMS = frozenset(map(stem_checksum, ("control", "intervention", "experimental", "study", "treatment", "test")))
 
 
@@ -192,7 +196,10 @@ def _add_sizes(arms: list[TaggedArm], document: Document, beliefs: Floats) -> No
             continue
         sizes: list[list[Number]] = [[] for _ in own]
         for number in numbers_among(document.tokens, beliefs[:, role] > BELIEVED_SIZE):
-            if _is_of_a_result(document.tokens.words, number):
+            words = document.tokens.words
+            if _is_of_a_result(words, number) or _SAID_OF[1 - role].match(
+                " ".join(words[number.last : number.last + 8])
+            ):
                 continue
             gap, nearest = min((distance(arm, number), n) for n, arm in enumerate(own))
             if len(own) == 1 or gap <= _FARTHEST_SIZE:

@@ -21,7 +21,9 @@ _RANGE = re.compile(rf"{_NUMBER}(?:{_UNIT})?{_TO}{_NUMBER}{_UNIT}", re.I)
 # Ages are often given without "years", where the words before them leave no doubt.
 _NO_UNIT = r"\b(?![\s-]{0,3}(?:y|mo|w|d|h)[a-z]{0,5}\b(?<!were)(?<!with)(?<!who)(?<!was)|[.,]\d|\s?[%±])"
 _BARE_RANGE = re.compile(rf"\b(?:aged|ages)(?: of| between| from)? ((\d\d?){_TO}(\d\d?)){_NO_UNIT}")
-_YOUNGER_THAN = re.compile(rf"[Cc]hildren (?:aged )?(under[ -]({'|'.join(NUMBERS)}|\d\d?)(?:[ -]years)?){_NO_UNIT}")
+_COUNT = rf"({'|'.join(NUMBERS)}|\d\d?)"
+_SPELT_RANGE = re.compile(rf"\b(?:aged|ages)(?: of| between| from)? ({_COUNT}(?:{_UNIT})? (?:to|and) {_COUNT}{_UNIT})")
+_YOUNGER_THAN = re.compile(rf"[Cc]hildren (?:aged )?(under[ -]{_COUNT}(?:[ -]years)?){_NO_UNIT}")
 _FROM = r"≥|⩾|>\s?(?:or|/)?\s?=?|over(?: the age of)?|above|older than|at least|more than|greater than"
 _UP_TO = r"≤|⩽|<\s?(?:or|/)?\s?=?|under(?: the age of)?|below|younger than|less than|up to"
 _DURATION = re.compile(rf"{_NUMBER}(?P<plus>\+)?{_UNIT}", re.I)
@@ -71,7 +73,7 @@ class Ages(NamedTuple):
 
 def find_ages(features: DocumentFeatures) -> Ages | None:
     """The widest range that the text gives, since it may give one for each group."""
-    ranges = list(_stated_ages(features)) or list(_ages_without_a_unit(features.document.text))
+    ranges = list(_stated_ages(features)) or list(_plainly_worded_ages(features.document.text))
     ranges = [own for own in ranges if _is_of_all(features, own)]
     if any(_is_of_relatives(features, own) for own in ranges):
         return None
@@ -120,8 +122,13 @@ def _stated_ages(features: DocumentFeatures) -> Iterator[Ages]:
             yield Ages(None, _years(found[3], found[5]), _first_word(found), found.end())
 
 
-def _ages_without_a_unit(text: str) -> Iterator[Ages]:
+def _plainly_worded_ages(text: str) -> Iterator[Ages]:
+    """Ages that have no unit or no numerals, where the words before them leave no doubt."""
     if "age" in text:
+        for found in _SPELT_RANGE.finditer(text):
+            low, high = _years(found[2], found[3] or found[5]), _years(found[4], found[5])
+            if low < high and not (found[2] + found[4]).isdecimal():
+                yield Ages(low, high, *found.span(1))
         for found in _BARE_RANGE.finditer(text):
             if int(found[2]) < int(found[3]) and not _NOT_A_LIMIT.search(
                 text[max(found.start() - 20, 0) : found.end()]
@@ -129,7 +136,7 @@ def _ages_without_a_unit(text: str) -> Iterator[Ages]:
                 yield Ages(float(found[2]), float(found[3]), *found.span(1))
     if " under" in text:
         for found in _YOUNGER_THAN.finditer(text):
-            yield Ages(None, float(NUMBERS.get(found[2]) or found[2]), *found.span(1))
+            yield Ages(None, _years(found[2], "years"), *found.span(1))
 
 
 def _is_of_all(features: DocumentFeatures, ages: Ages) -> bool:
@@ -155,7 +162,7 @@ def _is_of_relatives(features: DocumentFeatures, ages: Ages) -> bool:
 
 
 def _years(number: str, unit: str) -> float:
-    return round(float(number) * _YEARS_IN[unit[0].lower()], 4)
+    return round(float(NUMBERS.get(number) or number) * _YEARS_IN[unit[0].lower()], 4)
 
 
 def _first_word(bound: re.Match[str]) -> int:

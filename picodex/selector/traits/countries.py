@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from picodex.annotations import Fact
 from picodex.selector.text.passages import Document
-from picodex.selector.traits.sentences import Abstract, Sentence
+from picodex.selector.traits.sentences import EARLIER_STUDY, Abstract, Sentence
 from picodex.vocabulary import Vocabulary
 from picodex.vocabulary.semantic_types import PLACE, has_type
 
@@ -24,7 +24,8 @@ _SETTING_BEFORE = re.compile(
 )
 _LIST_GOES_ON = re.compile(r"(?: \([^()]{1,30}\))?(?:,|,? and|,? or)(?: the)? ")
 _NO_SETTING_BEFORE = re.compile(
-    r"\b(?:approved|licen[sc]ed|marketed|recommended|end ?point|trials|studies) in(?: the)? $"
+    r"\b(?:approved|licen[sc]ed|marketed|recommended|end ?point|trials|studies"
+    rf"|{EARLIER_STUDY}(?: conducted| done)?) (?:in|from)(?: the)? $"
 )
 # With a continent in the list, the countries in it are only some of those that took part.
 _CONTINENT = r"(?:(?:North|South|Latin|Central) America|Europe|Asia)\b"
@@ -41,7 +42,8 @@ _LONGER_NAME = re.compile(r" [A-Z]|[-‐/]")
 _LONGEST_LEAD = 70  # In characters.
 _SHORT_FORM = re.compile(r"U(?<!\wU)(?:K|SA?|\.K\.|\.S\.(?:A\.)?)(?!\w)")  # The vocabulary leaves these out.
 _GENERAL_TRUTH = re.compile(
-    r"\b(?:worldwide|million|leading cause|commonly|common|annually|per year|burden|remains?)\b"
+    r"\b(?:worldwide|million|leading cause|commonly|common|annually|burden|remains?"
+    r"|(?:per|each|every) year|a year in|affects)\b"
 )
 
 

@@ -40,7 +40,9 @@ _REFERS_BACK = re.compile(
     r"They\b|This (?:effect|property|difference|association|benefit|was|is|may|might|could)\b(?! (?:the|a) )"
 )
 _ABOUT_THE_STUDY = re.compile(
-    r"\blimitations? (?:of|include|w[ae])|\bthe first\b(?! \w+ (?:hours|days|weeks|months|years)|.* that )", re.I
+    r"\blimitations? (?:of|include|w[ae])|\bthe first\b(?! \w+ (?:hours|days|weeks|months|years)|.* that )"
+    r"|(?<![^.:] )\b(?-i:Further|Future|More|Larger|Additional)(?:,? [\w-]+){0,4} (?:trials|studies|research)\b",
+    re.I,
 )
 _OBSERVATIONAL = re.compile(r"predict|risk factor|at increased risk|multivari", re.I)
 _NOT_A_FINDING = re.compile(r"regist|NCT\d|ISRCTN|fund(?:ed|ing)|copyright|©|level of evidence", re.I)

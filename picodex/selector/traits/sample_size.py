@@ -30,7 +30,8 @@ _LONGEST_CLAUSE = 90
 _PER_ARM = re.compile(r"(?:[ -][\w-]+){0,4} (?:(?:in|to|for) each|each\b|per (?:group|arm))")
 _OTHER_BEFORE = re.compile(
     r"\b(?:(?:aim|plann?|intend|design|expect|hop|sought)\w* (?:was )?to (?:enrol|recruit|include|randomi|accrue)\w*"
-    r"|screened|(?:planned|target(?:ed)?|intended|required|calculated|anticipated)"
+    r"|each \w+ (?:enrolled|recruited|contributed)|screened"
+    r"|(?:planned|target(?:ed)?|intended|required|calculated|anticipated)"
     r"(?: (?:total|sample|size|accrual|enrol+ment|recruitment|number|of|was))*)"
     r"(?: (?:a total of|at least|up to|about|approximately))? $",
     re.I,
@@ -49,6 +50,7 @@ _GROUPS = re.compile(r"\b(two|three|four|five|six|[2-6])(?: (?!of )[a-z-]+){0,2}
 _EACH_BEFORE = re.compile(
     r"\b(?:(?:groups|arms) of|each (?:group |arm )?(?:compris|consist|contain|includ)\w+(?: of)?) $"
 )
+_THREE_CHOICES = re.compile(r"(?:randomi[sz]ed|assigned|allocated)[^.;]{0,60}? to [^.;,]{1,80}, [^.;]{1,120}?\bor\b")
 _MOST_UNEQUAL = 2.2
 _A_COUNT, _FEWEST_IN_A_PAIR = 0.2, 4  # "Grade 1 and 2" is no pair of counts.
 _HAS_A_VERB = re.compile(r"\b(?:was|were|included|enrolled|entered|completed|participated?|took part|started)\b")
@@ -172,7 +174,7 @@ def _sum_of_arms(features: DocumentFeatures) -> Fact | None:
             return Fact(start, end, str(sum(values)))
         if len(sizes) == 1:
             each = _PER_ARM.match(text, end)
-            if each and (groups or len(features.arms) == 2):
+            if each and (groups or (len(features.arms) == 2 and not _THREE_CHOICES.search(text))):
                 return Fact(start, each.end(), str((groups or 2) * values[0]))
             if groups and (before := _EACH_BEFORE.search(text, max(start - 40, 0), start)):
                 return Fact(before.start(), end, str(groups * values[0]))

@@ -12,12 +12,9 @@ from picodex.selector.settings import SENTENCE_CLASSES
 _BACKGROUND, _GOAL, _METHOD, _RESULT, _CONCLUSION = map(
     SENTENCE_CLASSES.index, ("background", "research_goal", "headed_method", "headed_result", "headed_conclusion")
 )
+EARLIER_STUDY = r"(?:previous|earlier),?(?: [\w-]+,?){0,5} (?:trial|study|work|report|research|analysis)"
 # Other trials are spoken of in the plural, or as earlier or still needed.
-_OTHER_STUDIES = re.compile(
-    r"\b(?:trials|studies|RCTs|future|further|warrant\w*|needed"
-    r"|(?:previous|earlier),?(?: [\w-]+,?){0,5} (?:trial|study|work|report|research|analysis))\b",
-    re.I,
-)
+_OTHER_STUDIES = re.compile(rf"\b(?:trials|studies|RCTs|future|further|warrant\w*|needed|{EARLIER_STUDY})\b", re.I)
 
 
 class Sentence(NamedTuple):

@@ -1,6 +1,8 @@
 """A study's traits, which filters read, and its facts, which a table of included studies shows."""
 
-from picodex.annotations import Design, Fact, Facts, Sex, Traits
+from msgspec.structs import replace
+
+from picodex.annotations import Arm, Design, Fact, Facts, Sex, Traits
 from picodex.records import Record
 from picodex.selector.candidates.document_features import HARDLY_A_TRIAL, DocumentFeatures
 from picodex.selector.traits.age import find_ages
@@ -15,6 +17,7 @@ from picodex.vocabulary import Vocabulary
 
 _REGISTERED_SEXES = {"all": Sex.BOTH, "female": Sex.FEMALE, "male": Sex.MALE}
 _TRIALS = (Design.RANDOMISED_TRIAL, Design.CONTROLLED_TRIAL, Design.SINGLE_ARM_TRIAL, Design.PROTOCOL)
+_LARGEST_SHARE = 0.85  # Of a trial in one arm. An allocation of 5 to 1 is the most uneven in common use.
 
 
 def describe_study(
@@ -46,3 +49,11 @@ def describe_study(
         finding=find_finding(abstract),
         effect=find_effect(abstract, primary_outcome),
     )
+
+
+def with_possible_sizes(arms: tuple[Arm, ...], facts: Facts) -> tuple[Arm, ...]:
+    """A number as large as the whole trial is no arm's size, unless everyone crosses over to every arm."""
+    if not facts.sample_size or facts.crossover or len(arms) < 2:
+        return arms
+    largest = _LARGEST_SHARE * int(facts.sample_size.value)
+    return tuple(replace(arm, size=None) if arm.size and arm.size > largest else arm for arm in arms)

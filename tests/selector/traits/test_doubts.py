@@ -45,6 +45,35 @@ def test_a_pool_a_cut_off_one_group_or_those_left_is_not_the_total(annotate, sen
     assert annotate(TITLE, f"{sentence} {RESULT}").traits.sample_size == size
 
 
+@pytest.mark.parametrize(
+    ("sentence", "wrong"),
+    [
+        ("We randomised 24 clinics to aspirin or placebo. Each clinic enrolled about 50 patients, 1,187 in all.", 50),
+        ("Adults were randomised to weekly aspirin, daily aspirin or placebo, with 80 patients in each group.", 160),
+    ],
+)
+def test_the_total_is_not_one_sites_share_or_two_groups_of_three(annotate, sentence, wrong):
+    assert annotate(TITLE, f"{sentence} {RESULT}").traits.sample_size != wrong
+
+
+@pytest.mark.parametrize(
+    ("sentence", "possible"),
+    [
+        ("Of 3,480 women screened, 804 were randomised to text messaging or a leaflet.", ({None}, {None})),
+        ("523 women were randomised to text messaging or a leaflet, and 511 were analysed.", ({None}, {None})),
+        (
+            "Clinics crossed from usual care to text messaging in random order. We included 4,506 women, "
+            "2,190 during control periods and 2,316 during intervention periods.",
+            ({None, 2316}, {None, 2190}),
+        ),
+    ],
+)
+def test_an_arms_size_is_not_the_whole_trials_or_the_other_arms(annotate, sentence, possible):
+    tested, compared = annotate("Text messaging for smoking cessation", sentence).arms
+    assert tested.size in possible[0]
+    assert compared.size in possible[1]
+
+
 def test_a_number_with_no_rival_needs_less_belief(annotate):
     abstract = f"Pain was scored daily. In the intention-to-treat sample (n = 46), nausea fell. {RESULT}"
     assert annotate(TITLE, abstract).traits.sample_size == 46
@@ -58,6 +87,8 @@ def test_a_number_with_no_rival_needs_less_belief(annotate):
         ("adolescents (13 to 16 years)", (13, 16)),
         ("boys aged 4 years to younger than 8 years", (4, 8)),
         ("infants aged 6-18 months", (0.5, 1.5)),
+        ("children aged six to eight years", (6, 8)),
+        ("children aged six months to 12 years", (0.5, 12)),
         ("mothers of infants aged 2 to 6 months", (None, None)),
     ],
 )

@@ -59,6 +59,11 @@ def test_the_finding_is_the_authors_sentence_and_needs_results(stated, annotate)
     assert annotate(TITLE, RANDOMISED).facts.finding is None
 
 
+def test_a_call_for_more_research_is_no_finding(annotate):
+    abstract = f"METHODS: {RANDOMISED} RESULTS: {RESULT} CONCLUSIONS: Further, larger trials are needed."
+    assert annotate(TITLE, abstract).facts.finding is None
+
+
 def test_the_effect_is_the_primary_outcomes_as_written(stated):
     methods = "The primary outcome was relapse."
     relapse = "Relapse was rarer with aspirin (hazard ratio 0·62, 95% CI 0·41–0·93)."
@@ -73,6 +78,8 @@ def test_the_effect_is_the_primary_outcomes_as_written(stated):
         ("Patients were recruited in Peru (n = 70) and Chile (n = 50).", ["Peru", "Chile"]),
         ("The trial ran at 30 sites in Canada, Europe, and Asia.", []),
         ("We used the dose that is approved in Japan.", []),
+        ("Unlike an earlier open trial from Italy, we recruited in Spain.", ["Spain"]),
+        ("Migraine affects 50,000 women a year in Canada. We recruited in Ireland.", ["Ireland"]),
     ],
 )
 def test_countries_are_all_of_the_settings_or_none(stated, methods, expected):
