@@ -51,6 +51,7 @@ def test_the_search(page):
         page.locator(opener).first.click()
         found += faults(page, last_drawn)
         page.keyboard.press("Escape")
+    page.wait_for_url(lambda url: "record=" not in url)  # Closing a record goes back, which would stop the next visit.
     page.goto("?population=hypertension&view=map")
     page.locator("summary", has_text="Export").click()
     found += faults(page, ".map")
