@@ -138,6 +138,7 @@ def indexing_runs(results):
         "sync": "`sync pubmed`: two files of 1,000 full abstracts, from a local stand-in",
         "copy folder thousand": "`copy`: 1,000",
         "copy server pool": "`copy`: the pool, to that server",
+        "copy server large": "`copy`: the million, to that server",
     }
     rows = (
         (name, duration(run["seconds"]), f"{rate(run):,.0f}", *memory_of(run), f"{run['size'] / 1e6:,.0f} MB")

@@ -61,7 +61,7 @@ def each_operation(location, inputs, share=1):
     }
     seconds = {operation.name: {} for operation in READING}
     for name, kind, most, command, python, http in READING:
-        most = round(share * most)
+        most = max(round(share * most), 1)
         cases, warm_up = kinds[kind][:-1][:most], kinds[kind][-1]
         cached(location)
         with picodex.open_index(location) as index:
