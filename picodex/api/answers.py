@@ -1,7 +1,6 @@
 """A question's answer. Python, the command line and HTTP all take theirs from here, so they cannot disagree."""
 
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -67,24 +66,16 @@ class Answer:
         """The best hits but those with an id in `skip`. `facets` is the number of concepts to count in each role."""
         if limit < 1 or offset < 0:
             raise UsageError("The limit must be 1 or more, and the offset 0 or more.")
-        # The engine and FAISS let go of the interpreter, so the whole result is summed up while the page is ranked.
-        with ThreadPoolExecutor(1) as other_core:
-            counts = other_core.submit(self._facets, facets)
-            found = list(self._search.hits(limit + 1, offset, skip))
-            explained = found[:limit] if explain else []
-            return Results(
-                self.account,
-                found[:limit],
-                {hit.id: self.reasons(hit) for hit in explained},
-                studies_of(self._search.snapshot, [hit.id for hit in explained]),
-                counts.result(),
-                len(found) > limit,
-            )
-
-    def _facets(self, concepts: int) -> dict[str, list[Count]]:
-        """The likely matches are found even if nothing is counted, since the account needs them."""
-        _ = self._search.likely
-        return facet_counts(self._search, concepts) if concepts else {}
+        found = list(self._search.hits(limit + 1, offset, skip))
+        explained = found[:limit] if explain else []
+        return Results(
+            self.account,
+            found[:limit],
+            {hit.id: self.reasons(hit) for hit in explained},
+            studies_of(self._search.snapshot, [hit.id for hit in explained]),
+            facet_counts(self._search, facets) if facets else {},
+            len(found) > limit,
+        )
 
     def hits(self, limit: int | None = None) -> Iterator[Hit]:
         """The best first. With no limit, they are the whole result."""

@@ -57,7 +57,7 @@ class Contents(HasMetadata, Protocol):
 
 
 class Snapshot(HasMetadata, Protocol):
-    """The index at one moment, whatever is written meanwhile. No plan matches a tombstone. Threads may share it."""
+    """The index at one moment, whatever is written meanwhile. No plan matches a tombstone."""
 
     def counts(self, plans: Sequence[Plan]) -> list[int]:
         """The matches of each, without repeating work on parts that the plans share."""

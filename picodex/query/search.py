@@ -1,6 +1,5 @@
 """One question against one snapshot: retrieve, rank, and say how well each record matches."""
 
-import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
@@ -35,7 +34,7 @@ _PLENTY = 2
 
 
 class Search:
-    """Valid while its snapshot is open. Threads may share it."""
+    """Valid while its snapshot is open."""
 
     def __init__(
         self, snapshot: Snapshot, context: SearchContext, question: Question, understanding: Understanding | None = None
@@ -48,7 +47,6 @@ class Search:
             term: expand(term, self.question.hops, context.linker, self._idf) for group in self.groups for term in group
         }
         self.filters = compile.filters(self.question)
-        self._finding = threading.Lock()
 
     def group_plan(self, group: Sequence[Term], *, strict: bool = False, hops: int | None = None) -> Plan:
         if strict:
@@ -149,8 +147,7 @@ class Search:
             near_misses = candidates(fusion, subject.retrievers, self.every_group(), self.required)
             return choose(near_misses, self.ruled_out(near_misses))
 
-        with self._finding:
-            return self.context.nearest(self.snapshot, self.question, find)
+        return self.context.nearest(self.snapshot, self.question, find)
 
     @cached_property
     def likely(self) -> tuple[str, ...]:

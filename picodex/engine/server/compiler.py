@@ -5,7 +5,6 @@ on its heap and settings, so the whole plan is tried first. A part that does not
 ids that it matches.
 """
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeVar, assert_never
@@ -47,14 +46,9 @@ class Matching:
         self._testing_wildcards = False
         self._positionals: dict[Phrase | Near, Clause] = {}
         self._lowered: dict[int, tuple[Plan, Clause]] = {}  # Holding the plan keeps its id from being reused.
-        self._lock = threading.Lock()
 
     def run(self, plans: Sequence[Plan], action: Callable[[list[Clause]], T]) -> T:
         """Do something with the plans' queries, made more modest each time that the server refuses them."""
-        with self._lock:
-            return self._run(plans, action)
-
-    def _run(self, plans: Sequence[Plan], action: Callable[[list[Clause]], T]) -> T:
         while True:
             try:
                 return action(self._together(plans))

@@ -1,6 +1,5 @@
 """Whole answers from one moment of an index."""
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
@@ -22,7 +21,6 @@ class PointInTime:
     def __init__(self, connection: Connection, index: str, unchanged: Callable[[], bool]) -> None:
         self._connection, self._index, self._unchanged = connection, index, unchanged
         self._id = self._opened()
-        self._lock = threading.Lock()  # A failed search may open another.
 
     def _opened(self) -> str:
         params = {"keep_alive": _KEEP_ALIVE}
@@ -48,8 +46,7 @@ class PointInTime:
 
     def search(self, body: Json) -> Json:
         """The reply of every shard, or an error."""
-        with self._lock:
-            return self._connection.retried(lambda: self._search_once(body))
+        return self._connection.retried(lambda: self._search_once(body))
 
     def _search_once(self, body: Json) -> Json:
         scored = "_score" in body.get("sort", ())
