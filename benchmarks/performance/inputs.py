@@ -11,7 +11,7 @@ from picodex.engine.plan import EVERYTHING
 
 SLOTS = ("population", "intervention", "comparator", "outcome", "until")
 # The first 200 questions, and every eighth strategy from the first, were profiled while tuning.
-UNTUNED_QUESTIONS, UNTUNED_STRATEGIES = slice(220, 421), slice(1, None, 4)
+TIMED_QUESTIONS, UNTUNED_STRATEGIES = slice(220, 421), slice(1, None, 4)
 
 
 class Inputs:
@@ -50,7 +50,7 @@ class Inputs:
     @cached_property
     def questions(self):
         lines = (self.data / "retrieval/leads-pico/train.jsonl").read_text(encoding="utf-8").splitlines()
-        return [{k: topic[k] for k in SLOTS if topic.get(k)} for topic in map(json.loads, lines[UNTUNED_QUESTIONS])]
+        return [{k: topic[k] for k in SLOTS if topic.get(k)} for topic in map(json.loads, lines[TIMED_QUESTIONS])]
 
     @cached_property
     def strategies(self):
