@@ -121,12 +121,15 @@ def open_index(generation: Path) -> tuple[tantivy.Schema, tantivy.Searcher]:
         if not any(sign in str(error) for sign in ("Lockfile", "PermissionDenied")):
             raise
     # Even a reader takes a lock file. Where it cannot write one, it reads through a folder of links.
-    with tempfile.TemporaryDirectory(prefix="picodex-") as mirror:
+    with tempfile.TemporaryDirectory(prefix="picodex-") as scratch:
+        (mirror := Path(scratch, "links")).mkdir()
         shutil.copyfile(generation / COMMIT, Path(mirror, COMMIT))
         for file in generation.iterdir():
             if file.name != COMMIT and not file.name.startswith("."):
                 Path(mirror, file.name).symlink_to(file.absolute())
-        index = tantivy.Index.open(mirror)
+        index = tantivy.Index.open(str(mirror))
+        # A thread of tantivy's takes the lock once more, and would make its file again as the folder is removed.
+        mirror.rename(mirror.with_name("opened"))
         return index.schema, index.searcher()
 
 

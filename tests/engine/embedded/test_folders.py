@@ -4,9 +4,12 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import tantivy
 
 from picodex.errors import PicodexError
 from tests.engine.samples import document, ids, open_engine, write
@@ -42,7 +45,7 @@ def test_a_folder_with_only_the_systems_files_counts_as_empty(tmp_path):
 def public_folder():
     """Unlike tmp_path, other users can enter it."""
     mask = os.umask(0o022)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # tantivy may lock it late.
         Path(folder).chmod(0o755)
         yield Path(folder, "index")
     os.umask(mask)
@@ -63,6 +66,27 @@ write(engine, [])
     done = in_another_process(script, public_folder)
     assert done.stdout == "['a']\n", done.stderr
     assert f"PicodexError: Cannot write the index at {public_folder}: Permission denied." in done.stderr
+
+
+def test_a_late_lock_does_not_fail_someone_who_cannot_write(tmp_path, monkeypatch):
+    write(open_engine(tmp_path), [document("a")])
+    mirrors, open_index, rmdir = [], tantivy.Index.open, os.rmdir
+
+    def open_elsewhere(path):
+        if Path(path).is_relative_to(tmp_path):
+            raise ValueError("PermissionDenied")
+        mirrors.append(Path(path))
+        return open_index(path)
+
+    def lock_then_remove(*arguments, **options):
+        with suppress(FileNotFoundError):
+            (mirrors[-1] / ".tantivy-meta.lock").touch()
+        rmdir(*arguments, **options)
+
+    monkeypatch.setattr(tantivy, "Index", SimpleNamespace(open=open_elsewhere))
+    monkeypatch.setattr(os, "rmdir", lock_then_remove)
+    assert ids(open_engine(tmp_path)) == ["a"]
+    assert not mirrors[-1].parent.exists()
 
 
 def test_a_disk_that_takes_no_more_gives_one_sentence_and_loses_nothing(tmp_path):

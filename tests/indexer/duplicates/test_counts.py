@@ -32,7 +32,7 @@ ROWS = st.lists(st.tuples(st.integers(0, 2), st.sampled_from(["", "a", "b"])), m
 @given(st.fixed_dictionaries(dict.fromkeys(FILES, ROWS)), st.permutations(list(FILES)))
 def test_identified_less_duplicates_is_records(rows, order):
     rows["pubmed26n0001.xml"] = list(dict(rows["pubmed26n0001.xml"]).items())
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # tantivy may lock it late.
         paths = {name: written(Path(scratch, name), rows[name]) for name in FILES}
         together, apart, records = Path(scratch, "together"), Path(scratch, "apart"), 0
         index(together, *paths.values())

@@ -113,7 +113,7 @@ def test_a_rerun_mends_a_batch_that_was_half_written(history, data):
     """A server keeps what it was sent before a kill, even half of a merge."""
     together, shuffled = history
     cut = data.draw(st.integers(1, len(shuffled) - 1))
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # tantivy may lock it late.
         clean, killed = Path(scratch, "clean"), Path(scratch, "killed")
         add(clean, together)
         add(killed, shuffled[:cut])

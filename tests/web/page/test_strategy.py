@@ -91,7 +91,8 @@ def test_menus_and_errors_are_on_a_narrow_screen(page, width):
     page.goto(RUN)
     for menu in ("Translate", "Export"):
         page.locator("#history summary", has_text=menu).click()
-        box = page.locator(".menu[open] > div").bounding_box()
+        # A menu is moved on its toggle event, which follows the click.
+        box = page.locator(".menu[open][style*='--shift'] > div").bounding_box()
         assert 0 <= box["x"] <= width - box["width"]
         page.keyboard.press("Escape")
     page.locator("#strategy").fill(TYPED)
