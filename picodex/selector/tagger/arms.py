@@ -196,10 +196,7 @@ def _add_sizes(arms: list[TaggedArm], document: Document, beliefs: Floats) -> No
             continue
         sizes: list[list[Number]] = [[] for _ in own]
         for number in numbers_among(document.tokens, beliefs[:, role] > BELIEVED_SIZE):
-            words = document.tokens.words
-            if _is_of_a_result(words, number) or _SAID_OF[1 - role].match(
-                " ".join(words[number.last : number.last + 8])
-            ):
+            if _is_of_a_result(document.tokens.words, number) or _is_said_of(1 - role, document.tokens.words, number):
                 continue
             gap, nearest = min((distance(arm, number), n) for n, arm in enumerate(own))
             if len(own) == 1 or gap <= _FARTHEST_SIZE:
@@ -207,6 +204,10 @@ def _add_sizes(arms: list[TaggedArm], document: Document, beliefs: Floats) -> No
         for arm, tagged in zip(own, sizes, strict=True):
             numbers = bracketed[id(arm)] or [number for number in tagged if number not in claimed]
             arm.size = numbers[0] if numbers and len({n.value for n in bracketed[id(arm)] or tagged}) == 1 else None
+
+
+def _is_said_of(role: int, words: list[str], number: Number) -> bool:
+    return bool(_SAID_OF[role].match(" ".join(words[number.last : number.last + 8])))
 
 
 def _is_of_a_result(words: list[str], number: Number) -> bool:
